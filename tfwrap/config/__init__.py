@@ -1,0 +1,1 @@
+"""The module tree, as facts with file and line."""

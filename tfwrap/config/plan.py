@@ -1,0 +1,96 @@
+"""A saved plan: the release that wrote it, and the configuration inside it."""
+
+import os
+import re
+from typing import NamedTuple
+
+from tfwrap.config.blocks import Block, File
+from tfwrap.config.folder import Folder, fill_in
+from tfwrap.config.tree import Configuration, build
+from tfwrap.invocation import Invocation
+from tfwrap.tools import Tool
+from tfwrap.versions import Version, parse_version
+from tfwrap.world import MAX_FILE_BYTES, World
+
+_VERSION_FIELD = 14  # Plan.terraform_version in planfile.proto
+_MAX_BYTES = 16 * MAX_FILE_BYTES
+
+
+class SavedPlan(NamedTuple):
+    path: str
+    version: Version | None  # None when it cannot be read, as when OpenTofu encrypted it
+    sources: dict[str, bytes]
+
+
+def find_saved_plan(invocation: Invocation, world: World) -> SavedPlan | None:
+    named = invocation.values("plan")
+    if invocation.subcommand in ("apply", "show", "graph"):
+        named += [word.text for word in invocation.operands[:1]]
+    paths = [os.path.join(invocation.directory, name) for name in named]
+    return next((_read(path) for path in paths if world.is_file(path)), None)
+
+
+def _read(path: str) -> SavedPlan:
+    import zipfile
+    import zlib
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            wanted = [item for item in archive.infolist() if item.filename.startswith(("tfconfig/", "tfplan"))]
+            if sum(item.file_size for item in wanted) > _MAX_BYTES:
+                return SavedPlan(path, None, {})
+            sources = {item.filename: archive.read(item) for item in wanted}
+        return SavedPlan(path, _writer(sources.pop("tfplan")), sources)
+    except (OSError, zipfile.BadZipFile, zlib.error, LookupError, RuntimeError, EOFError, ValueError):
+        return SavedPlan(path, None, {})
+
+
+def _writer(message: bytes) -> Version | None:
+    """Steps over the top-level protobuf fields, which are all integers or have a length."""
+    at = 0
+
+    def varint() -> int:
+        nonlocal at
+        value = 0
+        for shift in range(0, 70, 7):
+            at += 1
+            value |= (message[at - 1] & 0x7F) << shift
+            if message[at - 1] < 0x80:
+                break
+        return value
+
+    while at < len(message):
+        tag, value = varint(), varint()
+        if tag & 7 == 2:
+            if tag >> 3 == _VERSION_FIELD:
+                return parse_version(message[at : at + value].decode())
+            at += value
+    return None
+
+
+def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configuration:
+    """What `apply` will use, whatever has been edited since."""
+    import json
+
+    try:
+        places = {entry["Key"]: entry["Dir"] for entry in json.loads(plan.sources["tfconfig/modules.json"])}
+    except (ValueError, LookupError, TypeError):
+        places = {}
+    names: dict[str, list[tuple[str, bytes]]] = {}
+    for name, source in sorted(plan.sources.items()):
+        if match := re.fullmatch(r"tfconfig/m-([^/]*)/([^/]+)", name):
+            names.setdefault(match[1], []).append((match[2], source))
+    outlines: dict[str, Folder] = {}
+
+    def folder(key: str) -> Folder:
+        path = os.path.normpath(os.path.join(root, str(places.get(key, "."))))
+        if path not in outlines:
+            files = [File(os.path.join(path, name), source) for name, source in names.get(key, [])]
+            outlines[path] = Folder(path, tool, files, fill_in(files, {}))
+        return outlines[path]
+
+    def locate(_caller: Folder, key: str | None, block: Block) -> tuple[Folder, str] | None:
+        key = f"{key}.{block.name}".removeprefix(".")
+        return (folder(key), key) if key in places else None
+
+    return build(tool, folder(""), locate)

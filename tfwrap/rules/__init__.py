@@ -1,0 +1,1 @@
+"""Findings for one release, one configuration and one command."""

@@ -1,0 +1,83 @@
+"""The built-in rules, the language gates and the known releases, with a team's own rules added."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tfwrap import cache, warm
+from tfwrap.rules.rule import Rule, Table
+from tfwrap.tools import Tool
+from tfwrap.versions import Version
+from tfwrap.world import World
+
+_HERE = os.path.dirname(__file__)
+_PACKAGED = os.path.join(_HERE, "builtin")
+BUILTIN = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.join(os.path.dirname(os.path.dirname(_HERE)), "rules")
+PARSED = "parsed.bin"  # in a wheel: to the TOML what a .pyc is to its source
+_EVALUATING = ("plan", "apply", "destroy", "plan-destroy", "refresh")
+STAGES = {
+    "load": ("init", "validate", *_EVALUATING, "import"),
+    "init": ("init",),
+    "validate": ("validate", *_EVALUATING),
+    "plan": ("plan", "apply"),
+    "test": ("test",),
+    "command": (),
+}
+
+
+class Catalogue(NamedTuple):
+    rules: Sequence[Rule]
+    gates: Sequence[Rule]
+    last_patches: Mapping[str, Sequence[str]]
+
+    def releases(self, tool: Tool) -> list[Version]:
+        """Every stable release that the catalogue was weighed against, newest first."""
+        lasts = [map(int, last.split(".")) for last in reversed(self.last_patches[tool.name])]
+        return [Version(major, minor, patch) for major, minor, last in lasts for patch in range(last, -1, -1)]
+
+
+def sources(world: World, folder: str) -> dict[str, bytes]:
+    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml"]
+    return {name: source for name in names if (source := world.read(os.path.join(folder, name))) is not None}
+
+
+def parse(texts: dict[str, bytes]) -> tuple[bytes, dict[str, Any]]:
+    import tomllib
+
+    return _stamp(texts), {name: tomllib.loads(text.decode()) for name, text in texts.items()}
+
+
+def _stamp(texts: dict[str, bytes]) -> bytes:
+    return warm.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
+
+
+def load_catalogue(world: World, own_folders: Sequence[str] = ()) -> Catalogue:
+    texts = sources(world, BUILTIN)
+    stamp = _stamp(texts)
+    parsed = warm.load(os.path.join(BUILTIN, PARSED))
+    if not parsed or parsed[0] != stamp:
+        parsed = cache.get(world, "rules", BUILTIN)
+    if not parsed or parsed[0] != stamp:
+        cache.put(world, "rules", BUILTIN, parsed := parse(texts))
+    tables = dict(parsed[1])
+    gates = [_gate(name, table) for name, table in tables.pop("gates.toml").items()]
+    last_patches = tables.pop("releases.toml")
+    rules = [Rule(name.partition("/")[0], **table) for name, table in tables.items()]
+    if own_folders:
+        from tfwrap.rules.own import read_own_rules
+
+        rules += read_own_rules(world, own_folders, {rule.id for rule in (*rules, *gates)})
+    return Catalogue(rules, gates, last_patches)
+
+
+def _gate(name: str, table: Table) -> Rule:
+    return Rule(
+        id=name,
+        title=table["feature"],
+        severity=table.get("severity", "error"),
+        affected={"terraform": table["terraform"], "opentofu": table["opentofu"]},
+        kind="gate",
+        commands=STAGES[table["stage"]],
+        workaround=table.get("instead", ""),
+        trigger=table["trigger"],
+    )

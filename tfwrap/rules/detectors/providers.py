@@ -1,0 +1,90 @@
+"""Provider configurations in child modules, and how providers are passed to them."""
+
+from collections.abc import Iterator
+
+from tfwrap.config.blocks import Argument, Block, Place
+from tfwrap.config.syntax import Node
+from tfwrap.config.tree import Call, Module
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import Hit
+
+
+def in_repeated_module(context: Context) -> Iterator[Hit]:
+    if _any_in_children(context):
+        for module, call in _beneath_restricted(context).items():
+            yield from _hits(module, call, "this call reaches it, and uses")
+
+
+def above_repeated_call(context: Context) -> Iterator[Hit]:
+    """1.2.0 sets its flag while looping over a module's calls, then checks that module's own providers."""
+    if _any_in_children(context):
+        invalid = _beneath_restricted(context)
+        for module in context.config.readable:
+            if module.callers and module not in invalid and (calls := _restricted_calls(module)):
+                yield from _hits(module, calls[0], "the same module has this call, which uses")
+
+
+def beside_repeated_call(context: Context) -> Iterator[Hit]:
+    """In 1.2.0 the flag also reaches whichever sibling calls the loop happens to visit later."""
+    if not _any_in_children(context):
+        return
+    invalid = _beneath_restricted(context)
+    exposed: dict[Module, Call] = {}
+    for module in context.config.modules:
+        cause = next(iter(_restricted_calls(module)), exposed.get(module))
+        for call in module.calls.values():
+            if cause and call.module and call.module not in invalid:
+                exposed.setdefault(call.module, cause)
+    for module, cause in exposed.items():
+        if not _restricted_calls(module):  # else it fails on every run, which is the other rule
+            yield from _hits(module, cause, "this call does not reach it, but uses")
+
+
+def computed_reference(context: Context) -> Iterator[Hit]:
+    for module in context.config.readable:
+        for call in module.calls.values():
+            given = call.block.arguments.get("providers")
+            if given and given.expression.kind == "object":
+                for value in given.expression.parts[1::2]:
+                    if _is_computed(value):
+                        yield Hit(Place(given.block.file, value.at), call.block)
+
+
+def _is_computed(node: Node) -> bool:
+    if node.kind == "index" and node.parts[0].kind == "reference":
+        # `aws["east"]` is a plain reference, and OpenTofu may index a provider that has for_each.
+        return node.parts[0].value[0] in ("var", "local", "each")
+    if node.kind == "reference":
+        return node.value[0] in ("var", "local", "each") or len(node.value) > 2
+    return node.kind not in ("literal", "opaque")
+
+
+def _any_in_children(context: Context) -> bool:
+    return any(module.folder.of("provider") for module in context.config.modules[1:])
+
+
+def _restriction(block: Block) -> Argument | None:
+    waits = block.arguments.get("depends_on")
+    return block.repetition or (waits if waits and waits.expression.parts else None)
+
+
+def _restricted_calls(module: Module) -> list[Call]:
+    return [call for call in module.calls.values() if _restriction(call.block)]
+
+
+def _beneath_restricted(context: Context) -> dict[Module, Call]:
+    found: dict[Module, Call] = {}
+    for module in context.config.modules:
+        for call in module.calls.values():
+            if call.module and (cause := call if _restriction(call.block) else found.get(module)):
+                found.setdefault(call.module, cause)
+    return found
+
+
+def _hits(module: Module, cause: Call, relation: str) -> Iterator[Hit]:
+    argument = _restriction(cause.block)
+    for provider in module.folder.of("provider") if argument and not module.folder.problems else ():
+        # An empty or alias-only block stands for a configuration that is passed in.
+        if argument and (provider.blocks or provider.arguments.keys() - {"alias"}):
+            detail = f"{module.path} configures provider {provider.name!r} here"
+            yield Hit(provider.place, provider, detail=detail, related=((argument.place, f"{relation} {argument.name}"),))

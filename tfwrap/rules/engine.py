@@ -1,0 +1,150 @@
+"""Findings for a release. Triggers do not depend on the release, so asking about many costs little more."""
+
+from collections.abc import Collection, Iterator
+
+from tfwrap.rules.catalogue import STAGES, Catalogue
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Rule, lowest
+from tfwrap.rules.triggers import COMMAND_KEYS, Triggers
+from tfwrap.rules.waivers import waived
+from tfwrap.versions import Version
+
+_NARROWING = ("target", "target-file", "exclude", "exclude-file")
+REQUIRED_VERSION = Rule(
+    id="required-version",
+    title="required_version rules out this release",
+    severity="error",
+    affected={},
+    kind="project",
+    commands=(*STAGES["load"], "console", "graph", "test", "query", "modules", "taint"),
+    explanation='The command fails with "Unsupported Terraform Core version".',
+    workaround="Change the pin or the constraint so that they agree.",
+)
+
+
+class Engine:
+    def __init__(self, catalogue: Catalogue, context: Context, ignored: Collection[str] = ()) -> None:
+        self.catalogue = catalogue
+        self.context = context
+        self.tool = context.config.tool
+        self.ignored = ignored
+        self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
+        self._triggers = Triggers(context)
+        self._hits: dict[str, list[Hit]] = {}
+        self._findings: dict[tuple[Version, bool], list[Finding]] = {}
+
+    def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
+        """Errors first. Without `notes`, the only notes are facts about the release, which cost nothing to find."""
+        if (version, notes) not in self._findings:
+            found = [
+                finding
+                for rule in (*self.catalogue.rules, *self.catalogue.gates)
+                if (notes or rule.severity != "note" or rule.kind == "release") and rule.affects(self.tool, version)
+                for finding in self.findings_of(rule, version)
+            ]
+            found += self._unmet_requirements(version)
+            self._findings[version, notes] = sorted(found, key=lambda finding: -SEVERITIES.index(finding.severity))
+        return self._findings[version, notes]
+
+    def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
+        if rule.id in self.ignored or not self._applies(rule):
+            return
+        for hit in self.hits(rule):
+            severity = lowest(rule.severity, hit.severity, self._ceiling(rule, version))
+            if version.line >= hit.since:
+                yield Finding(rule, severity, self._message(rule, version), hit)
+
+    def hits(self, rule: Rule) -> list[Hit]:
+        if rule.id not in self._hits:
+            found: dict[object, Hit] = {} if rule.trigger else {None: Hit()}
+            validated = not rule.commands or "validate" in rule.commands
+            try:
+                for trigger in rule.trigger:
+                    for hit in self._triggers.hits(trigger, validated=validated):
+                        earlier = found.setdefault(hit.place, hit)
+                        if lowest(earlier.severity, hit.severity) != hit.severity:
+                            found[hit.place] = hit
+                self._hits[rule.id] = [hit for hit in found.values() if not waived(rule.id, hit, self.context.config)]
+            except Exception as error:  # a fault in a rule must not stand in a command's way
+                self.failures[rule.id] = error
+                self._hits[rule.id] = []
+        return self._hits[rule.id]
+
+    def errors(self, version: Version) -> list[Finding]:
+        return [finding for finding in self.findings(version) if finding.severity == "error"]
+
+    def breaks(self, version: Version) -> list[Finding]:
+        """The errors that another release could avoid."""
+        return [f for f in self.errors(version) if f.rule is not REQUIRED_VERSION and not self._everywhere(f.rule)]
+
+    def doubts(self, version: Version) -> list[Finding]:
+        """The warnings and release facts that a later release is known to be free of."""
+        return [f for f in self.findings(version) if f.severity != "error" and not self._unfixed(f.rule)]
+
+    def nearest_clean(self, version: Version, finding: Finding) -> list[Version]:
+        """The closest later and earlier releases that are free of this finding, and of any error they could avoid."""
+        if self._everywhere(finding.rule):
+            return []
+        known = self.catalogue.releases(self.tool)
+        later = [release for release in reversed(known) if release.core > version.core]
+        earlier = [release for release in known if release.core < version.core and release.major >= version.major]
+        requirements = self.context.config.requirements
+        # A required_version that allows no clean release is the pin, and is what would be changed.
+        for binding in (requirements, []) if finding.rule is not REQUIRED_VERSION else (requirements,):
+            sides = [
+                (r for r in side if all(each.allows(r) for each in binding) and not finding.rule.affects(self.tool, r))
+                for side in (later, earlier)
+            ]
+            nearest = [next((release for release in side if not self.breaks(release)), None) for side in sides]
+            if any(nearest):
+                return [release for release in nearest if release]
+        return []
+
+    def _unmet_requirements(self, version: Version) -> Iterator[Finding]:
+        if REQUIRED_VERSION.id not in self.ignored and self._applies(REQUIRED_VERSION):
+            for requirement in self.context.config.requirements:
+                if not requirement.allows(version):
+                    message = f'required_version "{requirement.constraint.text}" rules out {self.tool.title} {version}'
+                    yield Finding(REQUIRED_VERSION, "error", message, Hit(requirement.place))
+
+    def _unfixed(self, rule: Rule) -> bool:
+        return rule.affects(self.tool, self.catalogue.releases(self.tool)[0]) and rule.kind != "release"
+
+    def _everywhere(self, rule: Rule) -> bool:
+        never_had = rule.kind == "gate" and not rule.affected[self.tool.name]
+        return never_had or (rule.kind == "invalid" and self._unfixed(rule))
+
+    def _applies(self, rule: Rule) -> bool:
+        invocation = self.context.invocation
+        if invocation is None or not rule.commands:
+            return True
+        if self.context.plan and rule.harm == "fails" and "plan" in rule.commands:
+            return False
+        return invocation.operation in rule.commands
+
+    def _ceiling(self, rule: Rule, version: Version) -> str:
+        """An error is only a warning where the faulty part may not be run here."""
+        invocation = self.context.invocation
+        if invocation and invocation.subcommand == "init" and version.line < (0, 13) and "validate" in rule.commands:
+            return "warning"  # before 0.13, `init` reads the configuration leniently
+        if not rule.commands or "init" in rule.commands or any(COMMAND_KEYS & each.keys() for each in rule.trigger):
+            return "error"
+        if self.context.evaluator.runs_remotely and not (invocation and invocation.subcommand == "validate"):
+            return "warning"
+        narrowed = invocation and any(flag.name in _NARROWING for flag in invocation.flags)
+        return "warning" if narrowed and rule.trigger and "validate" not in rule.commands else "error"
+
+    def _message(self, rule: Rule, version: Version) -> str:
+        if rule.kind != "gate":
+            return rule.title
+        title = self.tool.title
+        having = [r for r in self.catalogue.releases(self.tool) if not rule.affects(self.tool, r) and r.line >= (0, 12)]
+        if later := [release for release in having if release.core > version.core]:
+            return f"{rule.title} needs {title} {short(later[-1])} or later; this is {version}"
+        if having:
+            return f"{rule.title} was removed after {title} {having[0]}; this is {version}"
+        return f"{title} does not have {rule.title}"
+
+
+def short(version: Version) -> str:
+    return str(version).removesuffix(".0")

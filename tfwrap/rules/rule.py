@@ -1,0 +1,65 @@
+"""A rule, and what it reports."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tfwrap.config.blocks import Block, Place
+from tfwrap.tools import Tool
+from tfwrap.versions import Version, within
+
+Table = Mapping[str, Any]
+SEVERITIES = ("note", "warning", "error")
+
+
+class Rule(NamedTuple):
+    """The fields of rule.toml, which docs/writing-rules.md describes."""
+
+    id: str
+    title: str
+    severity: str
+    affected: Mapping[str, Sequence[str]]
+    kind: str = "regression"  # also "gate", for a row of gates.toml, and "project", for what tfwrap itself notices
+    harm: str = "fails"
+    flaky: bool = False
+    commands: Sequence[str] = ()
+    explanation: str = ""
+    workaround: str = ""
+    upstream: Sequence[str] = ()
+    symptom: str = ""
+    evidence: str = ""
+    basis: str = ""
+    trigger: Sequence[Table] = ()
+    fixture: Table = {}
+
+    def affects(self, tool: Tool, version: Version) -> bool:
+        listed = within(version, self.affected.get(tool.name, ()))
+        # A gate lists the releases that have its feature.
+        return not listed and version.line >= (0, 12) if self.kind == "gate" else listed
+
+
+class Hit(NamedTuple):
+    """A place where a trigger matches."""
+
+    place: Place | None = None
+    block: Block | None = None  # where a waiver may stand
+    severity: str = "error"  # at most
+    detail: str = ""
+    related: tuple[tuple[Place, str], ...] = ()
+    workaround: str = ""  # in place of the rule's
+    since: tuple[int, int] = (0, 0)  # the first release line on which it counts
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    severity: str
+    message: str
+    hit: Hit
+
+
+def lowest(*severities: str) -> str:
+    return min(severities, key=SEVERITIES.index)
+
+
+def listed(value: Any) -> Sequence[Any]:
+    """Wherever a trigger takes a list, it also takes a single item."""
+    return value if isinstance(value, list | tuple) else [value]

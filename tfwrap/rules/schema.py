@@ -1,0 +1,159 @@
+"""Checks that a rule.toml says something that the engine can act on."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from tfwrap.invocation import GUARDED
+from tfwrap.rules.rule import SEVERITIES, listed
+from tfwrap.versions import parse_constraint
+
+Check = Callable[[Any, str], None]
+_MAX_NESTING = 20
+
+
+class Invalid(ValueError):
+    def __init__(self, where: str, problem: str) -> None:
+        super().__init__(f"{where.lstrip('.') or 'the rule'}: {problem}")
+
+
+def _hint(word: object, choices: Collection[str]) -> str:
+    close = get_close_matches(str(word).lower(), choices, 1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(sorted(choices))}"
+
+
+def _is(description: str, *types: type) -> Check:
+    def check(value: Any, where: str) -> None:
+        if type(value) not in types:
+            raise Invalid(where, f"must be {description}")
+
+    return check
+
+
+_text, _flag, _number = _is("a string", str), _is("true or false", bool), _is("a number", int, float)
+
+
+def _one_of(*choices: str) -> Check:
+    def check(value: Any, where: str) -> None:
+        if value not in choices:
+            raise Invalid(where, f"{value!r} is not known; {_hint(value, choices)}")
+
+    return check
+
+
+def _list(each: Check, *, or_one: bool = False) -> Check:
+    def check(value: Any, where: str) -> None:
+        if not or_one:
+            _is("a list", list)(value, where)
+        for index, item in enumerate(listed(value)):
+            each(item, f"{where}[{index}]")
+
+    return check
+
+
+def _table(keys: Mapping[str, Check]) -> Check:
+    def check(value: Any, where: str) -> None:
+        _is("a table", dict)(value, where)
+        if where.count(".") > _MAX_NESTING:
+            raise Invalid(where, f"is nested more than {_MAX_NESTING} deep")
+        for key, item in value.items():
+            if key not in keys:
+                raise Invalid(where, f"{key!r} is not a key here; {_hint(key, keys)}")
+            keys[key](item, f"{where}.{key}")
+
+    return check
+
+
+def _regex(value: Any, where: str) -> None:
+    _text(value, where)
+    try:
+        re.compile(value)
+    except re.error as error:
+        raise Invalid(where, f"is not a regular expression: {error}") from None
+
+
+def _constraint(value: Any, where: str) -> None:
+    if not isinstance(value, str) or parse_constraint(value) is None:
+        raise Invalid(where, f'{value!r} is not a constraint such as ">= 1.9.0, < 1.9.5"')
+
+
+def _patterns_by_name(value: Any, where: str) -> None:
+    _table(dict.fromkeys(value, _pattern) if isinstance(value, dict) else {})(value, where)
+
+
+_PATTERN: dict[str, Check] = {}
+_BLOCK: dict[str, Check] = {}
+_TRIGGER: dict[str, Check] = {}
+_pattern, _block, check_trigger = _table(_PATTERN), _table(_BLOCK), _table(_TRIGGER)
+_names = _list(_text, or_one=True)
+_NODES = "literal template reference call conditional for splat index attribute operation tuple object".split()
+_PATTERN |= (
+    dict.fromkeys(("null", "empty", "known", "sensitive", "ephemeral", "computed", "direct"), _flag)
+    | dict.fromkeys(("below", "above"), _number)
+    | dict.fromkeys(("call", "operator", "refers_to"), _names)
+    | dict.fromkeys(("any_arg", "contains", "not"), _pattern)
+    | dict.fromkeys(("args", "any"), _list(_pattern))
+    | {
+        "equals": _is("a string, a number, true or false", str, int, float, bool),
+        "matches": _regex,
+        "type": _list(_one_of("string", "number", "bool", "tuple", "list", "set", "object", "map"), or_one=True),
+        "node": _list(_one_of(*_NODES), or_one=True),
+        "target": _block,
+    }
+)
+_BLOCK |= (
+    dict.fromkeys(("block", "has", "lacks", "argument"), _names)
+    | dict.fromkeys(("value", "contains", "anywhere"), _pattern)
+    | dict.fromkeys(("parent", "child"), _block)
+    | {
+        "where": _patterns_by_name,
+        "syntax": _one_of("native", "json"),
+        "instances": _list(_one_of("none", "some", "unknown"), or_one=True),
+        "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
+    }
+)
+_TRIGGER |= (
+    _BLOCK
+    | dict.fromkeys(("flags", "no_flags", "subcommand", "env", "files"), _names)
+    | dict.fromkeys(("also", "unless"), _list(check_trigger, or_one=True))
+    | {"saved_plan": _flag, "tool": _one_of("terraform", "opentofu"), "severity": _one_of(*SEVERITIES)}
+    | {"detector": _text}
+)
+_ranges = _table(dict.fromkeys(("terraform", "opentofu"), _list(_constraint)))
+_rule = _table(
+    dict.fromkeys(("title", "explanation", "workaround", "basis"), _text)
+    | {
+        "severity": _one_of(*SEVERITIES),
+        "affected": _ranges,
+        "kind": _one_of("regression", "invalid", "release"),
+        "harm": _one_of("fails", "silent"),
+        "flaky": _flag,
+        "commands": _list(_one_of(*GUARDED)),
+        "upstream": _list(_text),
+        "symptom": _regex,
+        "evidence": _one_of("run", "read"),
+        "trigger": _list(check_trigger),
+        "fixture": _table(
+            dict.fromkeys(("steps", "ok_steps"), _list(_text))
+            | {"at": _text, "needs_binary": _flag, "releases": _ranges, "unrunnable": _text}
+        ),
+    }
+)
+
+
+def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
+    _rule(table, "")
+    for key in ("title", "severity", "affected"):
+        if not table.get(key):
+            raise Invalid("", f"{key!r} is required")
+    triggers = table.get("trigger", [])
+    if (table.get("kind") == "release") == bool(triggers):
+        raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')
+    pending = list(triggers)
+    for trigger in pending:
+        if not trigger.keys() - {"severity"}:
+            raise Invalid("trigger", "is empty, so it would match everything")
+        if "detector" in trigger and not builtin:
+            raise Invalid("trigger", "'detector' is for built-in rules only")
+        pending += [*listed(trigger.get("also", [])), *listed(trigger.get("unless", []))]
