@@ -1,0 +1,4 @@
+module "hooks" {
+  source = "./hooks"
+  count  = 0
+}

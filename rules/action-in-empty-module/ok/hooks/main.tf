@@ -1,0 +1,5 @@
+action "local_command" "notify" {
+  config {
+    command = "true"
+  }
+}

@@ -1,0 +1,14 @@
+resource "terraform_data" "server" {
+  lifecycle {
+    action_trigger {
+      events  = [after_create]
+      actions = [action.local_command.notify]
+    }
+  }
+}
+
+action "local_command" "notify" {
+  config {
+    command = "true"
+  }
+}

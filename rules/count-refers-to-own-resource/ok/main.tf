@@ -1,0 +1,7 @@
+resource "terraform_data" "node" {
+  count = 2
+}
+
+resource "terraform_data" "disk" {
+  count = length(terraform_data.node)
+}

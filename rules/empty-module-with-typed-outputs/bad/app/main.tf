@@ -1,0 +1,4 @@
+output "name" {
+  type  = string
+  value = "web"
+}

@@ -1,0 +1,8 @@
+module "app" {
+  source = "./app"
+  count  = 0
+}
+
+output "names" {
+  value = module.app[*].name
+}

@@ -1,0 +1,3 @@
+module "login" {
+  source = "./login"
+}

@@ -1,0 +1,8 @@
+variable "token" {
+  type      = string
+  ephemeral = true
+}
+
+output "ready" {
+  value = true
+}

@@ -1,0 +1,7 @@
+run "plans" {
+  command = plan
+
+  variables {
+    token = "t"
+  }
+}

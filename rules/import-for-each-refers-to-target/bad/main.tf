@@ -1,0 +1,9 @@
+resource "terraform_data" "user" {
+  for_each = toset(["ada"])
+}
+
+import {
+  for_each = terraform_data.user
+  to       = terraform_data.user[each.key]
+  id       = each.key
+}

@@ -1,0 +1,12 @@
+locals {
+  name = "web"
+}
+
+resource "terraform_data" "this" {
+  input = local.name
+}
+
+import {
+  to = terraform_data.this
+  id = local.name
+}

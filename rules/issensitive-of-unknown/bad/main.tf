@@ -1,0 +1,5 @@
+resource "terraform_data" "key" {}
+
+resource "terraform_data" "audit" {
+  input = issensitive(upper(sensitive(terraform_data.key.id)))
+}

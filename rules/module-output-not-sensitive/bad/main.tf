@@ -1,0 +1,7 @@
+module "vault" {
+  source = "./vault"
+}
+
+resource "terraform_data" "client" {
+  input = { token = module.vault.token }
+}

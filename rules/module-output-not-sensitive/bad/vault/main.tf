@@ -1,0 +1,4 @@
+output "token" {
+  value     = "printed in the clear"
+  sensitive = true
+}

@@ -1,0 +1,4 @@
+output "token" {
+  value     = sensitive("printed in the clear")
+  sensitive = true
+}

@@ -1,0 +1,9 @@
+variable "flavour" {
+  default   = "app"
+  const     = true
+  sensitive = false
+}
+
+module "app" {
+  source = "./${var.flavour}"
+}

@@ -1,0 +1,3 @@
+module "app" {
+  name = "web"
+}

@@ -1,0 +1,5 @@
+override_module {
+  target = module.network
+}
+
+run "applies" {}

@@ -1,0 +1,7 @@
+variable "size" {
+  default = "small"
+}
+
+output "size" {
+  value = var.size
+}

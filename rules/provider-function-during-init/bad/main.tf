@@ -1,0 +1,14 @@
+terraform {
+  required_providers {
+    terraform = { source = "terraform.io/builtin/terraform" }
+  }
+}
+
+locals {
+  settings = provider::terraform::encode_tfvars({ size = 1 })
+}
+
+module "app" {
+  source   = "./app"
+  settings = local.settings
+}

@@ -1,0 +1,7 @@
+resource "null_resource" "server" {
+  triggers = { image = "old" }
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}

@@ -1,0 +1,3 @@
+resource "null_resource" "server" {
+  triggers = { image = "new" }
+}

@@ -1,0 +1,7 @@
+resource "null_resource" "server" {
+  triggers = { image = "new" }
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}

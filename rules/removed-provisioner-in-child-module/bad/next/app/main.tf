@@ -1,0 +1,12 @@
+removed {
+  from = terraform_data.this
+
+  lifecycle {
+    destroy = true
+  }
+
+  provisioner "local-exec" {
+    when    = destroy
+    command = "touch cleaned"
+  }
+}

@@ -1,0 +1,5 @@
+module "app" {
+  source = "./app"
+}
+
+resource "terraform_data" "this" {}

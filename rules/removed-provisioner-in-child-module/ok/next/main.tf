@@ -1,0 +1,16 @@
+module "app" {
+  source = "./app"
+}
+
+removed {
+  from = terraform_data.this
+
+  lifecycle {
+    destroy = true
+  }
+
+  provisioner "local-exec" {
+    when    = destroy
+    command = "touch cleaned"
+  }
+}

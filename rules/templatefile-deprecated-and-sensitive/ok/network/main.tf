@@ -1,0 +1,8 @@
+output "location" {
+  value = "north"
+}
+
+output "zone" {
+  value      = "north"
+  deprecated = "Use location."
+}

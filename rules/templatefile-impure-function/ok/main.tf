@@ -1,0 +1,3 @@
+output "banner" {
+  value = templatefile("${path.module}/banner.tftpl", { now = timestamp() })
+}

@@ -1,0 +1,7 @@
+locals {
+  pattern = "$${suffix}"
+}
+
+output "name" {
+  value = templatestring(local.pattern, { suffix = null })
+}

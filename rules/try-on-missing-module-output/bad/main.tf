@@ -1,0 +1,7 @@
+module "app" {
+  source = "./app"
+}
+
+output "address" {
+  value = try(module.app.address, null)
+}

@@ -1,0 +1,5 @@
+resource "aws_ssm_parameter" "password" {
+  name             = "password"
+  type             = "SecureString"
+  value = "example"
+}

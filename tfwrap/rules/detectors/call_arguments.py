@@ -1,0 +1,114 @@
+"""Function calls whose fault depends on more than a pattern can say about their arguments."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from tfwrap.config.blocks import Place
+from tfwrap.config.evaluate import Scope
+from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.values import Items
+from tfwrap.rules import needles, reach
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import Hit
+
+_IMPURE = re.compile(rb"(?<![$%])[$%]\{[^}]{0,500}\b(timestamp|uuid|bcrypt)\(")
+
+
+def negative_into_tuple(context: Context) -> Iterator[Hit]:
+    return (hit for hit, panics in _negative_elements(context) if panics)
+
+
+def negative_into_other(context: Context) -> Iterator[Hit]:
+    return (hit for hit, panics in _negative_elements(context) if not panics)
+
+
+def impure_template(context: Context) -> Iterator[Hit]:
+    for hit, node, scope in _calls(context, "templatefile"):
+        path = _path(context, node.parts[0], scope)
+        if path and (found := _IMPURE.search(context.world.read(path) or b"")):
+            yield hit._replace(detail=f"the template calls {found[1].decode()}()")
+
+
+def deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
+    if context.config.mentions(b"deprecated"):
+        for hit, node, scope in _calls(context, "templatefile"):
+            *_, (variables, scope) = context.evaluator.meanings(node.parts[1], scope)
+            parts = list(walk(variables))
+            if any(_is_deprecated(part, scope) for part in parts) and any(
+                context.marks.has("sensitive", part, scope) for part in parts
+            ):
+                yield hit
+
+
+def _is_deprecated(node: Node, scope: Scope) -> bool:
+    """Only a module's output: what a provider deprecates is in its schema."""
+    match traversal(node):
+        case ("module", call, name, *_) if child := scope.child(call):
+            output = child.folder.named("output", name)
+            return output is not None and "deprecated" in output.arguments
+    return False
+
+
+def _calls(
+    context: Context, function: str, wanted: Callable[[Context, Node, Scope], bool] | None = None
+) -> Iterator[tuple[Hit, Node, Scope]]:
+    """The calls with two arguments that are evaluated, or may be. `wanted` is asked about the second."""
+    for module in context.config.readable:
+        for argument in needles.arguments_with(module.folder, [function.encode()], called=True):
+            for node, path in reach.parts(argument.expression):
+                if node.kind != "call" or node.value != function or len(node.parts) != 2:
+                    continue
+                for scope in context.evaluator.scopes[module]:
+                    if wanted and not wanted(context, node.parts[1], scope):
+                        continue
+                    certain = reach.evaluated(context, argument, path, scope, instances=True)
+                    if certain is not False:
+                        place = Place(argument.block.file, node.at)
+                        yield Hit(place, argument.block, "error" if certain else "warning"), node, scope
+
+
+def _is_negative(context: Context, node: Node, scope: Scope) -> bool:
+    value = context.evaluator.value(node, scope)
+    return isinstance(value, int) and value < 0
+
+
+def _negative_elements(context: Context) -> Iterator[tuple[Hit, bool]]:
+    """Each call, and whether it is into a tuple. An index that wraps round to 0 is spared the panic."""
+    validating = context.invocation is not None and context.invocation.subcommand == "validate"
+    for hit, node, scope in _calls(context, "element", _is_negative):
+        items, index = (context.evaluator.value(part, scope) for part in node.parts)
+        if isinstance(items, Items):
+            yield hit, items.kind == "tuple" and bool(items) and index % len(items) != 0
+        elif not validating:  # where the collection is unknown, and the call is put off
+            size = _tuple_size(context, node.parts[0], scope)
+            if size is None:
+                yield hit._replace(severity="warning"), True
+            else:
+                yield hit, size > 0 and index % size != 0
+
+
+def _tuple_size(context: Context, node: Node, scope: Scope) -> int | None:
+    """None for a tuple of unknown size, and 0 for what is not known to be a tuple."""
+    for meaning, where in context.evaluator.meanings(node, scope):
+        source = meaning.parts[0] if meaning.kind == "splat" else meaning
+        block, rest = where.folder.target(source.value) if source.kind == "reference" else (None, ())
+        if block and block.type == "variable" and "type" in block.arguments:
+            return 0
+        if block and not rest and block.type in ("resource", "data") and "count" in block.arguments:
+            keys = context.evaluator.keys(block, where)
+            return None if keys is None else len(keys)
+        if meaning.kind == "for" and meaning.value[2] == "tuple":
+            return None
+    return 0
+
+
+def _path(context: Context, node: Node, scope: Scope) -> str | None:
+    *_, (node, scope) = context.evaluator.meanings(node, scope)
+    root = context.config.root.folder.path
+    folders = {("path", "module"): scope.folder.path, ("path", "root"): root}
+    pieces = [
+        (folders.get(piece.value) if piece.kind == "reference" else None) or context.evaluator.value(piece, scope)
+        for piece in (node.parts if node.kind == "template" else [node])
+    ]
+    return os.path.join(root, "".join(pieces)) if all(isinstance(piece, str) for piece in pieces) else None
