@@ -1,0 +1,75 @@
+"""The places where OpenTofu has overlooked a call to a provider's function, and so not loaded it."""
+
+from collections.abc import Iterator
+
+from tfwrap.config.blocks import Argument, Place
+from tfwrap.config.syntax import Node, walk
+from tfwrap.config.tree import Module
+from tfwrap.rules import needles, reach
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import Hit
+
+_PREFIX = "provider::"
+_PLAIN_BLOCKS = ("locals", "output", "module", "validation", "precondition", "postcondition")
+
+
+def in_import(context: Context) -> Iterator[Hit]:
+    root = context.config.root
+    arguments = _arguments(root) if root.folder.of("import") and not root.folder.problems else []
+    elsewhere = any(_calls(each.expression) for each in arguments if each.block.type != "import")
+    for argument in arguments:
+        if argument.block.type == "import":
+            for call in _calls(argument.expression):
+                yield Hit(Place(argument.block.file, call.at), argument.block, "warning" if elsewhere else "error")
+
+
+def in_dynamic_block(context: Context) -> Iterator[Hit]:
+    for module in context.config.readable:
+        for argument in _arguments(module):
+            if argument.block.type == "dynamic" and argument.name == "for_each":
+                for node, path in reach.parts(argument.expression):
+                    if _is_call(node):
+                        place = Place(argument.block.file, node.at)
+                        yield Hit(place, argument.block, _severity(context, module, argument, path))
+
+
+def in_parentheses(context: Context) -> Iterator[Hit]:
+    for module in context.config.readable:
+        for argument in _arguments(module):
+            if _stands_alone(argument) and _is_parenthesised(argument):
+                for node, path in reach.parts(argument.expression):
+                    if _is_call(node):
+                        place = Place(argument.block.file, node.at)
+                        yield Hit(place, argument.block, _severity(context, module, argument, path))
+
+
+def _stands_alone(argument: Argument) -> bool:
+    """Arguments that a provider's schema describes are searched another way, which does see into parentheses."""
+    block = argument.block
+    return block.type in _PLAIN_BLOCKS or (argument is block.repetition and block.type != "import")
+
+
+def _is_parenthesised(argument: Argument) -> bool:
+    """Expressions do not record parentheses. With a name in front, a pair around the whole reads as one call."""
+    from tfwrap.config import hcl
+
+    return argument.text.startswith(b"(") and hcl.expression(b"f" + argument.text, 0).kind == "call"
+
+
+def _severity(context: Context, module: Module, argument: Argument, path: reach.Path) -> str:
+    """A call that `try` guards still goes wrong, silently, so it is never passed over."""
+    scopes = context.evaluator.scopes[module]
+    certain = any(reach.evaluated(context, argument, path, scope, instances=False) for scope in scopes)
+    return "error" if certain else "warning"
+
+
+def _arguments(module: Module) -> list[Argument]:
+    return list(needles.arguments_with(module.folder, [_PREFIX.encode()], called=False))
+
+
+def _is_call(node: Node) -> bool:
+    return node.kind == "call" and node.value.startswith(_PREFIX)
+
+
+def _calls(expression: Node) -> list[Node]:
+    return [node for node in walk(expression) if _is_call(node)]
