@@ -1,0 +1,9 @@
+terraform {
+  backend "azurerm" {
+    storage_account_name = "example"
+    container_name       = "state"
+    key                  = "app.tfstate"
+    use_msi              = true
+    client_id            = "00000000-0000-0000-0000-000000000000"
+  }
+}

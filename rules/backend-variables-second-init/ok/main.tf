@@ -1,0 +1,9 @@
+variable "stage" {
+  default = "production"
+}
+
+terraform {
+  backend "local" {
+    path = "production.tfstate"
+  }
+}

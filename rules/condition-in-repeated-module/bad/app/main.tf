@@ -1,0 +1,8 @@
+resource "null_resource" "this" {
+  lifecycle {
+    postcondition {
+      condition     = self.id != ""
+      error_message = "It has no id."
+    }
+  }
+}

@@ -1,0 +1,10 @@
+variable "wanted" {
+  type    = bool
+  default = false
+}
+
+resource "terraform_data" "this" {
+  lifecycle {
+    enabled = var.wanted
+  }
+}

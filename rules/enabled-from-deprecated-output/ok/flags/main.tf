@@ -1,0 +1,4 @@
+output "wanted" {
+  value      = true
+  deprecated = "It is always true now."
+}

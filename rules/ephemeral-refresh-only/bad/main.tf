@@ -1,0 +1,4 @@
+ephemeral "random_password" "this" {
+  count  = 1
+  length = 16
+}

@@ -1,0 +1,4 @@
+ephemeral "random_password" "this" {
+  count  = 0
+  length = 16
+}

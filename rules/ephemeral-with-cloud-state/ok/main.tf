@@ -1,0 +1,14 @@
+terraform {
+  cloud {
+    hostname     = "tofu.example.com"
+    organization = "example"
+
+    workspaces {
+      name = "app"
+    }
+  }
+}
+
+resource "random_password" "this" {
+  length = 16
+}

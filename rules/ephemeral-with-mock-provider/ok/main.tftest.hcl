@@ -1,0 +1,5 @@
+mock_provider "null" {}
+
+run "plans" {
+  command = plan
+}

@@ -1,0 +1,3 @@
+resource "null_resource" "this" {
+  triggers = { names = jsonencode(flatten([["web"], []])) }
+}

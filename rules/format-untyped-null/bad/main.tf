@@ -1,0 +1,7 @@
+variable "owner" {
+  default = null
+}
+
+resource "null_resource" "this" {
+  triggers = { label = format("owner=%v", var.owner) }
+}

@@ -1,0 +1,3 @@
+module "network" {
+  source = "git::ssh://git@example.com/network.git"
+}

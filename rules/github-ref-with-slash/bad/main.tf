@@ -1,0 +1,3 @@
+module "network" {
+  source = "github.com/example/network?ref=release/2"
+}

@@ -1,0 +1,6 @@
+terraform {
+  backend "http" {
+    address = "https://state.example.com/app"
+    headers = { Authorization = "Bearer example" }
+  }
+}

@@ -1,0 +1,7 @@
+variable "revision" {
+  default = "1"
+}
+
+resource "null_resource" "this" {
+  triggers = { revision = var.revision }
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "this" {
+  lifecycle {
+    ignore_changes = [triggers]
+  }
+}

@@ -1,0 +1,8 @@
+module "app" {
+  source = "./app"
+}
+
+import {
+  to = module.app.acme_widget.this
+  id = "existing"
+}

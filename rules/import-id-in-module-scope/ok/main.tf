@@ -1,0 +1,12 @@
+variable "existing_id" {
+  default = "existing"
+}
+
+module "app" {
+  source = "./app"
+}
+
+import {
+  to = module.app.terraform_data.this
+  id = "existing"
+}

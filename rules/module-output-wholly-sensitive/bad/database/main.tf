@@ -1,0 +1,3 @@
+output "login" {
+  value = { user = "app", password = sensitive("example") }
+}

@@ -1,0 +1,7 @@
+module "database" {
+  source = "./database"
+}
+
+output "user" {
+  value = module.database.login.user
+}

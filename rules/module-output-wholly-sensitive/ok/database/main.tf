@@ -1,0 +1,7 @@
+output "login" {
+  value = { user = "app" }
+}
+
+output "password" {
+  value = sensitive("example")
+}

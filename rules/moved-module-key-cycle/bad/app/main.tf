@@ -1,0 +1,6 @@
+resource "null_resource" "new" {}
+
+moved {
+  from = null_resource.old
+  to   = null_resource.new
+}

@@ -1,0 +1,9 @@
+module "app" {
+  source = "./app"
+  count  = 1
+}
+
+moved {
+  from = module.app
+  to   = module.app[0]
+}

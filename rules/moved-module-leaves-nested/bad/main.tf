@@ -1,0 +1,8 @@
+module "new" {
+  source = "./app"
+}
+
+moved {
+  from = module.old
+  to   = module.new
+}

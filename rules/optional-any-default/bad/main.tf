@@ -1,0 +1,3 @@
+variable "jobs" {
+  type = list(object({ settings = optional(any, {}) }))
+}

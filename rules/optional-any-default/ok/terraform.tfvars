@@ -1,0 +1,1 @@
+jobs = [{ settings = { retries = 3 } }, {}]

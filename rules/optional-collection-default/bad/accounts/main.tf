@@ -1,0 +1,3 @@
+variable "users" {
+  type = list(object({ groups = optional(list(string), []) }))
+}

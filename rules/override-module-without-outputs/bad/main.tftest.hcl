@@ -1,0 +1,7 @@
+override_module {
+  target = module.app
+}
+
+run "plans" {
+  command = plan
+}

@@ -1,0 +1,8 @@
+override_module {
+  target  = module.app
+  outputs = {}
+}
+
+run "plans" {
+  command = plan
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "first" {}
+
+module "app" {
+  source = "./app"
+}

@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    null = { source = "registry.terraform.io/hashicorp/null" }
+  }
+}
+
+resource "null_resource" "this" {}

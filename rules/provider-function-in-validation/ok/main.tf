@@ -1,0 +1,14 @@
+terraform {
+  required_providers {
+    local = { source = "hashicorp/local" }
+  }
+}
+
+variable "folder" {
+  default = "."
+
+  validation {
+    condition     = var.folder != ""
+    error_message = "The folder must exist."
+  }
+}

@@ -1,0 +1,4 @@
+provider "null" {
+  alias    = "zone"
+  for_each = toset(["east", "west"])
+}

@@ -1,0 +1,7 @@
+terraform {
+  backend "s3" {
+    bucket   = "example"
+    key      = "app.tfstate"
+    endpoint = "https://objects.example.com"
+  }
+}

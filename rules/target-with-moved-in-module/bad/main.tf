@@ -1,0 +1,5 @@
+resource "null_resource" "this" {}
+
+module "app" {
+  source = "./app"
+}

@@ -1,0 +1,7 @@
+variables {
+  name = lower("WEB")
+}
+
+run "plans" {
+  command = plan
+}

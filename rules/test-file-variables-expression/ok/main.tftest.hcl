@@ -1,0 +1,7 @@
+variables {
+  name = "web"
+}
+
+run "plans" {
+  command = plan
+}

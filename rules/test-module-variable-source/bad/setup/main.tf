@@ -1,0 +1,7 @@
+variable "network" {
+  default = "../network"
+}
+
+module "network" {
+  source = var.network
+}

@@ -1,0 +1,7 @@
+locals {
+  network = "../network"
+}
+
+module "network" {
+  source = local.network
+}

@@ -1,0 +1,7 @@
+variable "stage" {
+  default = "production"
+}
+
+output "stage" {
+  value = var.stage
+}

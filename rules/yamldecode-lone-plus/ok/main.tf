@@ -1,0 +1,3 @@
+output "settings" {
+  value = yamldecode(file("${path.module}/settings.yaml"))
+}

@@ -1,0 +1,3 @@
+resource "null_resource" "this" {
+  triggers = { settings = jsonencode(yamldecode(file("settings.yaml"))) }
+}
