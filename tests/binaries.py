@@ -1,6 +1,7 @@
 """The real programs that scripts/get-tools installed."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 
@@ -38,9 +39,16 @@ def program(name):
     return next(TOOLS.glob(f"*/bin/{name}"), None) or missing(name)
 
 
-def environment(home):
+def environment(home, binary=None):
     """Providers come from the local mirror, and nothing is looked for anywhere else."""
-    return {
+    legacy = {}
+    if re.search(r"\b0\.1[12]\.", str(binary)):  # these know no mirrors, and would ask the registry
+        plugins = Path(home, ".terraform.d", "plugins")
+        if not plugins.exists():
+            plugins.parent.mkdir(parents=True, exist_ok=True)
+            plugins.symlink_to(TOOLS / "terraform-provider-null-2.1.2" / "bin")
+        legacy = {"TF_CLI_ARGS_init": "-get-plugins=false"}
+    return legacy | {
         "PATH": os.defpath,
         "HOME": str(home),
         "CHECKPOINT_DISABLE": "1",

@@ -26,9 +26,12 @@ def _path(home: str, kind: str, key: str) -> str:
 
 
 def get(world: World, kind: str, key: str) -> Any:
+    if (kind, key) in world.cached:
+        return world.cached[kind, key]
     return warm.load(_path(world.writable_home, kind, key)) if world.writable_home else None
 
 
 def put(world: World, kind: str, key: str, value: Any) -> None:
+    world.cached[kind, key] = value
     if world.writable_home:
         save(_path(world.writable_home, kind, key), value)

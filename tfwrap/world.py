@@ -23,6 +23,7 @@ class World:
         self.prefixes = {"TFWRAP_", "HOME", "USERPROFILE"}
         self.files: dict[str, warm.Signature] = {}
         self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self.cached: dict[tuple[str, str], Any] = {}  # what this process put in the cache, which may be unwritable
         self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
         writable = warm.writable_home(environ)
         self.writable_home = writable and self.absolute(writable)
@@ -57,6 +58,12 @@ class World:
                 if time.time_ns() - changed < (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
                     self.repeatable = False
         return self.files[path]
+
+    def forget(self, folder: str) -> None:
+        """For what this process, or one it waited for, has changed."""
+        self.repeatable = False
+        self.files = {path: found for path, found in self.files.items() if not path.startswith(folder)}
+        self.folders = {key: names for key, names in self.folders.items() if not key[0].startswith(folder)}
 
     def is_file(self, path: str) -> bool:
         found = self.signature(path)

@@ -60,7 +60,7 @@ def replay(rule, tool, source, steps, releases, binary=None):
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch, "work").resolve()
         shutil.copytree(source, work, symlinks=True)
-        base = binaries.environment(scratch) | {"TF_INPUT": "0", "TERRAFORM": str(binary or "true")}
+        base = binaries.environment(scratch, binary) | {"TF_INPUT": "0", "TERRAFORM": str(binary or "true")}
         for text in steps:
             line = text.removeprefix("- ")
             findings, env, command = {}, {}, ["bash", "-c", line]

@@ -55,7 +55,9 @@ def test_rule_is_complete(rule):
 def test_bad_is_flagged_at_the_edges_of_each_range_and_not_beyond(rule):
     for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
         inside, outside = edges(rule, tool)
-        steps = replay(rule, tool, RULES / rule.id / "bad", steps_of(rule, "bad"), inside | outside, builder(rule, tool))
+        steps = replay(
+            rule, tool, RULES / rule.id / "bad", steps_of(rule, "bad"), inside | outside, builder(rule, tool)
+        )
         for release in inside:
             places = {place_of(finding) for step in steps for finding in step.findings.get(release, ())}
             assert rule.fixture.get("at") in places, (tool.name, str(release))

@@ -28,7 +28,9 @@ def test_example_is_flagged_on_exactly_the_releases_without_the_feature(gate, tm
 
 
 def test_no_gate_fires_on_a_plain_configuration(tmp_path):
-    text = 'variable "v" {\n  type = map(list(string))\n}\nresource "null_resource" "a" {\n  triggers = { a = "b" }\n}\n'
+    text = (
+        'variable "v" {\n  type = map(list(string))\n}\nresource "null_resource" "a" {\n  triggers = { a = "b" }\n}\n'
+    )
     write_files(tmp_path, {"main.tf": text})
     for tool in TOOLS:
         engine = engine_for(tool, tmp_path, ["plan", "-input=false"])

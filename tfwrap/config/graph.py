@@ -134,7 +134,12 @@ def _references_in(expression: Node) -> Iterator[tuple[tuple[str, ...], int]]:
     for node in walk(expression):
         if node.kind == "attribute" and node.parts[0].kind == "index":
             call, key = node.parts[0].parts
-            if call.kind == "reference" and call.value[0] == "module" and len(call.value) == 2 and key.kind == "literal":
+            if (
+                call.kind == "reference"
+                and call.value[0] == "module"
+                and len(call.value) == 2
+                and key.kind == "literal"
+            ):
                 taken.add(id(call))
                 yield (*call.value, node.value), node.at
         elif node.kind == "reference" and id(node) not in taken:

@@ -87,12 +87,12 @@ def _body(text: str, at: int, within: str, depth: int) -> tuple[dict[str, tuple[
             found: list[tuple[tuple[str, ...], int, int, int]] = [((), key, start, end)]
             for _ in range(nested[name]):
                 found = [
-                    ((*labels, label), *span)
+                    ((*labels, label), first, inner, last)
                     for labels, _, value, _ in found
                     for holder in _objects(text, value)
-                    for label, *span in _members(text, holder)
+                    for label, first, inner, last in _members(text, holder)
                     if label != "//"
-                ]  # type: ignore[assignment]
+                ]
             for labels, key, value, end in found:
                 for inner in _objects(text, value):
                     span = (key, end) if inner == value else (inner, _DECODER.raw_decode(text, inner)[1])

@@ -12,9 +12,9 @@ from tfwrap.world import World
 MAX_STATE_BYTES = 512 * 2**20
 
 
-def local_state_path(config: Configuration, invocation: Invocation, world: World) -> str | None:
+def local_state_path(config: Configuration, invocation: Invocation | None, world: World) -> str | None:
     """Where the state is, or would be. None when it is remote, or we cannot tell."""
-    root = invocation.directory
+    root = config.root.folder.path
     storage = config.root.folder.storage
     if config.root.folder.problems or (storage and (storage.type, storage.name) != ("backend", "local")):
         return None
@@ -32,7 +32,7 @@ def local_state_path(config: Configuration, invocation: Invocation, world: World
     if storage and not all(isinstance(settings.get(name), str) for name in storage.arguments):
         return None
     workspace = world.env("TF_WORKSPACE") or os.fsdecode(chosen).strip() or "default"
-    if named := invocation.values("state"):
+    if invocation and (named := invocation.values("state")):
         return os.path.join(root, named[-1])
     if workspace == "default":
         return os.path.join(root, settings.get("path") or "terraform.tfstate")

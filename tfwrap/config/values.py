@@ -160,7 +160,7 @@ def _ascii(value: Any) -> str:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "concat": _concat,
-    "contains": lambda items, wanted: any([equal(item, wanted) for item in as_items(items)]),
+    "contains": lambda items, wanted: any(equal(item, wanted) for item in as_items(items)),
     "flatten": lambda value: _flatten(value, Items("tuple")),
     "keys": lambda value: Items({"map": "list", "object": "tuple"}.get(value.kind), sorted(as_members(value))),
     "length": _length,

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+from tfwrap.config.blocks import Place
+from tfwrap.config.folder import Problem
+from tfwrap.config.syntax import MAX_DEPTH
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Rule, lowest
@@ -69,6 +72,21 @@ class Engine:
                 self.failures[rule.id] = error
                 self._hits[rule.id] = []
         return self._hits[rule.id]
+
+    def unchecked(self, *, limits_only: bool = False) -> list[tuple[Place | None, str]]:
+        """What the findings so far could not take into account."""
+        config, shown = self.context.config, self.context.world.shown
+        problems = [problem for problem in config.problems if problem.limit or not limits_only]
+        problems += [
+            Problem(Place(file, 0), f"has an expression nested more than {MAX_DEPTH} deep", True)
+            for folder in config.folders
+            for file in folder.files
+            if file.too_deep
+        ]
+        found: list[tuple[Place | None, str]] = [(at, f"{shown(at.file.path)} {reason}") for at, reason, _ in problems]
+        return found + [
+            (None, f"the rule {name} raised {type(error).__name__}") for name, error in self.failures.items()
+        ]
 
     def errors(self, version: Version) -> list[Finding]:
         return [finding for finding in self.findings(version) if finding.severity == "error"]

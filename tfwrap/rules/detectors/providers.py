@@ -87,4 +87,6 @@ def _hits(module: Module, cause: Call, relation: str) -> Iterator[Hit]:
         # An empty or alias-only block stands for a configuration that is passed in.
         if argument and (provider.blocks or provider.arguments.keys() - {"alias"}):
             detail = f"{module.path} configures provider {provider.name!r} here"
-            yield Hit(provider.place, provider, detail=detail, related=((argument.place, f"{relation} {argument.name}"),))
+            yield Hit(
+                provider.place, provider, detail=detail, related=((argument.place, f"{relation} {argument.name}"),)
+            )

@@ -1,0 +1,5 @@
+module "proxy" {
+  source = "./proxy"
+}
+
+resource "terraform_data" "route" {}

@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from tfwrap.cli.common import ToolOption, named_tool, new_session, say
+from tfwrap.errors import UsageError
+from tfwrap.install.managers import is_program
+from tfwrap.install.system import identify, is_shim
+from tfwrap.project import Project
+from tfwrap.tools import TERRAFORM
+from tfwrap.versions import parse_version
+
+
+def command(
+    path: Annotated[str, typer.Argument(metavar="PATH")],
+    version: Annotated[str | None, typer.Option(metavar="V", help="Default: what the binary says it is.")] = None,
+    tool: ToolOption = None,
+) -> None:
+    """The file is copied, and no signature is checked."""
+    session = new_session()
+    world = session.world
+    source = world.absolute(path)
+    if not is_program(world, source):
+        raise UsageError(f"{path} is not an executable file")
+    if is_shim(world, source):
+        raise UsageError(f"{path} is a version manager's shim; give the binary that it runs")
+    release = parse_version(version or "")
+    if version and release is None:
+        raise UsageError(f"--version takes a full release number such as 1.9.8, not {version[:60]!r}")
+    identity = identify(world, source)
+    if (release := release or (identity and identity[1])) is None:
+        raise UsageError(f"`{path} version` names no Terraform or OpenTofu release; say which it is with --version")
+    store = Project(session, named_tool(tool) or (identity[0] if identity else TERRAFORM), world.cwd).machine.store
+    with open(source, "rb") as file:
+        chunks = iter(lambda: file.read(2**20), b"")
+        binary = store.install(release, lambda draft: store.write_binary(draft, chunks), replace=True)
+    say(f"added {store.tool.title} {release} as {binary.path}")

@@ -1,0 +1,73 @@
+"""What the subcommands share."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from tfwrap.errors import UsageError
+from tfwrap.invocation import read_invocation
+from tfwrap.pin.values import Wish, parse_wish
+from tfwrap.project import Project, Session
+from tfwrap.roots import tool_for
+from tfwrap.text import printable
+from tfwrap.tools import BY_NAME, Tool
+from tfwrap.versions import Version, newest_first
+from tfwrap.world import World
+
+ToolOption = Annotated[
+    Literal["terraform", "opentofu", "tofu"] | None,
+    typer.Option("--tool", help="Default: terraform, unless the project has files or a pin for OpenTofu alone."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Change nothing.")]
+RecursiveOption = Annotated[bool, typer.Option("--recursive", "-r", help="Every root module under each directory.")]
+DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)]
+
+
+def new_session() -> Session:
+    return Session(World(dict(os.environ), os.getcwd()))
+
+
+def named_tool(name: str | None) -> Tool | None:
+    return BY_NAME[name] if name else None
+
+
+def project_here(tool: str | None, args: Sequence[str] | None = None) -> Project:
+    session = new_session()
+    invocation = None if args is None else read_invocation(args, session.world)
+    directory = invocation.directory if invocation else session.world.cwd
+    return Project(session, named_tool(tool) or tool_for(session.world, directory), directory, invocation)
+
+
+def wish_from(text: str) -> Wish:
+    if (wish := parse_wish(text.strip())) is None:
+        raise UsageError(f"cannot read {text[:60]!r} as a version; write 1.9.8, 1.9, latest or a constraint")
+    return wish
+
+
+def best_match(wish: Wish, versions: set[Version]) -> Version | None:
+    matches = [version for version in newest_first(versions) if wish.allows(version)]
+    return matches[-1 if wish.oldest else 0] if matches else None
+
+
+def home_of(world: World) -> str:
+    if world.writable_home is None:
+        raise UsageError("there is no folder to write to; set TFWRAP_HOME")
+    return world.writable_home
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def remark(text: str) -> None:
+    print(f"tfwrap: {printable(text)}", file=sys.stderr)
+
+
+def print_json(document: object) -> None:
+    import json
+
+    print(json.dumps(document, indent=2))

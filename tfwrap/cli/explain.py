@@ -1,0 +1,71 @@
+import re
+import sys
+from collections import deque
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from tfwrap.cli.common import ToolOption, project_here, wish_from
+from tfwrap.errors import TfwrapError, UsageError
+from tfwrap.explain import MAX_BYTES, recognise
+from tfwrap.project import Project
+from tfwrap.report.rules import describe_rule
+from tfwrap.resolve import choose
+from tfwrap.rules.rule import Rule
+from tfwrap.tools import TOOLS
+from tfwrap.versions import Version
+
+_CHUNK = 2**16
+_MOST = 4
+
+
+def command(
+    version: Annotated[str | None, typer.Option(metavar="V", help="Default: this directory's release.")] = None,
+    tool: ToolOption = None,
+) -> None:
+    """As in `terraform apply 2>&1 | tfwrap explain`. The status is 1 if no known fault matches."""
+    if sys.stdin.isatty():
+        raise UsageError("pipe the output in, as in `terraform plan 2>&1 | tfwrap explain`")
+    tail = deque(iter(lambda: sys.stdin.buffer.read(_CHUNK), b""), MAX_BYTES // _CHUNK)
+    output = b"".join(tail).decode(errors="replace")
+    project = project_here(tool or ("opentofu" if re.search("OpenTofu|OPENTOFU", output) else None))
+    release = wish_from(version).exact if version else _release_here(project)
+    matches = recognise(output, project.catalogue.rules)
+    if not matches:
+        print("tfwrap knows no regression with this symptom. `tfwrap bisect` finds the release that brought it in.")
+        raise typer.Exit(1)
+    # Faults can share their words. The release and the configuration say which one this is.
+    for fits in (lambda rule: release and rule.affects(project.tool, release), project.engine.hits):
+        matches = [rule for rule in matches if fits(rule)] or matches
+    if len(matches) > 1:
+        print(f"{len(matches)} known faults have this symptom. Run this in the project to narrow them down.\n")
+    print("\n".join(describe_rule(rule, *_cure(project, rule, release)) for rule in matches[:_MOST]), end="")
+    if matches[_MOST:]:
+        print(f"\nand {', '.join(rule.id for rule in matches[_MOST:])}")
+
+
+def _release_here(project: Project) -> Version | None:
+    with suppress(TfwrapError):
+        if project.pin or project.config.root.folder.files:
+            return choose(project, online=False, guess=True).version
+    return None
+
+
+def _cure(project: Project, rule: Rule, release: Version | None) -> list[tuple[str, str]]:
+    places = [hit.place for hit in project.engine.hits(rule) if hit.place]
+    lines = [("here", f"{project.world.shown(place.file.path)}:{place.line}") for place in places[:3]]
+    if release and not rule.affects(project.tool, release):
+        lines.append(("caution", f"{project.tool.title} {release} is not known to have this fault"))
+    for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
+        known = project.catalogue.releases(tool)[::-1]
+        fixes = [
+            new
+            for old, new in zip(known, known[1:], strict=False)
+            if rule.affects(tool, old) and not rule.affects(tool, new)
+        ]
+        later = [fix for fix in fixes if not release or tool is not project.tool or fix.core > release.core] or fixes
+        lines.append(
+            ("fixed in", f"{tool.title} {', '.join(map(str, later))}" if later else f"no {tool.title} release")
+        )
+    return lines

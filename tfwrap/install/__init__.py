@@ -1,0 +1,1 @@
+"""Where binaries are, and how a missing one is fetched and verified."""

@@ -1,0 +1,267 @@
+"""Choosing one release. docs/versions.md gives the steps."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfwrap.config.folder import Requirement
+from tfwrap.errors import TfwrapError, Unreachable
+from tfwrap.install.store import Binary
+from tfwrap.pin.history import LastRun, last_run, remember
+from tfwrap.pin.values import ANY, Wish
+from tfwrap.project import Project
+from tfwrap.settings import is_local
+from tfwrap.text import series
+from tfwrap.versions import Version, newest_first
+
+if TYPE_CHECKING:
+    from tfwrap.rules.rule import Finding
+
+Objection = Callable[[Version], str | None]
+
+
+class Choice(NamedTuple):
+    version: Version
+    source: str  # what decided it
+    reasons: list[str]  # every step, for `which`
+    notice: str = ""  # what was passed over, when the user would want to know
+    binary: Binary | None = None  # when the choice was of a binary and not just of a release
+    basis: str | None = ""  # to remember it with; None for a choice that holds for this command only
+
+
+def choose(project: Project, *, online: bool = True, guess: bool = False, afresh: bool = False) -> Choice:
+    """Without `online`, the release list is not fetched; with `guess`, the last one known stands in for it.
+
+    `afresh` disregards the lock and what last ran here.
+    """
+    return _Resolver(project, online, guess).choose(afresh)
+
+
+def keep(project: Project, choice: Choice) -> None:
+    if choice.basis is not None:
+        remember(project.world, project.tool, LastRun(choice.version, choice.basis, project.directory))
+
+
+def basis_of(project: Project) -> str:
+    """What a floating choice follows: `tfwrap use` takes effect at once, and so does a new lower bound."""
+    if project.pin is None:
+        return f"default {project.default.wish.text}" if project.default else ""
+    if project.pin.wish.oldest:
+        return " ".join([project.pin.wish.text, *(each.constraint.text for each in project.config.requirements)])
+    return ""
+
+
+def older_than_state(project: Project) -> Objection:
+    from tfwrap.config.state import local_state_path, state_writer
+
+    writer = state_writer(local_state_path(project.config, project.invocation, project.world), project.world)
+    return lambda version: (
+        f"is older than the state's writer, {writer}" if writer and version.core < writer.core else None
+    )
+
+
+def awaits_patch(candidates: list[Version]) -> Objection:
+    patched = {version.line for version in candidates if version.patch}
+    return lambda v: "is still waiting for its first patch" if not v.pre and v.line not in patched else None
+
+
+class _Resolver:
+    def __init__(self, project: Project, online: bool, guess: bool) -> None:
+        self.project = project
+        self.online = online
+        self.guess = guess
+        self.pin = project.pin
+        self.wish = self.pin.wish if self.pin else ANY
+        self.requirements: list[Requirement] = []
+        self.reasons = [f"the pin is {self.pin}" if self.pin else "there is no pin"]
+        self.notices: list[str] = []
+        self.unlisted = ""  # why only the releases on this machine were considered
+
+    def choose(self, afresh: bool) -> Choice:
+        if self.pin and self.pin.fallbacks:
+            self.wish = self._first_obtainable([self.wish, *self.pin.fallbacks])
+        if self.pin and self.wish.exact:
+            choice = self._choice(self.wish.exact, self.pin.source, "an exact pin is always honoured")
+            return choice if self.pin.path else choice._replace(basis=None)
+        if self.pin and self.wish.system:
+            if (binary := self.project.machine.first_on_path()) is None:
+                raise TfwrapError(f"{self.pin} asks for the {self.project.tool.command} on PATH, and there is none")
+            return self._choice(binary.version, self.pin.source, f"that is {binary.path}")._replace(binary=binary)
+        if (plan := self.project.plan) and plan.version:
+            source = self.project.world.shown(plan.path)
+            return self._choice(plan.version, source, "it wrote the saved plan")._replace(basis=None)
+        self.requirements = self.project.config.requirements
+        self.reasons += [f"required_version is {self._shown(each)}" for each in self.requirements]
+        choice = self._required() or (self._newest(None) if afresh else self._locked() or self._floating())
+        return choice._replace(basis=basis_of(self.project))
+
+    def _choice(self, version: Version, source: str, reason: str) -> Choice:
+        notice = f"using {self.project.tool.title} {version}: {'; '.join(self.notices)}" if self.notices else ""
+        return Choice(version, source, [*self.reasons, f"{version}: {reason}"], notice)
+
+    def _pass_over(self, what: str, objection: str, *, tell: bool = True) -> None:
+        self.reasons.append(f"{what} {objection}")
+        if tell:
+            self.notices.append(f"{what} {objection}")
+
+    def _place(self, requirement: Requirement) -> str:
+        return f"{self.project.world.shown(requirement.place.file.path)}:{requirement.place.line}"
+
+    def _shown(self, requirement: Requirement) -> str:
+        return f"{requirement.constraint.text} ({self._place(requirement)})"
+
+    def _disallowed(self, version: Version) -> str | None:
+        # With no pin, a prerelease that the user chose or installed is as good as any other.
+        if self.pin and not self.wish.allows(version):
+            return f"is outside the pin {self.pin}"
+        unmet = next((each for each in self.requirements if not each.allows(version)), None)
+        return unmet and f"is outside required_version {self._shown(unmet)}"
+
+    def _broken(self, version: Version) -> str | None:
+        return None if self.project.settings.checks == "off" else self._trips(self.project.engine.breaks, version)
+
+    def _doubted(self, version: Version) -> str | None:
+        return None if self.project.settings.checks == "off" else self._trips(self.project.engine.doubts, version)
+
+    def _trips(self, find: "Callable[[Version], list[Finding]]", version: Version) -> str | None:
+        named: dict[str, str] = {}
+        for finding in find(version):
+            place = finding.hit.place
+            at = f" ({self.project.world.shown(place.file.path)}:{place.line})" if place else ""
+            named.setdefault(finding.rule.id, finding.rule.id + at)
+        return f"trips {series(list(named.values()))}" if named else None
+
+    def _required(self) -> Choice | None:
+        for requirement in self.requirements:
+            exact = requirement.constraint.exact
+            # OpenTofu from 1.12 ignores a required_version in a .tf file, but one that names an older release is meant.
+            if exact and exact.line < (requirement.binds_before or (99, 0)) and not self._disallowed(exact):
+                return self._choice(exact, self._place(requirement), "required_version allows no other")
+        return None
+
+    def _locked(self) -> Choice | None:
+        if lock := self.project.lock:
+            source = self.project.world.shown(lock.path)
+            if not (objection := self._disallowed(lock.version)):
+                return self._choice(lock.version, source, f"it is locked in {source}")
+            self._pass_over(f"{lock.version} in {source}", f"{objection}, so run `tfwrap lock`")
+        return None
+
+    def _floating(self) -> Choice:
+        project = self.project
+        last = last_run(project.world, project.tool, project.directory)
+        floor = None
+        if last and basis_of(project) in ("", last.basis):
+            objection = self._disallowed(last.version) or (None if self.wish.oldest else self._broken(last.version))
+            if objection:
+                self._pass_over(f"{last.version}, which last ran here,", objection)
+            elif project.invocation and project.invocation.subcommand == "init" and project.invocation.replaces_modules:
+                floor = last.version
+                self.reasons.append(f"{floor} last ran here, and `init -upgrade` looks for a newer one")
+            else:
+                return self._choice(last.version, "last run", "this directory last ran on it")
+        return (None if self.pin else self._accustomed(floor)) or self._newest(floor)
+
+    def _accustomed(self, floor: Version | None) -> Choice | None:
+        """The user's default, else the binary on PATH: adopting tfwrap upgrades nobody."""
+
+        def objection(version: Version) -> str | None:
+            older = f"is older than {floor}" if floor and version.core < floor.core else None
+            return self._disallowed(version) or older or self._broken(version)
+
+        if (default := self.project.default) and not default.wish.system:
+            if (exact := default.wish.exact) is None:
+                if any(default.wish.allows(v) and not objection(v) for v in self._candidates()):
+                    self.pin, self.wish = default, default.wish
+                    self.reasons.append(f"your default is {default}")
+                    return None
+            elif not (found := objection(exact)):
+                return self._choice(exact, default.source, "it is your default")
+            else:
+                self._pass_over(f"your default, {default},", found)
+        if binary := self.project.machine.first_on_path():
+            if not (found := objection(binary.version)):
+                return self._choice(binary.version, "PATH", f"it is {binary.path}")._replace(binary=binary)
+            self._pass_over(f"{binary.version} on PATH", found)
+        return None
+
+    def _newest(self, floor: Version | None) -> Choice:
+        if self.wish.oldest and not self.requirements and self.wish.text.lower() == "min-required":
+            raise TfwrapError(f"the pin is {self.pin}, but the configuration has no required_version")
+        candidates = self._candidates()
+        allowed = [version for version in candidates if self.wish.allows(version) and not self._disallowed(version)]
+        if not allowed:
+            return self._nothing_allowed()
+        if self.unlisted:
+            self._pass_over("only the releases on this machine were considered,", f"as {self.unlisted}")
+        source = self.pin.source if self.pin else self._place(self.requirements[0]) if self.requirements else "newest"
+        if self.wish.oldest:
+            return self._choice(allowed[-1], source, "it is the oldest release allowed")
+        if floor and any(version.core >= floor.core for version in allowed):
+            allowed = [version for version in allowed if version.core >= floor.core]
+        state, waiting = older_than_state(self.project), awaits_patch(candidates)
+        conditions = [state, self._broken, self._doubted, waiting]
+        while not (best := next((v for v in allowed if not any(test(v) for test in conditions)), None)):
+            conditions.pop()  # they give way, the last first
+        skipped = [(v, [found for test in conditions if (found := test(v))]) for v in allowed[: allowed.index(best)]]
+        for index, (version, objections) in enumerate(skipped):
+            self._pass_over(str(version), series(objections), tell=index < 2)
+        if len(skipped) > 2:
+            self.notices.append(f"`tfwrap which` shows {len(skipped) - 2} more")
+        left = [found for test in (state, self._broken, self._doubted, waiting) if (found := test(best))]
+        reason = (
+            f"nothing better is allowed, though it {series(left)}" if left else "it is the newest clean release allowed"
+        )
+        return self._choice(best, source, reason)
+
+    def _candidates(self) -> list[Version]:
+        project = self.project
+        found = set(project.machine.binaries())
+        if project.settings.offline and not is_local(project.settings.mirror):
+            self.unlisted = "tfwrap is offline"
+        elif not project.settings.auto_install:
+            self.unlisted = "automatic installs are off"
+        elif self.online:
+            try:
+                found |= project.listed()
+            except Unreachable as error:
+                self.unlisted = f"the release list is out of reach ({error})"
+        usable = any(self.wish.allows(version) and not self._disallowed(version) for version in found)
+        if self.guess and not (self.unlisted and usable):
+            self.unlisted = ""
+            found |= project.last_listed()
+            if not any(self.wish.allows(version) and not self._disallowed(version) for version in found):
+                found |= self._conceivable()
+        return newest_first(found)
+
+    def _conceivable(self) -> set[Version]:
+        """Releases that exist, or that the constraints suggest will."""
+        bounds = {version for each in self.requirements for version in each.constraint.mentioned}
+        above = {version._replace(patch=version.patch + 1) for version in bounds}
+        return {*self.project.catalogue.releases(self.project.tool), *bounds, *above}
+
+    def _nothing_allowed(self) -> Choice:
+        from tfwrap.rules.engine import REQUIRED_VERSION
+
+        invocation = self.project.invocation
+        at_odds = not any(self.wish.allows(v) and not self._disallowed(v) for v in self._conceivable())
+        enforced = invocation is None or invocation.operation in REQUIRED_VERSION.commands
+        if at_odds and self.requirements and (self.guess or not enforced):
+            self.reasons.append("no release satisfies all of that, so required_version is set aside")
+            self.requirements = []
+            return self._floating()
+        wanted = [f"the pin {self.pin}"] if self.pin else []
+        wanted += [f"required_version {self._shown(each)}" for each in self.requirements]
+        title = self.project.tool.title
+        if self.unlisted and not (at_odds and self.requirements):
+            needs = f" satisfies {series(wanted)}" if wanted else " was found"
+            raise TfwrapError(f"no {title} on this machine{needs}, and {self.unlisted}")
+        raise TfwrapError(f"no {title} release satisfies {series(wanted) or 'the request'}; see `tfwrap list --remote`")
+
+    def _first_obtainable(self, wishes: list[Wish]) -> Wish:
+        if wishes[0].exact and self.project.machine.find(wishes[0].exact):
+            return wishes[0]
+        candidates = self._candidates()
+        wish = next((wish for wish in wishes if any(map(wish.allows, candidates))), wishes[0])
+        if wish is not wishes[0]:
+            self._pass_over(wishes[0].text, "is not to be had, and the pin lists this as a fallback")
+        return wish
