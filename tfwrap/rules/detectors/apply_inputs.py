@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tfwrap.config.blocks import Block
 from tfwrap.config.inputs import Inputs
 from tfwrap.config.tree import data_folder
-from tfwrap.config.values import UNKNOWN, kind_of
+from tfwrap.config.values import UNKNOWN, NotKnown, as_string, kind_of
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
@@ -66,6 +66,20 @@ def changed_secret(context: Context) -> Iterator[Hit]:
     for (declared, source, _), planned in _changed(context):
         if source != "automatic" and declared.literal("sensitive") is True and kind_of(planned) in ("string", "number"):
             yield Hit(declared.place, declared)
+
+
+def set_since_plan(context: Context) -> Iterator[Hit]:
+    """A plan does not record a variable that was left to its default."""
+    if context.plan is None or context.plan.version is None:
+        return
+    planned = _planned_variables(context)
+    for declared, _, structured in _given(context):
+        if declared.name not in planned and (default := declared.arguments.get("default")):
+            value = next(context.inputs.given(declared.name, structured=structured), UNKNOWN)
+            usual = context.evaluator.value(default.expression, context.evaluator.root)
+            # A flag or the environment gives a number or a bool as text.
+            if _differs(value, usual) and _differs(_as_text(value), _as_text(usual)):
+                yield Hit(declared.place, declared, detail="the plan used its default, and apply is given a value")
 
 
 def other_workspace(context: Context) -> Iterator[Hit]:
@@ -125,6 +139,13 @@ def _differs(given: Any, planned: Any) -> bool:
         with suppress(ValueError):
             planned = float(planned)  # a plan keeps numbers such as 0.1 as text
     return bool(given != planned)
+
+
+def _as_text(value: Any) -> Any:
+    try:
+        return as_string(value)
+    except NotKnown:
+        return value
 
 
 def _planned_variables(context: Context) -> dict[str, Any]:

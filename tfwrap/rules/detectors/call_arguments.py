@@ -41,6 +41,34 @@ def deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
                 yield hit
 
 
+def typed_variable_as_template_map(context: Context) -> Iterator[Hit]:
+    """During validation a variable is unknown, and so is any condition, loop or path that may depend on one."""
+    for module in context.config.readable:
+        scope = context.evaluator.scopes[module][0]
+        for argument in needles.arguments_with(module.folder, [b"templatefile"], called=True):
+            block = argument.block
+            if block.top.type not in ("resource", "data", "module", "locals", "output") or block.depth > 1:
+                continue
+            for node, guards in reach.parts(argument.expression) if block.type != "dynamic" else ():
+                if node.kind != "call" or node.value != "templatefile" or len(node.parts) != 2 or guards:
+                    continue
+                fixed = all(part.value[0] == "path" for part in walk(node.parts[0]) if part.kind == "reference")
+                if fixed and _is_typed_variable(context, node.parts[1], scope):
+                    yield Hit(Place(block.file, node.at), block)
+
+
+def _is_typed_variable(context: Context, node: Node, scope: Scope) -> bool:
+    """An unknown value of no known type never reaches the function."""
+    for meaning, where in context.evaluator.meanings(node, scope):
+        if meaning.kind != "reference" or meaning.value[0] not in ("local", "var"):
+            return False
+        if meaning.value[0] == "var":
+            declared, rest = where.folder.target(meaning.value)
+            type_ = declared.arguments.get("type") if declared and not rest else None
+            return type_ is not None and type_.expression.kind == "call" and type_.expression.value in ("map", "object")
+    return False
+
+
 def _is_deprecated(node: Node, scope: Scope) -> bool:
     """Only a module's output: what a provider deprecates is in its schema."""
     match traversal(node):

@@ -9,7 +9,10 @@ from tfwrap.config.syntax import Node, traversal, walk
 from tfwrap.config.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
+from tfwrap.rules.patterns import Patterns
 from tfwrap.rules.rule import Hit
+
+_REFERENCE = re.compile(rb"\w\w\w+\.[\w-]+")  # spares parsing a condition that names only its own variable
 
 
 def missing_argument(context: Context) -> Iterator[Hit]:
@@ -64,6 +67,18 @@ def import_into_missing(context: Context) -> Iterator[Hit]:
             yield from _if_module_is_missing(root, block)
 
 
+def repeated_import_into_single(context: Context) -> Iterator[Hit]:
+    """For a target in a child module, where only the resource's own count or for_each is considered."""
+    for block in context.config.root.folder.of("import"):
+        names = traversal(block.arguments["to"].expression) if block.repetition and "to" in block.arguments else ()
+        module: Module | None = context.config.root if names[:1] == ("module",) else None
+        for name in names[1:-2:2]:
+            module = module.calls[name].module if module and name in module.calls else None
+        target = module.folder.named("resource", *names[-2:]) if module and not module.folder.problems else None
+        if target and not target.repetition:
+            yield Hit(block.place, block)
+
+
 def moved_into_missing(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for block in module.folder.of("moved"):
@@ -83,15 +98,33 @@ def provider_function_in_init(context: Context) -> Iterator[Hit]:
 def overridden_repetition(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for block in folder.blocks:
-            if block.repetition and _uses_named_values(block.repetition):
+            if block.repetition and _uses(block.repetition, "local"):
                 yield Hit(override.place, override, related=((block.repetition.place, "this is still evaluated"),))
 
 
 def overridden_provider(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for provider in folder.of("provider"):
-            if any(_uses_named_values(each) for block in provider.walk() for each in block.arguments.values()):
+            if any(_uses(each, "local", "var") for block in provider.walk() for each in block.arguments.values()):
                 yield Hit(override.place, override, related=((provider.place, "this is still evaluated"),))
+
+
+def validation_of_other_objects(context: Context) -> Iterator[Hit]:
+    """Conditions that reach a resource by some way other than the variable they are about."""
+    patterns = Patterns(context, lambda *_: False)
+    for module in context.config.readable:
+        for declared in module.folder.of("variable") if module.folder.mentions(b"validation") else ():
+            own = "var", declared.name
+            for rule in declared.children("validation"):
+                condition = rule.arguments.get("condition")
+                if condition is None or not {*_REFERENCE.findall(condition.text)} - {".".join(own).encode()}:
+                    continue
+                others = [n for n in walk(condition.expression) if n.kind == "reference" and n.value[:2] != own]
+                scopes = context.evaluator.scopes[module]
+                parts = (part for node in others for scope in scopes for part in patterns.inside(node, scope))
+                blocks = (where.folder.target(part.value)[0] for part, where in parts if part.kind == "reference")
+                if any(block and block.type in ("resource", "data") for block in blocks):
+                    yield Hit(condition.place, rule)
 
 
 def _module_references(argument: Argument) -> Iterator[Node]:
@@ -156,5 +189,5 @@ def _overridden(context: Context) -> Iterator[tuple[Block, Folder]]:
                     yield block, each.folder
 
 
-def _uses_named_values(argument: Argument) -> bool:
-    return any(node.kind == "reference" and node.value[0] in ("local", "var") for node in walk(argument.expression))
+def _uses(argument: Argument, *kinds: str) -> bool:
+    return any(node.kind == "reference" and node.value[0] in kinds for node in walk(argument.expression))
