@@ -18,11 +18,6 @@ def _blocks(context: Context, type_: str) -> Iterator[Block]:
     return (block for module in context.config.readable for block in module.folder.of(type_))
 
 
-def _is_native(argument: Argument) -> bool:
-    """Where a release wants a constant, it takes a JSON string as it stands, `${...}` and all."""
-    return not argument.block.file.path.endswith(".json")
-
-
 def _validation_arguments(context: Context) -> Iterator[tuple[Block, Argument]]:
     for variable in _blocks(context, "variable"):
         for validation in variable.children("validation"):
@@ -37,21 +32,6 @@ def validation_other_references(context: Context) -> Iterator[Hit]:
             if node.kind == "reference" and len(node.value) > 1 and node.value[:2] != ("var", variable.name):
                 yield Hit(Place(argument.block.file, node.at), argument.block)
                 break
-
-
-def validation_message_expression(context: Context) -> Iterator[Hit]:
-    for _, argument in _validation_arguments(context):
-        if argument.name != "error_message" or not _is_native(argument):
-            continue
-        if any(node.kind in ("reference", "call") for node in walk(argument.expression)):
-            yield Hit(argument.place, argument.block)
-
-
-def quoted_type(context: Context) -> Iterator[Hit]:
-    for variable in _blocks(context, "variable"):
-        argument = variable.arguments.get("type")
-        if argument and _is_native(argument) and argument.text in (b'"string"', b'"list"', b'"map"'):
-            yield Hit(argument.place, argument.block)
 
 
 def moved_across_types(context: Context) -> Iterator[Hit]:
