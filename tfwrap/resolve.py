@@ -90,6 +90,10 @@ class _Resolver:
             source = self.project.world.shown(plan.path)
             return self._choice(plan.version, source, "it wrote the saved plan")._replace(basis=None)
         self.requirements = self.project.config.requirements
+        if left := self.project.session.loader.left_by_init(self.project.config):
+            self.requirements = self.requirements + left
+            if not self._any_allowed(self._conceivable()):
+                self.requirements = self.project.config.requirements
         self.reasons += [f"required_version is {self._shown(each)}" for each in self.requirements]
         choice = self._required() or (self._newest(None) if afresh else self._locked() or self._floating())
         return choice._replace(basis=basis_of(self.project))
@@ -225,13 +229,15 @@ class _Resolver:
                 found |= project.listed()
             except Unreachable as error:
                 self.unlisted = f"the release list is out of reach ({error})"
-        usable = any(self.wish.allows(version) and not self._disallowed(version) for version in found)
-        if self.guess and not (self.unlisted and usable):
+        if self.guess and not (self.unlisted and self._any_allowed(found)):
             self.unlisted = ""
             found |= project.last_listed()
-            if not any(self.wish.allows(version) and not self._disallowed(version) for version in found):
+            if not self._any_allowed(found):
                 found |= self._conceivable()
         return newest_first(found)
+
+    def _any_allowed(self, versions: set[Version]) -> bool:
+        return any(self.wish.allows(version) and not self._disallowed(version) for version in versions)
 
     def _conceivable(self) -> set[Version]:
         """Releases that exist, or that the constraints suggest will."""
@@ -243,7 +249,7 @@ class _Resolver:
         from tfwrap.rules.engine import REQUIRED_VERSION
 
         invocation = self.project.invocation
-        at_odds = not any(self.wish.allows(v) and not self._disallowed(v) for v in self._conceivable())
+        at_odds = not self._any_allowed(self._conceivable())
         enforced = invocation is None or invocation.operation in REQUIRED_VERSION.commands
         if at_odds and self.requirements and (self.guess or not enforced):
             self.reasons.append("no release satisfies all of that, so required_version is set aside")

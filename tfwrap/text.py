@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def without_credentials(text: str) -> str:
-    text = re.sub(r"(?<=://)\S*@|^[^\s/:@]+:[^\s/]\S*@", "", text)
+    text = re.sub(r'(?<=://)(?:\S*|[^"]*)@|^[^\s/:@]+:[^\s/]\S*@', "", text)
     return re.sub(
         r"""([?&][\w-]*(?:key|token|sig|secret|password|credential)[\w-]*=)[^&\s"]+""", r"\1...", text, flags=re.I
     )

@@ -136,8 +136,8 @@ def _rewrite(repairs: Repairs, slot: _Slot, verdict: Verdict, invocation: Invoca
     typed = [*([f"-module={slot.module.value}"] if slot.module and slot.module.value else []), slot.word.text]
     if slot.flag:
         typed = [f"-{slot.flag.name}={slot.text}"]
-    in_other_form = judge.dialect.legacy and invocation.subcommand in ("taint", "untaint") and words != typed
-    if verdict.action == "rewrite" or in_other_form or (slot.module and not judge.dialect.legacy):
+    other_form = slot.module or (judge.dialect.legacy and invocation.subcommand in ("taint", "untaint"))
+    if (verdict.action == "rewrite" or other_form) and (words != typed or (slot.module and not judge.dialect.legacy)):
         replaced = [word for flag in (slot.flag, slot.module) if flag for word in flag.words]
         repairs.edits.update({word: [] for word in replaced} | {slot.word: words})
         repairs.messages.append(Message("", f"reading {shlex.join(typed)} as {shlex.join(words)}"))

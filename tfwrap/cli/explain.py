@@ -31,13 +31,16 @@ def command(
     output = b"".join(tail).decode(errors="replace")
     project = project_here(tool or ("opentofu" if re.search("OpenTofu|OPENTOFU", output) else None))
     release = wish_from(version).exact if version else _release_here(project)
-    matches = recognise(output, project.catalogue.rules)
+    known = recognise(output, project.catalogue.rules)
+    # Many faults print an everyday error. The release and the configuration say which one this can be.
+    matches = [rule for rule in known if not release or rule.affects(project.tool, release)]
     if not matches:
-        print("tfwrap knows no regression with this symptom. `tfwrap bisect` finds the release that brought it in.")
+        of = f" of {project.tool.title} {release}" if release else ""
+        print(f"tfwrap knows no regression{of} with this symptom. `tfwrap bisect` finds where one came in.")
+        if known:
+            print(f"Other releases have it from {', '.join(rule.id for rule in known)}; name yours with --version.")
         raise typer.Exit(1)
-    # Faults can share their words. The release and the configuration say which one this is.
-    for fits in (lambda rule: release and rule.affects(project.tool, release), project.engine.hits):
-        matches = [rule for rule in matches if fits(rule)] or matches
+    matches = [rule for rule in matches if project.engine.hits(rule)] or matches
     if len(matches) > 1:
         print(f"{len(matches)} known faults have this symptom. Run this in the project to narrow them down.\n")
     print("\n".join(describe_rule(rule, *_cure(project, rule, release)) for rule in matches[:_MOST]), end="")
@@ -47,16 +50,16 @@ def command(
 
 def _release_here(project: Project) -> Version | None:
     with suppress(TfwrapError):
-        if project.pin or project.config.root.folder.files:
-            return choose(project, online=False, guess=True).version
+        # A release that would only be chosen now is not the one that printed this.
+        choice = choose(project, online=False, guess=True)
+        if (project.pin and project.pin.wish.exact) or choice.source == "last run":
+            return choice.version
     return None
 
 
 def _cure(project: Project, rule: Rule, release: Version | None) -> list[tuple[str, str]]:
     places = [hit.place for hit in project.engine.hits(rule) if hit.place]
     lines = [("here", f"{project.world.shown(place.file.path)}:{place.line}") for place in places[:3]]
-    if release and not rule.affects(project.tool, release):
-        lines.append(("caution", f"{project.tool.title} {release} is not known to have this fault"))
     for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
         known = project.catalogue.releases(tool)[::-1]
         fixes = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.config.syntax import Node, RawBlock, TooDeep
+from tfwrap.config.syntax import Node, RawBlock, TooDeep, traversal
 
 _SIMPLE = re.compile(rb'"[^"\\$%]*"|true|false|null|0|[1-9]\d{0,17}')
 # In JSON, the arguments whose strings are not templates.
@@ -130,6 +130,14 @@ class Block:
         """An argument's value if it is written as a literal, else None."""
         argument = self.arguments.get(name)
         return argument.expression.value if argument and argument.expression.kind == "literal" else None
+
+    def names(self, argument: str) -> tuple[str, ...]:
+        """The names in an argument that is an address, such as `to`, without its keys."""
+        return traversal(self.arguments[argument].expression) if argument in self.arguments else ()
+
+    def all_arguments(self) -> Iterator[Argument]:
+        """Its own, and those of every block inside it."""
+        return (argument for block in self.walk() for argument in block.arguments.values())
 
     @property
     def repetition(self) -> Argument | None:

@@ -271,14 +271,21 @@ def _choose(condition: Any, first: Any, second: Any) -> Any:
         return Items(taken.kind if same or taken.kind == "set" else None, taken)
     if isinstance(taken, Members):
         return Members(None, taken.items())
+    if other is UNKNOWN and not isinstance(taken, str | None):
+        return UNKNOWN
     return as_string(taken) if isinstance(other, str) and taken is not None else taken
 
 
 def _operate(symbol: str, operands: list[Any]) -> Any:
-    if len(operands) == 1:
-        return not as_bool(operands[0]) if symbol == "!" else -as_number(operands[0])
+    if symbol == "!":
+        return not as_bool(operands[0])
     if symbol in ("==", "!="):
         return values.equal(*operands) == (symbol == "==")
     if symbol in ("&&", "||"):
         return (all if symbol == "&&" else any)([as_bool(operand) for operand in operands])
-    return _ARITHMETIC[symbol](*map(as_number, operands))
+    numbers = [as_number(operand) for operand in operands]
+    if len(numbers) == 1:
+        symbol, numbers = "*", [-1, *numbers]
+    if symbol == "*" and min(numbers) < 0 == max(numbers):
+        return UNKNOWN  # the binary has a negative zero, which as a string is "-0"
+    return _ARITHMETIC[symbol](*numbers)

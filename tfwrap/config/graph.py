@@ -62,8 +62,7 @@ class Graph:
         if vertex[0] == "local":
             yield from self._references(module, vertex, [module.folder.locals[vertex[1]]])
         elif vertex[0] != "var" and (block := module.folder.named(*vertex)):
-            arguments = [argument for inner in block.walk() for argument in inner.arguments.values()]
-            yield from self._references(module, vertex, (a for a in arguments if not _names_only(a)))
+            yield from self._references(module, vertex, (a for a in block.all_arguments() if not _names_only(a)))
 
     def _of_call(self, module: Module, vertex: Vertex) -> Iterator[Edge]:
         kind, name, *rest = vertex

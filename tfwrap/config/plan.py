@@ -2,17 +2,21 @@
 
 import os
 import re
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from tfwrap.config.blocks import Block, File
 from tfwrap.config.folder import Folder, fill_in
 from tfwrap.config.tree import Configuration, build
+from tfwrap.config.values import UNKNOWN
 from tfwrap.invocation import Invocation
 from tfwrap.tools import Tool
 from tfwrap.versions import Version, parse_version
 from tfwrap.world import MAX_FILE_BYTES, World
 
-_VERSION_FIELD = 14  # Plan.terraform_version in planfile.proto
+# Field numbers in planfile.proto.
+_VARIABLES, _BACKEND, _VERSION = 2, 13, 14
+_BACKEND_TYPE, _BACKEND_WORKSPACE = 1, 3
 _MAX_BYTES = 16 * MAX_FILE_BYTES
 
 
@@ -20,6 +24,25 @@ class SavedPlan(NamedTuple):
     path: str
     version: Version | None  # None when it cannot be read, as when OpenTofu encrypted it
     sources: dict[str, bytes]
+    fields: dict[int, list[bytes]]
+
+    def variables(self) -> dict[str, Any]:
+        """The values that it was made with."""
+        import msgpack  # type: ignore[import-untyped]
+
+        found = {}
+        for entry in self.fields.get(_VARIABLES, ()):
+            with suppress(ValueError, LookupError, TypeError):
+                pair = _fields(entry)
+                found[name := pair[1][0].decode()] = UNKNOWN
+                _type, found[name] = msgpack.unpackb(_fields(pair[2][0])[1][0])
+        return found
+
+    def backend(self) -> tuple[str, str]:
+        """Its type and workspace. Either is empty where it is not recorded."""
+        fields = _fields(b"".join(self.fields.get(_BACKEND, ())))
+        kind, workspace = (b"".join(fields.get(number, ())) for number in (_BACKEND_TYPE, _BACKEND_WORKSPACE))
+        return kind.decode(errors="replace"), workspace.decode(errors="replace")
 
 
 def find_saved_plan(invocation: Invocation, world: World) -> SavedPlan | None:
@@ -38,15 +61,17 @@ def _read(path: str) -> SavedPlan:
         with zipfile.ZipFile(path) as archive:
             wanted = [item for item in archive.infolist() if item.filename.startswith(("tfconfig/", "tfplan"))]
             if sum(item.file_size for item in wanted) > _MAX_BYTES:
-                return SavedPlan(path, None, {})
+                return SavedPlan(path, None, {}, {})
             sources = {item.filename: archive.read(item) for item in wanted}
-        return SavedPlan(path, _writer(sources.pop("tfplan")), sources)
+        fields = _fields(sources.pop("tfplan"))
+        return SavedPlan(path, parse_version(fields[_VERSION][0].decode()), sources, fields)
     except (OSError, zipfile.BadZipFile, zlib.error, LookupError, RuntimeError, EOFError, ValueError):
-        return SavedPlan(path, None, {})
+        return SavedPlan(path, None, {}, {})
 
 
-def _writer(message: bytes) -> Version | None:
-    """Steps over the top-level protobuf fields, which are all integers or have a length."""
+def _fields(message: bytes) -> dict[int, list[bytes]]:
+    """A protobuf message's fields that have a length, by number. The others in a plan are integers."""
+    found: dict[int, list[bytes]] = {}
     at = 0
 
     def varint() -> int:
@@ -60,12 +85,11 @@ def _writer(message: bytes) -> Version | None:
         return value
 
     while at < len(message):
-        tag, value = varint(), varint()
+        tag, size = varint(), varint()
         if tag & 7 == 2:
-            if tag >> 3 == _VERSION_FIELD:
-                return parse_version(message[at : at + value].decode())
-            at += value
-    return None
+            found.setdefault(tag >> 3, []).append(message[at : at + size])
+            at += size
+    return found
 
 
 def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configuration:

@@ -21,7 +21,7 @@ def local_state_path(config: Configuration, invocation: Invocation | None, world
     try:
         # What `init` recorded includes any -backend-config.
         recorded = (read_json(world, os.path.join(data_folder(world, root), "terraform.tfstate")) or {}).get("backend")
-        chosen = world.read(os.path.join(data_folder(world, root), "environment")) or b""
+        workspace = current_workspace(world, root)
         settings = recorded["config"] if recorded else {}
         if recorded and recorded["type"] not in ("local", ""):
             return None
@@ -31,12 +31,16 @@ def local_state_path(config: Configuration, invocation: Invocation | None, world
         settings = {name: storage.literal(name) for name in storage.arguments}
     if storage and not all(isinstance(settings.get(name), str) for name in storage.arguments):
         return None
-    workspace = world.env("TF_WORKSPACE") or os.fsdecode(chosen).strip() or "default"
     if invocation and (named := invocation.values("state")):
         return os.path.join(root, named[-1])
     if workspace == "default":
         return os.path.join(root, settings.get("path") or "terraform.tfstate")
     return os.path.join(root, settings.get("workspace_dir") or "terraform.tfstate.d", workspace, "terraform.tfstate")
+
+
+def current_workspace(world: World, root: str) -> str:
+    chosen = world.read(os.path.join(data_folder(world, root), "environment")) or b""
+    return world.env("TF_WORKSPACE") or os.fsdecode(chosen).strip() or "default"
 
 
 def read_json(world: World, path: str) -> Any:

@@ -24,6 +24,18 @@ class Module:
         self.calls: dict[str, Call] = {}
         self.callers: list[Call] = []
 
+    def descend(self, names: tuple[str, ...]) -> "tuple[Module | None, tuple[str, ...]]":
+        """The module that an address's `module.NAME` steps lead to, if it is readable, and the names left over."""
+        module: Module | None = self
+        while module and len(names) > 1 and names[0] == "module":
+            call = module.calls.get(names[1])
+            module, names = call and call.module, names[2:]
+        return (None if module and module.folder.problems else module), names
+
+    def resource_at(self, names: tuple[str, ...]) -> Block | None:
+        module, names = self.descend(names)
+        return module.folder.named("resource", *names) if module else None
+
     @property
     def path(self) -> str:
         """One address of this module, such as `module.a.module.b`."""
@@ -81,6 +93,21 @@ class Loader:
         if (tool.name, path) not in self._folders:
             self._folders[tool.name, path] = read_folder(self.world, tool, path)
         return self._folders[tool.name, path]
+
+    def left_by_init(self, config: Configuration) -> list[Requirement]:
+        """The requirements of modules that were fetched by an `init` which then failed.
+
+        From 1.15 it writes no manifest when a module rules its release out, so these may be out of date.
+        """
+        found = []
+        for block, caller, _ in config.unknown_calls:
+            modules = os.path.join(data_folder(self.world, config.root.folder.path), "modules")
+            key = ".".join([*caller.path.split(".")[1::2], block.name])
+            inside = str(block.literal("source")).partition("?")[0].split("://")[-1].partition("//")[2]
+            if not self.world.is_file(os.path.join(modules, "modules.json")):
+                path = self.world.real_folder(os.path.join(modules, key, inside))
+                found += self.folder(config.tool, path).requirements if path else []
+        return found
 
     def load(self, tool: Tool, root: str, *, installed: bool = True) -> Configuration:
         manifest: list[Manifest] = []

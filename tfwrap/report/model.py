@@ -85,7 +85,7 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
     return Reported(
         rule=rule.id,
         severity=finding.severity,
-        message=finding.message,
+        message=f"{finding.message}: {hit.detail}" if hit.detail and not hit.place else finding.message,
         release=f"{engine.tool.title} {version}",
         location=hit.place and locate(world, hit.place, hit.detail),
         related=tuple(locate(world, *related) for related in hit.related),

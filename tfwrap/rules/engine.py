@@ -92,12 +92,17 @@ class Engine:
         return [finding for finding in self.findings(version) if finding.severity == "error"]
 
     def breaks(self, version: Version) -> list[Finding]:
-        """The errors that another release could avoid."""
-        return [f for f in self.errors(version) if f.rule is not REQUIRED_VERSION and not self._everywhere(f.rule)]
+        """The errors in everyday commands that another release could avoid."""
+        return [
+            f
+            for f in self.errors(version)
+            if _everyday(f.rule) and f.rule is not REQUIRED_VERSION and not self._everywhere(f.rule)
+        ]
 
     def doubts(self, version: Version) -> list[Finding]:
-        """The warnings and release facts that a later release is known to be free of."""
-        return [f for f in self.findings(version) if f.severity != "error" and not self._unfixed(f.rule)]
+        """The lesser findings, and the facts about the release, that the newest release is free of."""
+        lesser = (f for f in self.findings(version) if f.severity != "error" or not _everyday(f.rule))
+        return [finding for finding in lesser if not self._unfixed(finding.rule)]
 
     def nearest_clean(self, version: Version, finding: Finding) -> list[Version]:
         """The closest later and earlier releases that are free of this finding, and of any error they could avoid."""
@@ -145,6 +150,8 @@ class Engine:
         invocation = self.context.invocation
         if invocation and invocation.subcommand == "init" and version.line < (0, 13) and "validate" in rule.commands:
             return "warning"  # before 0.13, `init` reads the configuration leniently
+        if rule.kind == "gate" and rule.commands == STAGES["test"] and version.line < (1, 6):
+            return "warning"  # an earlier `test` pays no heed to test files
         if not rule.commands or "init" in rule.commands or any(COMMAND_KEYS & each.keys() for each in rule.trigger):
             return "error"
         if self.context.evaluator.runs_remotely and not (invocation and invocation.subcommand == "validate"):
@@ -162,6 +169,11 @@ class Engine:
         if having:
             return f"{rule.title} was removed after {title} {having[0]}; this is {version}"
         return f"{title} does not have {rule.title}"
+
+
+def _everyday(rule: Rule) -> bool:
+    """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
+    return not rule.commands or not {"init", "validate", "plan", "apply"}.isdisjoint(rule.commands)
 
 
 def short(version: Version) -> str:

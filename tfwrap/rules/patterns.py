@@ -1,7 +1,8 @@
 """Matching a trigger's patterns against expressions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from tfwrap.config import values
@@ -45,6 +46,7 @@ class Patterns:
         self.context = context
         self.evaluator = context.evaluator
         self.block_matches = block_matches
+        self._led: dict[tuple[int, tuple[str, ...], Scope], bool] = {}
 
     def match(self, pattern: Table, node: Node, scope: Scope, *, direct: bool = False) -> bool:
         direct = pattern.get("direct", direct)
@@ -60,8 +62,8 @@ class Patterns:
             elif key in ("sensitive", "ephemeral", "computed"):
                 holds = self.context.marks.has(key, node, scope) == wanted
             elif key == "contains":
-                inside = ((part, scope) for part in walk(node)) if direct else self.inside(node, scope)
-                holds = any(self.match(wanted, *part, direct=True) for part in inside)
+                written = (self.match(wanted, part, scope, direct=True) for part in walk(node))
+                holds = any(written) if direct else self.holds(wanted, node, scope)
             elif key == "not":
                 holds = not self.match(wanted, node, scope, direct=direct)
             else:
@@ -70,19 +72,23 @@ class Patterns:
                 return False
         return True
 
-    def inside(self, node: Node, scope: Scope) -> Iterator[tuple[Node, Scope]]:
-        """Every part of an expression, and of the definitions that it leads to."""
-        pending = [(node, scope)]
-        seen = set()
-        for node, scope in pending:
-            for part in walk(node):
-                yield part, scope
-                if part.kind != "reference" or (part.value, scope.module) in seen:
-                    continue
-                seen.add((part.value, scope.module))
-                further = list(self.evaluator.meanings(part, scope))[1:]
-                whole = None if further else self.evaluator.definition(part.value, scope)
-                pending += [(whole[0].expression, whole[1])] if whole else further[:1]
+    def holds(self, pattern: Table, node: Node, scope: Scope) -> bool:
+        """Whether a part of an expression matches, or a part of a definition that it leads to."""
+        return any(
+            self.match(pattern, part, scope, direct=True) or self.leads_to(pattern, part, scope) for part in walk(node)
+        )
+
+    def leads_to(self, pattern: Table, node: Node, scope: Scope) -> bool:
+        if node.kind != "reference":
+            return False
+        key = id(pattern), node.value, scope
+        if key not in self._led:
+            self._led[key] = False  # which is what a cycle back to it finds
+            further = next(islice(self.evaluator.meanings(node, scope), 1, None), None)
+            if further is None and (whole := self.evaluator.definition(node.value, scope)):
+                further = whole[0].expression, whole[1]
+            self._led[key] = further is not None and self.holds(pattern, *further)
+        return self._led[key]
 
     def _shape(self, pattern: Table, node: Node, scope: Scope) -> bool:
         if "node" in pattern and node.kind not in listed(pattern["node"]):

@@ -147,11 +147,12 @@ class Triggers:
             return
         # A search of every block comes to each definition by itself. One of some blocks has to follow references.
         follows = "block" in spec and not pattern.get("direct") and not SHAPE_KEYS.isdisjoint(pattern)
-        if not follows and (texts := needles.own_needles(pattern)) and not any(t in argument.text for t in texts):
+        texts = needles.own_needles(pattern)
+        if texts and not any(text in argument.text for text in texts + [b"local", b"var", b"module"] * follows):
             return
         for part, path in reach.parts(argument.expression):
-            inside = self.patterns.inside(part, scope) if follows and part.kind == "reference" else [(part, scope)]
-            if not any(self.patterns.match(pattern, *each, direct=True) for each in inside):
+            matches = self.patterns.match(pattern, part, scope, direct=True)
+            if not matches and not (follows and self.patterns.leads_to(pattern, part, scope)):
                 continue
             certain: bool | None = True
             if "contains" in spec:

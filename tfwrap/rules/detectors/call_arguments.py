@@ -1,15 +1,15 @@
 """Function calls whose fault depends on more than a pattern can say about their arguments."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tfwrap.config.blocks import Place
 from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.syntax import Node, walk
 from tfwrap.config.values import Items
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import calls, file_at, is_deprecated_output
 from tfwrap.rules.rule import Hit
 
 _IMPURE = re.compile(rb"(?<![$%])[$%]\{[^}]{0,500}\b(timestamp|uuid|bcrypt)\(")
@@ -24,18 +24,17 @@ def negative_into_other(context: Context) -> Iterator[Hit]:
 
 
 def impure_template(context: Context) -> Iterator[Hit]:
-    for hit, node, scope in _calls(context, "templatefile"):
-        path = _path(context, node.parts[0], scope)
-        if path and (found := _IMPURE.search(context.world.read(path) or b"")):
+    for hit, node, scope in calls(context, ("templatefile",), 2, lambda *_: True):
+        if found := _IMPURE.search(file_at(context, node.parts[0], scope) or b""):
             yield hit._replace(detail=f"the template calls {found[1].decode()}()")
 
 
 def deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
     if context.config.mentions(b"deprecated"):
-        for hit, node, scope in _calls(context, "templatefile"):
+        for hit, node, scope in calls(context, ("templatefile",), 2, lambda *_: True):
             *_, (variables, scope) = context.evaluator.meanings(node.parts[1], scope)
             parts = list(walk(variables))
-            if any(_is_deprecated(part, scope) for part in parts) and any(
+            if any(is_deprecated_output(part, scope) for part in parts) and any(
                 context.marks.has("sensitive", part, scope) for part in parts
             ):
                 yield hit
@@ -69,42 +68,15 @@ def _is_typed_variable(context: Context, node: Node, scope: Scope) -> bool:
     return False
 
 
-def _is_deprecated(node: Node, scope: Scope) -> bool:
-    """Only a module's output: what a provider deprecates is in its schema."""
-    match traversal(node):
-        case ("module", call, name, *_) if child := scope.child(call):
-            output = child.folder.named("output", name)
-            return output is not None and "deprecated" in output.arguments
-    return False
-
-
-def _calls(
-    context: Context, function: str, wanted: Callable[[Context, Node, Scope], bool] | None = None
-) -> Iterator[tuple[Hit, Node, Scope]]:
-    """The calls with two arguments that are evaluated, or may be. `wanted` is asked about the second."""
-    for module in context.config.readable:
-        for argument in needles.arguments_with(module.folder, [function.encode()], called=True):
-            for node, path in reach.parts(argument.expression):
-                if node.kind != "call" or node.value != function or len(node.parts) != 2:
-                    continue
-                for scope in context.evaluator.scopes[module]:
-                    if wanted and not wanted(context, node.parts[1], scope):
-                        continue
-                    certain = reach.evaluated(context, argument, path, scope, instances=True)
-                    if certain is not False:
-                        place = Place(argument.block.file, node.at)
-                        yield Hit(place, argument.block, "error" if certain else "warning"), node, scope
-
-
-def _is_negative(context: Context, node: Node, scope: Scope) -> bool:
-    value = context.evaluator.value(node, scope)
-    return isinstance(value, int) and value < 0
-
-
 def _negative_elements(context: Context) -> Iterator[tuple[Hit, bool]]:
     """Each call, and whether it is into a tuple. An index that wraps round to 0 is spared the panic."""
     validating = context.invocation is not None and context.invocation.subcommand == "validate"
-    for hit, node, scope in _calls(context, "element", _is_negative):
+
+    def negative(call: Node, scope: Scope) -> bool:
+        index = context.evaluator.value(call.parts[1], scope)
+        return isinstance(index, int) and index < 0
+
+    for hit, node, scope in calls(context, ("element",), 2, negative):
         items, index = (context.evaluator.value(part, scope) for part in node.parts)
         if isinstance(items, Items):
             yield hit, items.kind == "tuple" and bool(items) and index % len(items) != 0
@@ -129,14 +101,3 @@ def _tuple_size(context: Context, node: Node, scope: Scope) -> int | None:
         if meaning.kind == "for" and meaning.value[2] == "tuple":
             return None
     return 0
-
-
-def _path(context: Context, node: Node, scope: Scope) -> str | None:
-    *_, (node, scope) = context.evaluator.meanings(node, scope)
-    root = context.config.root.folder.path
-    folders = {("path", "module"): scope.folder.path, ("path", "root"): root}
-    pieces = [
-        (folders.get(piece.value) if piece.kind == "reference" else None) or context.evaluator.value(piece, scope)
-        for piece in (node.parts if node.kind == "template" else [node])
-    ]
-    return os.path.join(root, "".join(pieces)) if all(isinstance(piece, str) for piece in pieces) else None

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.syntax import walk
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import refer_to
 from tfwrap.rules.rule import Hit
 
 
@@ -12,12 +11,16 @@ def in_droppable_module(context: Context) -> Iterator[Hit]:
     """A module stays in the apply while anything that stays there needs one of its values."""
     for module in context.config.readable:
         checks = module.folder.of("check") if module.callers else []
-        if not checks or any(check.children("data") or _uses(check, ("var",), ("local",)) for check in checks):
+        if not checks or any(
+            check.children("data") or refer_to(check.all_arguments(), ("var",), ("local",)) for check in checks
+        ):
             continue
         outputs = context.config.root.folder.of("output")
         for scope in context.evaluator.scopes[module]:
             calls = [block for block, _ in scope.calls()]
-            exported = len(calls) == 1 and any(_uses(output, ("module", calls[0].name)) for output in outputs)
+            exported = len(calls) == 1 and any(
+                refer_to(output.all_arguments(), ("module", calls[0].name)) for output in outputs
+            )
             if not exported and context.module_instances(scope) != "none":
                 yield Hit(checks[0].place, checks[0])
 
@@ -33,8 +36,3 @@ def condition_in_several_instances(context: Context) -> Iterator[Hit]:
             several = any(len(each) > 1 if each is not None else "for_each" in b.arguments for b, each in keys)
             if several and (instances := context.module_instances(scope)) != "none":
                 yield from (Hit(c.place, c, "error" if instances == "some" else "warning") for c in conditions[:1])
-
-
-def _uses(block: Block, *prefixes: tuple[str, ...]) -> bool:
-    nodes = (node for inner in block.walk() for each in inner.arguments.values() for node in walk(each.expression))
-    return any(node.kind == "reference" and node.value[: len(p)] == p for node in nodes for p in prefixes)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from tfwrap.config.blocks import Argument, Place
 from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.syntax import walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import is_deprecated_output
 from tfwrap.rules.rule import Hit
 
 
@@ -14,7 +15,7 @@ def in_enabled(context: Context) -> Iterator[Hit]:
     for argument, scope in _module_readers(context):
         if argument.name == "enabled" and argument.block.type == "lifecycle":
             for node in walk(argument.expression):
-                if _is_deprecated(node, scope):
+                if is_deprecated_output(node, scope):
                     # A larger expression may drop the mark, or the part that has it.
                     certain = node is argument.expression and context.module_instances(scope) == "some"
                     yield Hit(Place(argument.block.file, node.at), argument.block, "error" if certain else "warning")
@@ -25,11 +26,11 @@ def together(context: Context) -> Iterator[Hit]:
         node, block = argument.expression, argument.block
         if node.kind in ("object", "tuple") and argument.name != "depends_on":
             members = node.parts
-        elif block.type in ("resource", "data") and _is_deprecated(node, scope):
+        elif block.type in ("resource", "data") and is_deprecated_output(node, scope):
             members = tuple(each.expression for each in block.arguments.values() if each is not block.repetition)
         else:
             continue
-        if sum(_is_deprecated(member, scope) for member in members) > 1:
+        if sum(is_deprecated_output(member, scope) for member in members) > 1:
             certain = reach.evaluated(context, argument, (), scope, instances=True)
             if certain is not False:
                 yield Hit(argument.place, block, "error" if certain else "warning")
@@ -52,11 +53,3 @@ def _module_readers(context: Context) -> Iterator[tuple[Argument, Scope]]:
         if any(folder.mentions(b"deprecated") for folder in called):
             for argument in needles.arguments_with(module.folder, [b"module"], called=False):
                 yield from ((argument, scope) for scope in context.evaluator.scopes[module])
-
-
-def _is_deprecated(node: Node, scope: Scope) -> bool:
-    match traversal(node):
-        case ("module", call, name) if child := scope.child(call):
-            output = child.folder.named("output", name)
-            return output is not None and "deprecated" in output.arguments
-    return False

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from tfwrap.config.blocks import Block, Place
 from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import traversal, walk
-from tfwrap.config.tree import Module
+from tfwrap.config.syntax import walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
@@ -19,14 +18,14 @@ def in_json(context: Context) -> Iterator[Hit]:
 def same_id_twice(context: Context) -> Iterator[Hit]:
     seen: dict[tuple[str, object], Block] = {}
     for block in _imports(context):
-        names, id_ = _names(block, "to"), block.literal("id")
+        names, id_ = block.names("to"), block.literal("id")
         if len(names) > 1 and id_ is not None and (first := seen.setdefault((names[-2], id_), block)) is not block:
             yield Hit(block.place, block, related=((first.place, "this import has the same id"),))
 
 
 def id_in_module_scope(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
-        module, _ = _destination(context, block)
+        module, _ = context.config.root.descend(block.names("to"))
         if module is None or not module.callers or module.folder.problems or "id" not in block.arguments:
             continue
         for node in walk(block.arguments["id"].expression):
@@ -37,19 +36,19 @@ def id_in_module_scope(context: Context) -> Iterator[Hit]:
 
 def guessed_provider(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
-        module, names = _destination(context, block)
+        module, names = context.config.root.descend(block.names("to"))
         if "provider" not in block.arguments and module and (resource := module.folder.target(names)[0]):
-            yield from _wrong_guess(context, block, module.folder, _names(resource, "provider"))
+            yield from _wrong_guess(context, block, module.folder, resource.names("provider"))
 
 
 def ignored_provider(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
-        if chosen := _names(block, "provider"):
+        if chosen := block.names("provider"):
             yield from _wrong_guess(context, block, context.config.root.folder, chosen)
 
 
 def _wrong_guess(context: Context, block: Block, folder: Folder, chosen: tuple[str, ...]) -> Iterator[Hit]:
-    names = _names(block, "to")
+    names = block.names("to")
     guess = names[-2].partition("_")[0] if len(names) > 1 else "terraform"
     if guess == "terraform" or guess in _sources(context.config.root.folder):
         return
@@ -73,20 +72,6 @@ def _sources(folder: Folder) -> dict[str, str]:
 def _imports(context: Context) -> list[Block]:
     folder = context.config.root.folder
     return [] if folder.problems else [block for block in folder.of("import") if "to" in block.arguments]
-
-
-def _names(block: Block, argument: str) -> tuple[str, ...]:
-    return traversal(block.arguments[argument].expression) if argument in block.arguments else ()
-
-
-def _destination(context: Context, block: Block) -> tuple[Module | None, tuple[str, ...]]:
-    """The module that holds an import's target, and the target's names within it."""
-    module: Module | None = context.config.root
-    names = _names(block, "to")
-    while module and len(names) > 2 and names[0] == "module":
-        call = module.calls.get(names[1])
-        module, names = call.module if call else None, names[2:]
-    return module, names
 
 
 def _declares(folder: Folder, names: tuple[str, ...]) -> bool:

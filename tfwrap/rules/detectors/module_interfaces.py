@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from tfwrap.config.blocks import Argument, Block, Place
 from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.syntax import Node, walk
 from tfwrap.config.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.patterns import Patterns
+from tfwrap.rules.detectors.search import refer_to
 from tfwrap.rules.rule import Hit
+from tfwrap.rules.triggers import Triggers
 
+_OBJECT = {"target": {"block": ["resource", "data"]}}
 _REFERENCE = re.compile(rb"\w\w\w+\.[\w-]+")  # spares parsing a condition that names only its own variable
 
 
@@ -70,11 +72,8 @@ def import_into_missing(context: Context) -> Iterator[Hit]:
 def repeated_import_into_single(context: Context) -> Iterator[Hit]:
     """For a target in a child module, where only the resource's own count or for_each is considered."""
     for block in context.config.root.folder.of("import"):
-        names = traversal(block.arguments["to"].expression) if block.repetition and "to" in block.arguments else ()
-        module: Module | None = context.config.root if names[:1] == ("module",) else None
-        for name in names[1:-2:2]:
-            module = module.calls[name].module if module and name in module.calls else None
-        target = module.folder.named("resource", *names[-2:]) if module and not module.folder.problems else None
+        names = block.names("to")
+        target = context.config.root.resource_at(names) if block.repetition and names[:1] == ("module",) else None
         if target and not target.repetition:
             yield Hit(block.place, block)
 
@@ -98,20 +97,20 @@ def provider_function_in_init(context: Context) -> Iterator[Hit]:
 def overridden_repetition(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for block in folder.blocks:
-            if block.repetition and _uses(block.repetition, "local"):
+            if block.repetition and refer_to([block.repetition], ("local",)):
                 yield Hit(override.place, override, related=((block.repetition.place, "this is still evaluated"),))
 
 
 def overridden_provider(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for provider in folder.of("provider"):
-            if any(_uses(each, "local", "var") for block in provider.walk() for each in block.arguments.values()):
+            if refer_to(provider.all_arguments(), ("local",), ("var",)):
                 yield Hit(override.place, override, related=((provider.place, "this is still evaluated"),))
 
 
 def validation_of_other_objects(context: Context) -> Iterator[Hit]:
     """Conditions that reach a resource by some way other than the variable they are about."""
-    patterns = Patterns(context, lambda *_: False)
+    patterns = Triggers(context).patterns
     for module in context.config.readable:
         for declared in module.folder.of("variable") if module.folder.mentions(b"validation") else ():
             own = "var", declared.name
@@ -121,9 +120,7 @@ def validation_of_other_objects(context: Context) -> Iterator[Hit]:
                     continue
                 others = [n for n in walk(condition.expression) if n.kind == "reference" and n.value[:2] != own]
                 scopes = context.evaluator.scopes[module]
-                parts = (part for node in others for scope in scopes for part in patterns.inside(node, scope))
-                blocks = (where.folder.target(part.value)[0] for part, where in parts if part.kind == "reference")
-                if any(block and block.type in ("resource", "data") for block in blocks):
+                if any(patterns.holds(_OBJECT, node, scope) for node in others for scope in scopes):
                     yield Hit(condition.place, rule)
 
 
@@ -135,7 +132,7 @@ def _module_references(argument: Argument) -> Iterator[Node]:
 
 def _if_module_is_missing(module: Module | None, block: Block) -> Iterator[Hit]:
     """For a block whose `to` is a resource. A module's own address has nothing after its last call."""
-    names = traversal(block.arguments["to"].expression)
+    names = block.names("to")
     depth = 0
     while names[depth : depth + 1] == ("module",):
         depth += 2
@@ -178,16 +175,9 @@ def _overridden(context: Context) -> Iterator[tuple[Block, Folder]]:
         for block in top.walk() if not top.children("module") else ():
             if block.type != "override_module" or "target" not in block.arguments:
                 continue
-            module: Module | None = context.config.root
-            names = traversal(block.arguments["target"].expression)[1::2]
-            for name in names:
-                module = module.calls[name].module if module and name in module.calls else None
-            found = [module] if module and names else []
+            module, _ = context.config.root.descend(block.names("target"))
+            found = [module] if module and module.callers else []
             for each in found:
                 found += {call.module for call in each.calls.values() if call.module} - set(found)
                 if not each.folder.problems:
                     yield block, each.folder
-
-
-def _uses(argument: Argument, *kinds: str) -> bool:
-    return any(node.kind == "reference" and node.value[0] in kinds for node in walk(argument.expression))

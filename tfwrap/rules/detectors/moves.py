@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from tfwrap.config.blocks import Block
-from tfwrap.config.syntax import traversal
 from tfwrap.config.tree import Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
@@ -17,7 +16,7 @@ def module_with_children(context: Context) -> Iterator[Hit]:
 
 def key_change_around_move(context: Context) -> Iterator[Hit]:
     for block, destination in _module_moves(context):
-        if _names(block, "from") == _names(block, "to"):
+        if block.names("from") == block.names("to"):
             for inner in destination.folder.of("moved")[:1]:
                 yield Hit(block.place, block, related=((inner.place, "the module has this move"),))
 
@@ -25,14 +24,6 @@ def key_change_around_move(context: Context) -> Iterator[Hit]:
 def _module_moves(context: Context) -> Iterator[tuple[Block, Module]]:
     for module in context.config.readable:
         for block in module.folder.of("moved"):
-            destination: Module | None = module
-            names = _names(block, "to")
-            while destination and len(names) > 1 and names[0] == "module":
-                call = destination.calls.get(names[1])
-                destination, names = call.module if call else None, names[2:]
+            destination, names = module.descend(block.names("to"))
             if destination and destination is not module and not names:
                 yield block, destination
-
-
-def _names(block: Block, argument: str) -> tuple[str, ...]:
-    return traversal(block.arguments[argument].expression) if argument in block.arguments else ()

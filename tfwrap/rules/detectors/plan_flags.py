@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfwrap.config.blocks import Block, File
+from tfwrap.config.blocks import File
 from tfwrap.config.folder import fill_in
 from tfwrap.config.state import local_state_path, read_json
-from tfwrap.config.syntax import traversal
-from tfwrap.config.tree import Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
@@ -27,7 +25,7 @@ def unreadable_variables(context: Context) -> Iterator[Hit]:
                 yield Hit(detail="a -var is not written as NAME=VALUE")
         elif context.world.is_file(path):
             paths.append(path)
-        elif not os.path.exists(path):  # a pipe is not a file, but the binary can read it
+        elif context.world.signature(path) is None:  # a pipe is not a file, but the binary can read it
             yield Hit(detail=f"there is no file {flag.value!r}")
     for path in paths:
         source = context.world.read(path)
@@ -67,7 +65,7 @@ def dropped_create_before_destroy(context: Context) -> Iterator[Hit]:
     lifecycles = (lifecycle for block in resources for lifecycle in block.children("lifecycle"))
     if recorded and not any(lifecycle.literal("create_before_destroy") for lifecycle in lifecycles):
         for address in recorded:
-            if block := _declared(context, address):
+            if block := context.config.root.resource_at(address):
                 yield Hit(block.place, block, detail="the state still records create_before_destroy for it")
 
 
@@ -78,9 +76,9 @@ def pending_import(context: Context) -> Iterator[Hit]:
         return
     recorded = _recorded(context)
     for block in imports if recorded else ():
-        address = traversal(block.arguments["to"].expression) if "to" in block.arguments else ()
+        address = block.names("to")
         wanted = context.instances(block, context.evaluator.root) == "some"
-        if wanted and address not in recorded and _declared(context, address):
+        if wanted and address not in recorded and context.config.root.resource_at(address):
             yield Hit(block.place, block, detail=f"{'.'.join(address)} is not in the state")
 
 
@@ -96,10 +94,3 @@ def _recorded(context: Context) -> dict[tuple[str, ...], list[Any]]:
     except (OSError, ValueError, LookupError, TypeError):
         return {}
     return found
-
-
-def _declared(context: Context, address: tuple[str, ...]) -> Block | None:
-    module: Module | None = context.config.root
-    for name in address[1:-2:2]:
-        module = module.calls[name].module if module and name in module.calls else None
-    return module.folder.named("resource", *address[-2:]) if module and not module.folder.problems else None

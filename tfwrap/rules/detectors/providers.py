@@ -1,6 +1,6 @@
 """Provider configurations in child modules, and how providers are passed to them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tfwrap.config.blocks import Argument, Block, Place
 from tfwrap.config.syntax import Node
@@ -12,7 +12,13 @@ from tfwrap.rules.rule import Hit
 def in_repeated_module(context: Context) -> Iterator[Hit]:
     if _any_in_children(context):
         for module, call in _beneath_restricted(context).items():
-            yield from _hits(module, call, "this call reaches it, and uses")
+            yield from _hits(module, _restriction(call.block), "this call reaches it, and uses")
+
+
+def in_enabled_module(context: Context) -> Iterator[Hit]:
+    if _any_in_children(context):
+        for module, call in _beneath_restricted(context, _enabled).items():
+            yield from _hits(module, _enabled(call.block), "this call reaches it, and uses")
 
 
 def above_repeated_call(context: Context) -> Iterator[Hit]:
@@ -21,7 +27,7 @@ def above_repeated_call(context: Context) -> Iterator[Hit]:
         invalid = _beneath_restricted(context)
         for module in context.config.readable:
             if module.callers and module not in invalid and (calls := _restricted_calls(module)):
-                yield from _hits(module, calls[0], "the same module has this call, which uses")
+                yield from _hits(module, _restriction(calls[0].block), "the same module has this call, which uses")
 
 
 def beside_repeated_call(context: Context) -> Iterator[Hit]:
@@ -37,7 +43,7 @@ def beside_repeated_call(context: Context) -> Iterator[Hit]:
                 exposed.setdefault(call.module, cause)
     for module, cause in exposed.items():
         if not _restricted_calls(module):  # else it fails on every run, which is the other rule
-            yield from _hits(module, cause, "this call does not reach it, but uses")
+            yield from _hits(module, _restriction(cause.block), "this call does not reach it, but uses")
 
 
 def computed_reference(context: Context) -> Iterator[Hit]:
@@ -68,22 +74,27 @@ def _restriction(block: Block) -> Argument | None:
     return block.repetition or (waits if waits and waits.expression.parts else None)
 
 
+def _enabled(block: Block) -> Argument | None:
+    return next((inner.arguments.get("enabled") for inner in block.children("lifecycle")), None)
+
+
 def _restricted_calls(module: Module) -> list[Call]:
     return [call for call in module.calls.values() if _restriction(call.block)]
 
 
-def _beneath_restricted(context: Context) -> dict[Module, Call]:
+def _beneath_restricted(
+    context: Context, restriction: Callable[[Block], Argument | None] = _restriction
+) -> dict[Module, Call]:
     found: dict[Module, Call] = {}
     for module in context.config.modules:
         for call in module.calls.values():
-            if call.module and (cause := call if _restriction(call.block) else found.get(module)):
+            if call.module and (cause := call if restriction(call.block) else found.get(module)):
                 found.setdefault(call.module, cause)
     return found
 
 
-def _hits(module: Module, cause: Call, relation: str) -> Iterator[Hit]:
-    argument = _restriction(cause.block)
-    for provider in module.folder.of("provider") if argument and not module.folder.problems else ():
+def _hits(module: Module, argument: Argument | None, relation: str) -> Iterator[Hit]:
+    for provider in [] if module.folder.problems else module.folder.of("provider"):
         # An empty or alias-only block stands for a configuration that is passed in.
         if argument and (provider.blocks or provider.arguments.keys() - {"alias"}):
             detail = f"{module.path} configures provider {provider.name!r} here"

@@ -1,0 +1,12 @@
+name: plan
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: OWNER/tfwrap@REF
+      - run: tfwrap check --recursive --format github
+      - run: terraform init && terraform plan

@@ -1,0 +1,7 @@
+module "site" {
+  source = "./site"
+
+  lifecycle {
+    enabled = true
+  }
+}

@@ -1,0 +1,33 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.mirror import Mirror
+from tests.sandbox import TFWRAP, Sandbox
+
+
+@pytest.fixture(scope="session")
+def shims(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shims")
+    subprocess.run([TFWRAP, "setup", "--dir", folder], check=True, env=os.environ | {"TFWRAP_HOME": str(folder)})
+    return folder
+
+
+@pytest.fixture
+def mirror():
+    with Mirror() as server:
+        yield server
+
+
+@pytest.fixture
+def outside():
+    with Mirror() as server:
+        yield server
+
+
+@pytest.fixture
+def box(tmp_path, shims, mirror, outside):
+    yield Sandbox(tmp_path.resolve(), shims, mirror, outside)
+    shutil.rmtree(tmp_path, ignore_errors=True)  # real binaries are large

@@ -1,0 +1,59 @@
+"""Projects and states of any size."""
+
+
+def _blocks(count, prefix="r"):
+    return "".join(
+        f'resource "terraform_data" "{prefix}{n}" {{\n  count = var.size\n'
+        f'  input = {{ name = "item-{n}", zone = element(["a", "b"], count.index) }}\n}}\n\n'
+        f'output "{prefix}{n}" {{\n  value = terraform_data.{prefix}{n}[*].id\n}}\n\n'
+        for n in range(count)
+    )
+
+
+_SIZE = 'variable "size" {\n  default = 2\n}\n'
+
+
+def many_files(count):
+    files = {f"m{n // 10}/f{n}.tf": _blocks(2, f"f{n}_") + _SIZE * (n % 10 == 0) for n in range(count)}
+    calls = "".join(f'module "m{n}" {{\n  source = "./m{n}"\n  size = 1\n}}\n' for n in range(count // 10))
+    return files | {"main.tf": calls}
+
+
+def many_blocks(count):
+    return {"main.tf": _SIZE + _blocks(count // 2)}
+
+
+def _levels(depth, width):
+    files = {}
+    for level in range(depth + 1):
+        source = f"{'../' if level else './'}level{level + 1}"
+        calls = "".join(f'module "c{n}" {{\n  source = "{source}"\n  size = var.size\n}}\n' for n in range(width))
+        files[f"level{level}/main.tf" if level else "main.tf"] = _SIZE + _blocks(2) + calls * (level < depth)
+    return files
+
+
+def deep(depth):
+    return _levels(depth, 1)
+
+
+def shared(depth):
+    """Each level calls the next from five places, so there are 5 ** depth instances."""
+    return _levels(depth, 5)
+
+
+SHAPES = {
+    "files": (many_files, 300),
+    "blocks": (many_blocks, 1500),
+    "nested modules": (deep, 60),
+    "levels that each call the next five times": (shared, 20),
+}
+
+
+def large_state(size):
+    attributes = {f"attribute_{n}": f"value-{n:020}" for n in range(18)}
+    instances = [{"index_key": n, "schema_version": 0, "attributes": attributes} for n in range(5)]
+    resources = [
+        {"mode": "managed", "type": "terraform_data", "name": f"item_{n}", "instances": instances}
+        for n in range(size // 5800)
+    ]
+    return {"version": 4, "terraform_version": "1.9.8", "resources": resources}

@@ -1,0 +1,219 @@
+"""The shim, side by side with the real binary."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pexpect
+import pytest
+
+from tests import binaries
+
+CONFIG = 'resource "terraform_data" "a" {\n  input = "é"\n}\noutput "a" {\n  value = terraform_data.a.output\n}\n'
+
+
+@pytest.fixture
+def real(box):
+    box.have("1.9.8")
+    box.write({"main.tf": CONFIG, ".terraform-version": "1.9.8\n"})
+    return str(binaries.real("1.9.8"))
+
+
+def spawn(box, *args):
+    return pexpect.spawn("terraform", list(args), cwd=box.project, env=box.environment(), encoding="utf-8", timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("args", "status"),
+    [
+        (["version"], 0),
+        (["-help"], 0),
+        ([], 127),
+        (["plan", "-detailed-exitcode"], 2),
+        (["plan", "-a-flag-from-the-future"], 1),
+        (["a-command-from-the-future"], 1),
+        (["fmt", "-check"], 0),
+    ],
+)
+def test_output_and_status_are_the_binarys_own_cold_and_warm(box, real, args, status):
+    direct = box.run(real, *args, status=status)
+    for through in (
+        box.terraform(*args, status=status),
+        box.warm_up("terraform", *args, status=status),
+        box.tfwrap("terraform", *args, status=status),
+    ):
+        assert (through.stdout, through.stderr) == (direct.stdout, direct.stderr)
+
+
+@pytest.mark.parametrize("locale", [{"LANG": None}, {"LANG": None, "LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8"}, {}])
+@pytest.mark.parametrize("command", [["terraform"], ["tfwrap", "terraform"]])
+def test_environment_arguments_and_signal_handling_arrive_untouched(box, locale, command):
+    # Only a stand-in can show its own process. `cat` changes nothing on its way up.
+    box.tfwrap("add", os.path.realpath(box.root / "programs" / "cat"), "--version", "1.9.8")
+    box.write({".terraform-version": "1.9.8", "\udcff \n*": "content"})
+    env = locale | {"ODD": "a\udcffb\n=c", "EMPTY": ""}
+    args = ["/proc/self/environ", "\udcff \n*"]
+    expected = box.run("cat", *args, env=env).stdout
+    for run in (box.run, box.warm_up):
+        assert run(*command, *args, env=env).stdout == expected
+        ignored = re.search(r"SigIgn.*", run(*command, "/proc/self/status").stdout)[0]
+        assert ignored == re.search(r"SigIgn.*", box.run("cat", "/proc/self/status").stdout)[0]
+
+
+def test_output_json_feeds_jq(box, real):
+    box.terraform("apply", "-auto-approve")
+    assert box.run("sh", "-c", f"terraform output -json | {binaries.program('jq')} -r .a.value").stdout == "é\n"
+
+
+def test_console_reads_a_pipe(box, real):
+    assert box.terraform("console", input="1 + 2\n").stdout == "3\n"
+
+
+def test_console_has_the_terminal(box, real):
+    with spawn(box, "console") as child:
+        child.expect("> ")
+        child.sendline("20 + 22")
+        child.expect("42")
+        child.sendline("exit")
+        child.expect(pexpect.EOF)
+    assert child.exitstatus == 0
+
+
+@pytest.mark.parametrize(("answer", "outcome", "status"), [("yes", "Apply complete", 0), ("no", "Apply cancelled", 1)])
+def test_approval_prompt(box, real, answer, outcome, status):
+    with spawn(box, "apply") as child:
+        child.expect("Enter a value")
+        child.sendline(answer)
+        child.expect(outcome)
+        child.expect(pexpect.EOF)
+    assert child.exitstatus == status
+
+
+def test_one_ctrl_c_stops_an_apply_gracefully_and_releases_the_lock(box, real):
+    slow = 'resource "terraform_data" "b" {\n  provisioner "local-exec" {\n    command = "echo $((6*7))s; sleep 50"\n  }\n}\n'
+    box.write({"slow.tf": slow})
+    lock = box.project / ".terraform.tfstate.lock.info"
+    with spawn(box, "apply", "-auto-approve") as child:
+        child.expect("42s")
+        assert lock.exists()
+        child.sendintr()
+        output = child.read()
+    assert "Gracefully shutting down" in output
+    assert "Two interrupts" not in output
+    assert child.exitstatus == 1
+    assert not lock.exists()
+
+
+def test_the_process_becomes_the_binary(box, real):
+    with box.start("terraform", "console", stdin=subprocess.PIPE) as process:
+        deadline = time.monotonic() + 30
+        while os.path.realpath(f"/proc/{process.pid}/exe") != os.path.realpath(real):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+
+
+def test_a_stop_has_status_1_prints_to_stderr_only_and_downloads_nothing(box):
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    result = box.terraform("plan", "-detailed-exitcode", status=1)
+    assert result.stdout == ""
+    for part in ("error[sibling-provider]", "legacy/main.tf:1", 'provider "null" {', "1.2.1 or 1.1.9", "issues/31081"):
+        assert part in result.stderr
+    assert "\x1b" not in result.stderr
+    assert box.mirror.requests == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["version", "plan -help", "fmt", "output", "show", "state list", "workspace list", "force-unlock 1", "login"],
+)
+def test_commands_that_get_people_out_of_trouble_are_never_stopped(box, line):
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    box.have("1.2.0", real=False)
+    result = box.terraform(*line.split())
+    assert (result.stdout.split()[2:], result.stderr) == (line.split(), "")
+
+
+@pytest.mark.parametrize(
+    ("env", "files", "printed"),
+    [
+        ({"TFWRAP_CHECKS": "warn"}, {}, True),
+        ({"TFWRAP_CHECKS": "OFF"}, {}, False),
+        ({"TFWRAP_IGNORE": "other, Sibling-Provider"}, {}, False),
+        ({}, {"../.tfwrap.toml": '\ufeffignore = ["sibling-provider"]\r\n'}, False),
+        ({}, {"legacy/main.tf": '# tfwrap:ignore sibling-provider\nprovider "null" {\n  version = "1"\n}\n'}, False),
+    ],
+)
+def test_waivers_let_the_command_run(box, env, files, printed):
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    box.have("1.2.0", real=False)
+    box.write(files)
+    result = box.terraform("plan", env=env)
+    assert result.stdout == "Terraform v1.2.0\nplan\n"
+    assert bool(result.stderr) == printed
+
+
+def test_with_json_the_caller_gets_the_binarys_account_of_a_failure(box, real):
+    box.copy("provider-count/bad")
+    result = box.terraform("validate", "-json", status=1)
+    assert json.loads(result.stdout)["valid"] is False
+    assert "error[provider-count]" in result.stderr
+
+
+def test_with_json_silent_harm_is_still_stopped(box):
+    box.copy("removed-provisioner-skipped/bad/next", pin="1.9.2")
+    assert "removed-provisioner-skipped" in box.terraform("apply", "-json", "-auto-approve", status=1).stderr
+
+
+def test_a_syntax_error_is_left_for_the_binary_to_report(box, real):
+    box.write({"broken.tf": 'provider "null" {\n  count = 1\n}\nresource "a" {{{'})
+    assert box.terraform("validate", status=1).stderr == box.run(real, "validate", status=1).stderr
+
+
+def test_a_pin_that_required_version_rules_out_names_both_places(box, real):
+    box.write({"versions.tf": '\nterraform {\n  required_version = ">= 1.10"\n}\n'})
+    stderr = box.terraform("plan", status=1).stderr
+    assert "versions.tf:3" in stderr
+    assert ".terraform-version:1" in stderr
+    for line in ("version", "fmt", "output", "workspace list"):
+        assert box.terraform(*line.split()).stderr == ""
+
+
+def test_colour_is_for_a_terminal_without_no_color(box):
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    assert "\x1b[1;31m" in spawn(box, "plan").read()
+    box.env["NO_COLOR"] = "1"
+    assert "\x1b" not in spawn(box, "plan").read()
+
+
+def test_code_in_the_project_is_never_run(box, real):
+    trap = f"open({str(box.root / 'ran')!r}, 'w')\n"
+    box.write(dict.fromkeys(("json.py", "re.py", "sitecustomize.py", "tfwrap/__init__.py", "typer.py"), trap))
+    box.program(box.project / "terraform", b"#!/bin/sh\ntouch ../../ran\n")
+    box.terraform("validate", env={"PYTHONPATH": ".", "PYTHONSTARTUP": "json.py"})
+    box.tfwrap("terraform", "validate")
+    box.tfwrap("list", env={"PATH": box.env["PATH"] + ":.:"})
+    assert not (box.root / "ran").exists()
+
+
+def test_terminal_escapes_in_names_are_shown_as_text(box):
+    box.write({"\x1b]0;x\x07.tf": 'provider "null" {\n  count = 1 # \x1b[2J\n}\n', ".terraform-version": "1.9.8"})
+    stderr = box.terraform("plan", status=1).stderr
+    assert "\x1b" not in stderr
+    assert r"\x1b]0;x\x07.tf:2" in stderr
+
+
+def test_from_an_empty_store_to_destroy(box):
+    box.mirror.add_real("1.15.5")
+    box.copy(binaries.CHECKOUT / "tests/addresses/project", pin="1.15.5")
+    assert box.terraform("init").stderr == ""
+    assert box.installed() == ["1.15.5"]
+    assert "Plan: 1 to add" in box.terraform("plan", "-no-color", "-target=module.gateway.proxy").stdout
+    assert "10 added" in box.terraform("apply", "-auto-approve").stdout
+    tainted = box.terraform("taint", "-module=gateway.proxy", "null_resource.server").stdout
+    assert "module.gateway.module.proxy.null_resource.server has been marked as tainted" in tainted
+    assert "10 destroyed" in box.terraform("destroy", "-auto-approve").stdout
+    assert box.mirror.count(".zip") == 1
