@@ -196,5 +196,19 @@ def test_opentofu_from_1_12_heeds_only_the_constraints_that_are_about_it(box):
     box.mirror.add_stand_ins("tofu 1.11.5", "tofu 1.12.3", "tofu 1.12.6")
     box.write(requiring(">= 1.14"))
     assert box.which("--tool", "opentofu")["version"] == "1.12.6"
+    for constraint in ("~> 1.11.0", "1.11.5"):
+        box.write(requiring(constraint))
+        assert box.which("--tool", "opentofu")["version"] == "1.11.5"
+    box.write(requiring("1.5.7"))
     box.write({"language.tf": 'language {\n  compatible_with {\n    opentofu = "< 1.12.4"\n  }\n}\n'})
     assert box.which("--tool", "opentofu")["version"] == "1.12.3"
+
+
+def test_a_last_release_that_is_gone_gives_way_only_when_it_cannot_be_had(box):
+    box.mirror.add_stand_ins("1.5.7")
+    assert box.running() == "1.5.7"
+    box.tfwrap("uninstall", "1.5.7")
+    box.have("1.9.8", real=False)
+    box.mirror.files.clear()
+    assert "1.5.7 was not installed" in box.terraform("version", status=1).stderr
+    assert box.running(env={"TFWRAP_OFFLINE": "1"}) == "1.9.8"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tfwrap.rules.rule import Rule
 
-MAX_BYTES = 4 * 2**20  # of the output's end, which is where a failure is
+MAX_BYTES = 2**20  # of the output's end, which is where a failure is
 _DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[╷│╵├─]+")
 
 

@@ -1,6 +1,7 @@
 """Choosing one release. docs/versions.md gives the steps."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.config.folder import Requirement
@@ -126,6 +127,20 @@ class _Resolver:
     def _doubted(self, version: Version) -> str | None:
         return None if self.project.settings.checks == "off" else self._trips(self.project.engine.doubts, version)
 
+    def _gone(self, version: Version) -> str | None:
+        """A server that is merely out of reach is no reason to change release."""
+        project = self.project
+        if not self.online or project.machine.find(version):
+            return None
+        with suppress(Unreachable):
+            if self._offline or version not in project.listed():
+                return "is no longer on this machine, and cannot be downloaded"
+        return None
+
+    @property
+    def _offline(self) -> bool:
+        return self.project.settings.offline and not is_local(self.project.settings.mirror)
+
     def _trips(self, find: "Callable[[Version], list[Finding]]", version: Version) -> str | None:
         named: dict[str, str] = {}
         for finding in find(version):
@@ -137,8 +152,9 @@ class _Resolver:
     def _required(self) -> Choice | None:
         for requirement in self.requirements:
             exact = requirement.constraint.exact
-            # OpenTofu from 1.12 ignores a required_version in a .tf file, but one that names an older release is meant.
-            if exact and exact.line < (requirement.binds_before or (99, 0)) and not self._disallowed(exact):
+            # One that OpenTofu may ignore can name a release of Terraform.
+            ours = not requirement.binds_before or exact in self.project.catalogue.releases(self.project.tool)
+            if exact and ours and not self._disallowed(exact):
                 return self._choice(exact, self._place(requirement), "required_version allows no other")
         return None
 
@@ -156,7 +172,7 @@ class _Resolver:
         floor = None
         if last and basis_of(project) in ("", last.basis):
             objection = self._disallowed(last.version) or (None if self.wish.oldest else self._broken(last.version))
-            if objection:
+            if objection := objection or self._gone(last.version):
                 self._pass_over(f"{last.version}, which last ran here,", objection)
             elif project.invocation and project.invocation.subcommand == "init" and project.invocation.replaces_modules:
                 floor = last.version
@@ -195,6 +211,8 @@ class _Resolver:
         allowed = [version for version in candidates if self.wish.allows(version) and not self._disallowed(version)]
         if not allowed:
             return self._nothing_allowed()
+        # OpenTofu from 1.12 would ignore a constraint in a .tf file, but one that it can meet was meant for it.
+        allowed = [v for v in allowed if all(each.constraint.allows(v) for each in self.requirements)] or allowed
         if self.unlisted:
             self._pass_over("only the releases on this machine were considered,", f"as {self.unlisted}")
         source = self.pin.source if self.pin else self._place(self.requirements[0]) if self.requirements else "newest"
@@ -220,7 +238,7 @@ class _Resolver:
     def _candidates(self) -> list[Version]:
         project = self.project
         found = set(project.machine.binaries())
-        if project.settings.offline and not is_local(project.settings.mirror):
+        if self._offline:
             self.unlisted = "tfwrap is offline"
         elif not project.settings.auto_install:
             self.unlisted = "automatic installs are off"

@@ -20,6 +20,10 @@ STOPPED = 1  # never 2, which `plan -detailed-exitcode` uses for "changes presen
 
 def run(command: str, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     gc.disable()  # this process is about to be replaced
+    if os.getpid() == 1:  # a container's first process gets only the signals that it handles
+        import signal
+
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if PROBING in environ:
             sys.exit(STOPPED)

@@ -122,6 +122,9 @@ def _weigh(projects: list[Project], current: Version, version: Version, offered:
         fixes += _names(project, [finding for finding in now if finding.rule.id not in has])
         if (pin := project.pin) and not pin.wish.exact and not pin.wish.allows(version):
             held.append(f"is outside the pin {pin}")
+        for requirement in project.config.requirements:
+            if requirement.constraint.allows(current) and not requirement.constraint.allows(version):
+                held.append(f"is outside required_version {requirement.constraint.text}")
         held.append(older_than_state(project)(version) or "")
     held.append(awaits_patch(list(offered))(version) or "")
     breaks, warns, fixes = (list(dict.fromkeys(names)) for names in (breaks, warns, fixes))

@@ -310,3 +310,28 @@ def test_the_binarys_own_completion_works_and_never_downloads(box):
     assert (box.terraform("terraform", "vali", env=env).stdout, box.mirror.requests) == ("", [])
     box.have("1.9.8")
     assert box.terraform("terraform", "vali", env=env).stdout == "validate\n"
+
+
+def test_a_sensitive_value_is_never_offered_as_a_key(box, sent):
+    config = 'variable "s" {\n  sensitive = true\n  default = "hunter2"\n}\n'
+    box.write({"more.tf": config + 'resource "null_resource" "s" {\n  for_each = toset([var.s])\n}\n'})
+    assert "hunter2" not in sent("plan", '-target=null_resource.s["x"]')[1] + box.tfwrap("targets").stdout
+
+
+@pytest.mark.parametrize("release", ["0.12.31", "0.13.7", "1.3.9", "1.15.5", "tofu 1.9.1"])
+def test_repaired_commands_work_on_real_binaries(box, release):
+    box.have(release)
+    command, _, version = release.rpartition(" ")
+    box.write(LEGACY | {"main.tf": LEGACY["main.tf"].replace("triggers {", "triggers = {")})
+    box.env["TFWRAP_VERSION"] = version
+    for line, expected in (
+        ("init", ""),
+        ("apply -auto-approve -target=gateway.proxy,null_resource.web.1", "2 added"),
+        ("taint -module=gateway.proxy null_resource.server", SERVER),
+        ("untaint gateway.proxy.null_resource.server", SERVER),
+        ("state show null_resource.web.1", "null_resource.web[1]"),
+        ("state mv null_resource.web.1 null_resource.web[0]", "moved 1"),
+        ("state list gateway.proxy", SERVER),
+        ("state rm gateway.proxy", "removed 1"),
+    ):
+        assert expected in box.run(command or "terraform", *line.split()).stdout

@@ -74,18 +74,50 @@ def test_which_of_the_three_provider_faults_it_is_on_1_2_0(tmp_path, root, files
 
 
 @pytest.mark.parametrize(
-    ("value", "tool", "computed"),
+    ("value", "computed"),
     [
-        ("null.east", TERRAFORM, False),
-        ('"null.east"', TERRAFORM, False),
-        ("var.x ? aws.a : aws.b", TERRAFORM, True),
-        ("local.providers[each.key]", TERRAFORM, True),
-        ("aws.by_region[each.key]", OPENTOFU, False),
+        ("local.east", False),
+        ('"local.east"', False),
+        ('local["east"]', True),
+        ("true ? local.east : local.east", True),
+        ('"local.${local.side}"', True),
+        ("local.chosen", True),
+        ("local.east[local.side]", True),
     ],
 )
-def test_computed_provider_references(tmp_path, value, tool, computed):
-    write_files(tmp_path, {"main.tf": call("a", f"providers = {{ aws = {value} }}")})
-    assert any("computed-provider-reference" in line for line in summary(tmp_path, "1.11.4", tool=tool)) == computed
+@pytest.mark.parametrize(
+    "use", [call("a", "providers = { local = %s }"), 'data "local_file" "a" {\n  provider = %s\n  filename = "a"\n}\n']
+)
+def test_computed_provider_references_agree_with_the_real_binary(tmp_path, value, use, computed):
+    config = 'provider "local" {\n  alias = "east"\n}\nlocals {\n  side = "east"\n  east = 1\n  chosen = 1\n}\n'
+    write_files(
+        tmp_path, {"main.tf": config + use % value, "a/main.tf": 'data "local_file" "a" {\n  filename = "a"\n}\n'}
+    )
+    assert summary(tmp_path) == ["error computed-provider-reference main.tf"] * computed
+    command = ["sh", "-c", '"$0" init && "$0" validate', binaries.real("1.15.5")]
+    done = subprocess.run(command, cwd=tmp_path, env=binaries.environment(tmp_path), capture_output=True)
+    assert done.returncode == computed
+
+
+def test_opentofu_may_index_a_provider(tmp_path):
+    write_files(tmp_path, {"main.tf": call("a", "providers = { aws = aws.by_region[each.key] }")})
+    assert summary(tmp_path, "1.11.4", tool=OPENTOFU) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "severities"),
+    [
+        ("input = %s", ["error"]),
+        ("count = 0\n  input = %s", []),
+        ("input = %s\n  lifecycle {\n    enabled = false\n  }", []),
+        ('provisioner "local-exec" {\n    command = %s[0]\n  }', ["warning"]),
+    ],
+)
+def test_an_error_needs_the_expression_to_be_evaluated(tmp_path, body, severities):
+    write_files(
+        tmp_path, {"main.tf": EACH + 'resource "terraform_data" "d" {\n  %s\n}\n' % (body % "null_resource.r[*].id")}
+    )
+    assert [finding.severity for finding in findings(tmp_path, "1.11.5", ["plan"], OPENTOFU)] == severities
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def judge_for(project: Project, version: Version | None = None) -> Judge:
     """The release matters to how addresses are read, but not to what exists."""
     world, config = project.world, project.config
     return Judge(
-        Evaluator(config, Inputs(world, project.directory, project.invocation)),
+        Evaluator(config, Inputs(world, project.directory, project.invocation), secrets=False),  # keys get printed
         dialect_of(project.tool, version) if version else Dialect(),
         lambda: state_addresses(world, local_state_path(config, project.invocation, world)),
     )

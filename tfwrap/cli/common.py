@@ -39,7 +39,10 @@ def project_here(tool: str | None, args: Sequence[str] | None = None) -> Project
     session = new_session()
     invocation = None if args is None else read_invocation(args, session.world)
     directory = invocation.directory if invocation else session.world.cwd
-    return Project(session, named_tool(tool) or tool_for(session.world, directory), directory, invocation)
+    project = Project(session, named_tool(tool) or tool_for(session.world, directory), directory, invocation)
+    for complaint in project.complaints:
+        remark(f"warning: {complaint}")
+    return project
 
 
 def wish_from(text: str) -> Wish:

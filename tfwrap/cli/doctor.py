@@ -5,8 +5,7 @@ import typer
 
 from tfwrap.cli.common import ToolOption, project_here, say
 from tfwrap.errors import TfwrapError
-from tfwrap.install.shims import is_ours
-from tfwrap.install.system import on_path
+from tfwrap.install.system import is_ours, on_path
 from tfwrap.pin.sources import pins
 from tfwrap.project import Project
 from tfwrap.resolve import choose

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfwrap.config.syntax import Node, RawBlock, TooDeep, traversal
 
 _SIMPLE = re.compile(rb'"[^"\\$%]*"|true|false|null|0|[1-9]\d{0,17}')
+_DOTTED = re.compile(rb"[a-z_][\w-]*(?:\.[a-z_][\w-]*)*")
 # In JSON, the arguments whose strings are not templates.
 _JSON_EXPRESSIONS = ("depends_on", "provider", "providers", "ignore_changes", "replace_triggered_by", "iterator")
 _JSON_BY_BLOCK = {
@@ -87,6 +88,8 @@ class Argument:
             words = {b"true": True, b"false": False, b"null": None}
             value = int(text) if text.isdigit() else words.get(text, text[1:-1].decode(errors="replace"))
             return Node("literal", value, (), self.value_start)
+        if _DOTTED.fullmatch(text) and (names := tuple(text.decode().split(".")))[0] not in (*bound, "true", "false"):
+            return Node("reference", names, (), self.value_start)
         from tfwrap.config import hcl
 
         return hcl.expression(text, self.value_start, bound)
@@ -144,6 +147,11 @@ class Block:
         if self.type not in ("resource", "data", "ephemeral", "module", "import", "action", "list", "provider"):
             return None
         return self.arguments.get("count") or self.arguments.get("for_each")
+
+    @property
+    def enabled(self) -> Argument | None:
+        """OpenTofu's way to have one instance or none."""
+        return next((inner.arguments.get("enabled") for inner in self.children("lifecycle")), None)
 
     def iterators(self, argument: str) -> Iterator[str]:
         """The names that enclosing `dynamic` blocks bind for one of this block's arguments."""

@@ -56,8 +56,9 @@ class Scope:
 
 
 class Evaluator:
-    def __init__(self, config: Configuration, inputs: Inputs | None) -> None:
-        """Without `inputs`, every variable is unknown, as it is to `validate`."""
+    def __init__(self, config: Configuration, inputs: Inputs | None, *, secrets: bool = True) -> None:
+        """Without `inputs`, every variable is unknown, as it is to `validate`. Without `secrets`, sensitive ones are."""
+        self.secrets = secrets
         self.config = config
         self.inputs = inputs
         self.root = Scope(config.root)
@@ -194,6 +195,8 @@ class Evaluator:
         return value
 
     def _variable(self, declared: Block, value: Any, scope: Scope, inputs: Inputs) -> Any:
+        if not self.secrets and any(declared.literal(mark) is True for mark in ("sensitive", "ephemeral")):
+            return UNKNOWN
         type_ = declared.arguments["type"].expression if "type" in declared.arguments else None
         if scope.call is None and not self.runs_remotely:
             structured = type_ is not None and _type_name(type_) not in ("string", "number", "bool")

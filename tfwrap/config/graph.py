@@ -124,7 +124,8 @@ def path_to(end: Vertex, start: Vertex, reached: dict[Vertex, Edge]) -> tuple[Ed
 
 def _names_only(argument: Argument) -> bool:
     meta = argument.block.type in ("lifecycle", "dynamic", "output") or argument.name == "provider"
-    return meta and argument.name in _NOT_REFERENCES
+    # An action may refer to the resource that triggers it.
+    return (meta and argument.name in _NOT_REFERENCES) or argument.block.type == "action_trigger"
 
 
 def _references_in(expression: Node) -> Iterator[tuple[tuple[str, ...], int]]:

@@ -11,6 +11,7 @@ from tfwrap.config.plain import read_plain
 from tfwrap.errors import TfwrapError
 from tfwrap.files import replace_file
 from tfwrap.install.managers import EXE
+from tfwrap.install.system import is_ours
 from tfwrap.tools import TOOLS
 
 _PACKAGE = os.path.dirname(os.path.abspath(tfwrap.__file__))
@@ -39,15 +40,6 @@ def write_shims(folder: str, *, force: bool) -> list[str]:
             os.unlink(path)  # or we would write over what it points to
         replace_file(path, _content(command), mode=0o755)
     return list(paths.values())
-
-
-def is_ours(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            content = file.read(2**18)
-    except OSError:
-        return False
-    return b"from tfwrap.warm import" in content or b"from tfwrap.__main__ import" in content
 
 
 def _content(command: str) -> bytes:

@@ -11,7 +11,7 @@ from tfwrap.versions import Version, parse_version
 from tfwrap.world import World
 
 PROBING = "TFWRAP_PROBING"  # set while a binary is asked its version, so a wrapper that leads back to us gives up
-_MANAGER_SCRIPT = re.compile(rb"\b(tfwrap|tfenv|tofuenv|tenv|asdf|mise)(\b|_)", re.I)
+_MANAGER_SCRIPT = re.compile(rb'\b(tfwrap|tfenv|tofuenv|tenv|asdf|mise)"? +(exec|x|call|terraform|tofu)\b')
 _MULTI_CALL = ("mise", "rtx", "snap", "aqua-proxy", "tfwrap", "proto-shim")
 _SMALLEST_REAL = 30 * 2**20
 
@@ -21,20 +21,26 @@ def on_path(world: World, tool: Tool) -> Iterator[str]:
     return (path for path in paths if is_program(world, path))
 
 
-def is_shim(world: World, path: str) -> bool:
-    real = os.path.realpath(path)
-    if os.path.basename(real).removesuffix(EXE) in _MULTI_CALL:
-        return True
-    if os.path.getsize(real) >= _SMALLEST_REAL:
-        return False
+def _start_of(path: str) -> bytes:
+    """Enough of a small program to tell what it is. Every real binary is large."""
     try:
-        with open(real, "rb") as file:
-            content = file.read(2**18)
+        with open(path, "rb") as file:
+            return file.read(2**18) if os.path.getsize(path) < _SMALLEST_REAL else b""
     except OSError:
-        return False
-    if content.startswith(b"#!"):
-        return _MANAGER_SCRIPT.search(re.sub(rb"\S*/(?=\S*/)", b"", content)) is not None
-    return b"tfwrap.__main__" in content or world.is_file(os.path.join(os.path.dirname(real), "tenv" + EXE))
+        return b""
+
+
+def is_ours(path: str) -> bool:
+    return re.search(rb"from tfwrap\.(warm|__main__) import", _start_of(path)) is not None
+
+
+def is_shim(world: World, path: str) -> bool:
+    folder, name = os.path.split(os.path.realpath(path))
+    if name.removesuffix(EXE) in _MULTI_CALL or is_ours(path):
+        return True
+    if (content := _start_of(path)).startswith(b"#!"):
+        return _MANAGER_SCRIPT.search(content) is not None
+    return bool(content) and world.is_file(os.path.join(folder, "tenv" + EXE))
 
 
 def identify(world: World, path: str) -> tuple[Tool, Version] | None:
@@ -44,11 +50,10 @@ def identify(world: World, path: str) -> tuple[Tool, Version] | None:
     if known and known[0] == signature:
         answer = known[1]
     elif answer := _ask(world, path):
-        # A script may run something else tomorrow.
-        if signature and signature[2] >= _SMALLEST_REAL:
-            cache.put(world, "binaries", path, (signature, answer))
+        if _start_of(path).startswith(b"#!"):
+            world.repeatable = False  # a script may run something else tomorrow
         else:
-            world.repeatable = False
+            cache.put(world, "binaries", path, (signature, answer))
     title, _, number = answer.partition(" ")
     version = parse_version(number)
     return next(((tool, version) for tool in TOOLS if tool.title == title and version), None)

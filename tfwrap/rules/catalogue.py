@@ -13,7 +13,7 @@ from tfwrap.world import World
 _HERE = os.path.dirname(__file__)
 _PACKAGED = os.path.join(_HERE, "builtin")
 BUILTIN = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.join(os.path.dirname(os.path.dirname(_HERE)), "rules")
-PARSED = "parsed.bin"  # in a wheel: to the TOML what a .pyc is to its source
+PARSED = "parsed.bin"  # in a wheel: the TOML beside it, as parsed when the wheel was built
 _EVALUATING = ("plan", "apply", "destroy", "plan-destroy", "refresh")
 STAGES = {
     "load": ("init", "validate", *_EVALUATING, "import"),
@@ -41,25 +41,27 @@ def sources(world: World, folder: str) -> dict[str, bytes]:
     return {name: source for name in names if (source := world.read(os.path.join(folder, name))) is not None}
 
 
-def parse(texts: dict[str, bytes]) -> tuple[bytes, dict[str, Any]]:
+def parse(texts: dict[str, bytes]) -> dict[str, Any]:
     import tomllib
 
-    return _stamp(texts), {name: tomllib.loads(text.decode()) for name, text in texts.items()}
+    return {name: tomllib.loads(text.decode()) for name, text in texts.items()}
 
 
-def _stamp(texts: dict[str, bytes]) -> bytes:
-    return warm.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
+def _builtin_tables(world: World) -> dict[str, Any]:
+    """Parsing this much TOML takes longer than checking most projects."""
+    packaged = os.path.join(BUILTIN, PARSED)
+    if world.is_file(packaged) and (tables := warm.load(packaged)):
+        return dict(tables)
+    texts = sources(world, BUILTIN)
+    stamp = warm.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
+    parsed = cache.get(world, "rules", BUILTIN)
+    if not parsed or parsed[0] != stamp:
+        cache.put(world, "rules", BUILTIN, parsed := (stamp, parse(texts)))
+    return dict(parsed[1])
 
 
 def load_catalogue(world: World, own_folders: Sequence[str] = ()) -> Catalogue:
-    texts = sources(world, BUILTIN)
-    stamp = _stamp(texts)
-    parsed = warm.load(os.path.join(BUILTIN, PARSED))
-    if not parsed or parsed[0] != stamp:
-        parsed = cache.get(world, "rules", BUILTIN)
-    if not parsed or parsed[0] != stamp:
-        cache.put(world, "rules", BUILTIN, parsed := parse(texts))
-    tables = dict(parsed[1])
+    tables = _builtin_tables(world)
     gates = [_gate(name, table) for name, table in tables.pop("gates.toml").items()]
     last_patches = tables.pop("releases.toml")
     rules = [Rule(name.partition("/")[0], **table) for name, table in tables.items()]

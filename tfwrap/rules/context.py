@@ -40,6 +40,8 @@ class Context:
     def instances(self, block: Block, scope: Scope) -> str:
         """Whether a top-level block has "none" or "some" in each instance of its module, or that is "unknown"."""
         keys = self.evaluator.keys(block, scope)
+        if block.enabled and (enabled := self.evaluator.value(block.enabled.expression, scope)) is not True:
+            keys = [] if enabled is False else None
         return "unknown" if keys is None else "some" if keys else "none"
 
     def module_instances(self, scope: Scope) -> str:

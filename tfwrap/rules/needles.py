@@ -10,6 +10,7 @@ from tfwrap.config.tree import Configuration
 from tfwrap.rules.rule import Table, listed
 
 _BY_NODE = {"conditional": b"?", "splat": b"*", "for": b"for", "call": b"(", "template": b"{"}
+_CALL = re.compile(rb"\w+\(")
 _NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
 
 
@@ -27,6 +28,12 @@ def own_needles(pattern: Table) -> list[bytes] | None:
     if all(kind in _BY_NODE for kind in kinds):
         return [_BY_NODE[kind] for kind in kinds] + ([b"%{"] if "conditional" in kinds else [])
     return None
+
+
+def could_be(pattern: Table, text: bytes) -> bool:
+    """False if this text is plainly a call, and the pattern is for something else."""
+    kinds = listed(pattern.get("node", "call"))
+    return not (set(kinds) <= {"literal", "template", "tuple", "object"} and b"?" not in text and _CALL.match(text))
 
 
 def possible(pattern: Table, config: Configuration) -> bool:

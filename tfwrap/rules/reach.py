@@ -44,12 +44,14 @@ def evaluated(context: Context, argument: Argument, path: Path, scope: Scope, *,
     while block.parent:
         if block.parent.type == "dynamic" and (repeat := block.parent.arguments.get("for_each")):
             answers.append(_has_items(value(repeat.expression, scope)))
+        if instances and block.type in ("provisioner", "connection", "action_trigger"):
+            answers.append(None)  # only when an object is made, changed or destroyed
         block = block.parent
     if block.type in ("check", "provider") or argument.name == "error_message":
         answers.append(None)  # these only warn, or are evaluated only when they are needed
     if instances:
         counts = [context.module_instances(scope)]
-        if argument is not block.repetition:
+        if argument not in (block.repetition, block.enabled):
             counts.append(context.instances(argument.block.top, scope))
         answers += [{"none": False, "some": True}.get(count) for count in counts]
     return False if False in answers else None if None in answers else True

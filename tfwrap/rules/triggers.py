@@ -139,6 +139,8 @@ class Triggers:
                 yield from self._argument_hits(spec, argument, scope, validated)
 
     def _argument_hits(self, spec: Table, argument: Argument, scope: Scope, validated: bool) -> Iterator[Hit]:
+        if "value" in spec and not needles.could_be(spec["value"], argument.text):
+            return
         if "value" in spec and not self.patterns.match(spec["value"], argument.expression, scope):
             return
         pattern = spec.get("contains", spec.get("anywhere"))

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from tfwrap.config.blocks import Argument, Block, Place
+from tfwrap.config.folder import Folder
 from tfwrap.config.syntax import Node
 from tfwrap.config.tree import Call, Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
+from tfwrap.tools import TERRAFORM
 
 
 def in_repeated_module(context: Context) -> Iterator[Hit]:
@@ -48,21 +50,28 @@ def beside_repeated_call(context: Context) -> Iterator[Hit]:
 
 def computed_reference(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
-        for call in module.calls.values():
-            given = call.block.arguments.get("providers")
-            if given and given.expression.kind == "object":
-                for value in given.expression.parts[1::2]:
-                    if _is_computed(value):
-                        yield Hit(Place(given.block.file, value.at), call.block)
+        folder = module.folder
+        for block in (
+            folder.of("module") + folder.of("resource") + folder.of("data") if folder.mentions(b"provider") else ()
+        ):
+            if given := block.arguments.get("providers" if block.type == "module" else "provider"):
+                node = given.expression
+                values = [node] if block.type != "module" else node.parts[1::2] if node.kind == "object" else []
+                yield from (
+                    Hit(Place(given.block.file, each.at), block) for each in values if _is_computed(each, folder)
+                )
 
 
-def _is_computed(node: Node) -> bool:
-    if node.kind == "index" and node.parts[0].kind == "reference":
-        # `aws["east"]` is a plain reference, and OpenTofu may index a provider that has for_each.
-        return node.parts[0].value[0] in ("var", "local", "each")
-    if node.kind == "reference":
-        return node.value[0] in ("var", "local", "each") or len(node.value) > 2
-    return node.kind not in ("literal", "opaque")
+def _is_computed(node: Node, folder: Folder) -> bool:
+    if node.kind == "index":
+        # OpenTofu may index a provider that has for_each.
+        return folder.tool is TERRAFORM or _is_computed(node.parts[0], folder)
+    if node.kind != "reference":
+        return node.kind not in ("literal", "opaque")
+    # `local.east` may just as well be a configuration of the provider named local.
+    named = folder.named("provider", *node.value) or folder.mentions(b"configuration_aliases")
+    is_local = node.value[0] == "local" and node.value[-1] in folder.locals and not named
+    return is_local or node.value[0] in ("var", "each") or len(node.value) > 2
 
 
 def _any_in_children(context: Context) -> bool:
@@ -75,7 +84,7 @@ def _restriction(block: Block) -> Argument | None:
 
 
 def _enabled(block: Block) -> Argument | None:
-    return next((inner.arguments.get("enabled") for inner in block.children("lifecycle")), None)
+    return block.enabled
 
 
 def _restricted_calls(module: Module) -> list[Call]:
