@@ -1,5 +1,14 @@
 """Projects and states of any size."""
 
+# Prints "42s" once it is under way.
+SLOW = """\
+resource "terraform_data" "slow" {
+  provisioner "local-exec" {
+    command = "echo $((6*7))s; sleep 50"
+  }
+}
+"""
+
 
 def _blocks(count, prefix="r"):
     return "".join(

@@ -10,11 +10,9 @@ from pathlib import Path
 
 from tests import binaries
 from tests.installing import offline_pip, published
+from tests.synthetic import SLOW
 
 DOCKERFILE = dict(re.findall(r"^([A-Z]+) (.*)", (binaries.CHECKOUT / "Dockerfile").read_text(), re.M))
-SLOW = (
-    'resource "terraform_data" "b" {\n  provisioner "local-exec" {\n    command = "echo $((6*7))s; sleep 50"\n  }\n}\n'
-)
 
 
 def test_the_image(box):

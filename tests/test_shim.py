@@ -11,6 +11,7 @@ import pexpect
 import pytest
 
 from tests import binaries
+from tests.synthetic import SLOW
 
 CONFIG = 'resource "terraform_data" "a" {\n  input = "é"\n}\noutput "a" {\n  value = terraform_data.a.output\n}\n'
 
@@ -93,8 +94,7 @@ def test_approval_prompt(box, real, answer, outcome, status):
 
 
 def test_one_ctrl_c_stops_an_apply_gracefully_and_releases_the_lock(box, real):
-    slow = 'resource "terraform_data" "b" {\n  provisioner "local-exec" {\n    command = "echo $((6*7))s; sleep 50"\n  }\n}\n'
-    box.write({"slow.tf": slow})
+    box.write({"slow.tf": SLOW})
     lock = box.project / ".terraform.tfstate.lock.info"
     with spawn(box, "apply", "-auto-approve") as child:
         child.expect("42s")

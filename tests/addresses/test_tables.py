@@ -13,8 +13,10 @@ from tests import binaries
 PROJECT = Path(__file__).with_name("project")
 SERVER = "module.gateway.module.proxy.null_resource.server"
 LEGACY = {
-    "main.tf": 'module "gateway" {\n  source = "./gateway"\n}\n\nresource "null_resource" "web" {\n  count = "${1 + 1}"\n'
-    '  triggers {\n    a = "${format("%d", count.index)}"\n  }\n}\n\nresource "null_resource" "one" {\n  count = 1\n}\n',
+    "main.tf": 'module "gateway" {\n  source = "./gateway"\n}\n\n'
+    'resource "null_resource" "web" {\n  count = "${1 + 1}"\n'
+    '  triggers {\n    a = "${format("%d", count.index)}"\n  }\n}\n\n'
+    'resource "null_resource" "one" {\n  count = 1\n}\n',
     "gateway/main.tf": 'module "proxy" {\n  source = "./proxy"\n}\noutput "o" {\n  value = "x"\n}\n',
     "gateway/proxy/main.tf": 'resource "null_resource" "server" {}\n',
 }

@@ -91,7 +91,8 @@ def test_known_values_are_the_real_binarys(tmp_path, syntax):
     rng = random.Random(syntax)
     texts = [expression(rng, rng.choice(("number", "bool", "string", "list", "map")), 3) for _ in range(500)]
     variables = (
-        'variable "n" {\n  type = number\n  default = "3"\n}\nvariable "l" {\n  type = list(string)\n  default = [2, 1]\n}\n'
+        'variable "n" {\n  type = number\n  default = "3"\n}\n'
+        'variable "l" {\n  type = list(string)\n  default = [2, 1]\n}\n'
         'variable "m" {\n  type = map(string)\n  default = { z = 1 }\n}\n'
         'variable "o" {\n  type = object({ s = optional(string, "d") })\n  default = {}\n}\n'
     )

@@ -181,6 +181,10 @@ def test_a_store_as_format_1_wrote_it_opens_even_after_a_copy(box):
     box.program(binary_of(box), content)
     write_files(box.store, {binary_of(box).with_name("receipt"): receipt, "terraform-version": "1.9.8\n"})
     assert (box.running(), box.mirror.requests) == ("1.9.8", [])
+    name = hashlib.blake2b(bytes(box.project), digest_size=16).hexdigest()
+    write_files(box.store, {f"last-run/terraform/{name}": f"1.5.7\ndefault 1.9.8\n{box.project}"})
+    box.have("1.5.7", real=False)
+    assert box.running() == "1.5.7"
 
 
 def test_uninstall_while_in_use(box):

@@ -174,7 +174,8 @@ def test_a_cycle_is_given_in_order_with_a_place_for_each_hop():
 def tangle(rng):
     def child():
         text = 'variable "x" {\n  default = 1\n}\nvariable "y" {\n  default = 1\n}\n'
-        text += f'resource "null_resource" "r" {{\n  triggers = {{ t = jsonencode({rng.choice(("var.x", "var.y", "1"))}) }}\n}}\n'
+        used = rng.choice(("var.x", "var.y", "1"))
+        text += f'resource "null_resource" "r" {{\n  triggers = {{ t = jsonencode({used}) }}\n}}\n'
         return text + "".join(
             f'output "{o}" {{\n  value = {rng.choice(("var.x", "null_resource.r.id", "1"))}\n}}\n' for o in "pq"
         )

@@ -57,7 +57,10 @@ class Scope:
 
 class Evaluator:
     def __init__(self, config: Configuration, inputs: Inputs | None, *, secrets: bool = True) -> None:
-        """Without `inputs`, every variable is unknown, as it is to `validate`. Without `secrets`, sensitive ones are."""
+        """Without `inputs`, every variable is unknown, as it is to `validate`.
+
+        Without `secrets`, sensitive and ephemeral variables are.
+        """
         self.secrets = secrets
         self.config = config
         self.inputs = inputs

@@ -216,6 +216,7 @@ class _Reader:
                 if start > done and tree.type == "quoted_template":
                     literal = unescape(self.source[done:start].decode(errors="replace"))
                     parts.append(self.node("literal", literal, [], tree))
+                    plain &= not literal.endswith(("$", "%")) or child.type == "quoted_template_end"  # may be an escape
                 done = child.end_byte
                 parts += self.pieces([child], bound, depth)
                 plain &= child.type != "template_directive" and all(c.type != "strip_marker" for c in child.children)
