@@ -82,6 +82,7 @@ def test_a_saved_plan_runs_on_the_release_that_wrote_it_with_the_configuration_i
         (["1.9.8", "1.10.0", "1.11.0-rc1"], {}, "1.9.8"),
         (["1.9.8", "1.10.0"], requiring(">= 1.10"), "1.10.0"),
         (["1.0.11", "1.1.1"], {}, "1.0.11"),
+        (["1.9.8", "1.10.0"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.0"}'}, "1.9.8"),
         (["1.9.8", "1.10.0"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.10.0"}'}, "1.10.0"),
         (["1.5.7", "1.9.8"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.0"}'}, "1.9.8"),
         (

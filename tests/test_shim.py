@@ -217,3 +217,9 @@ def test_from_an_empty_store_to_destroy(box):
     assert "module.gateway.module.proxy.null_resource.server has been marked as tainted" in tainted
     assert "10 destroyed" in box.terraform("destroy", "-auto-approve").stdout
     assert box.mirror.count(".zip") == 1
+
+
+def test_the_releases_that_a_finding_points_to_suit_the_other_commands_too(box):
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    box.write({"more.tf": 'resource "terraform_data" "a" {}\n'})
+    assert "help: Terraform 1.4.0 is clean" in box.terraform("init", status=1).stderr

@@ -220,16 +220,19 @@ class _Resolver:
             return self._choice(allowed[-1], source, "it is the oldest release allowed")
         if floor and any(version.core >= floor.core for version in allowed):
             allowed = [version for version in allowed if version.core >= floor.core]
-        state, waiting = older_than_state(self.project), awaits_patch(candidates)
-        conditions = [state, self._broken, self._doubted, waiting]
-        while not (best := next((v for v in allowed if not any(test(v) for test in conditions)), None)):
-            conditions.pop()  # they give way, the last first
-        skipped = [(v, [found for test in conditions if (found := test(v))]) for v in allowed[: allowed.index(best)]]
+        # In order of weight. One that would leave nothing gives way.
+        wanted = [older_than_state(self.project), self._broken, self._doubted, awaits_patch(candidates)]
+        kept: list[Objection] = []
+        best = allowed[0]
+        for condition in wanted:
+            if meeting := next((v for v in allowed if not any(test(v) for test in (*kept, condition))), None):
+                kept, best = [*kept, condition], meeting
+        skipped = [(v, [found for test in kept if (found := test(v))]) for v in allowed[: allowed.index(best)]]
         for index, (version, objections) in enumerate(skipped):
             self._pass_over(str(version), series(objections), tell=index < 2)
         if len(skipped) > 2:
             self.notices.append(f"`tfwrap which` shows {len(skipped) - 2} more")
-        left = [found for test in (state, self._broken, self._doubted, waiting) if (found := test(best))]
+        left = [found for test in wanted if (found := test(best))]
         reason = (
             f"nothing better is allowed, though it {series(left)}" if left else "it is the newest clean release allowed"
         )

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pexpect
 import pytest
 
 from tests import binaries
@@ -337,3 +338,12 @@ def test_repaired_commands_work_on_real_binaries(box, release):
         ("state rm gateway.proxy", "removed 1"),
     ):
         assert expected in box.run(command or "terraform", *line.split()).stdout
+
+
+def test_tab_in_a_real_bash(box, sent):
+    (setup,) = [line for line in box.tfwrap("setup").stdout.splitlines() if line.endswith(" terraform")]
+    env = box.environment({"PS1": "ready> ", "TERM": "dumb"})
+    with pexpect.spawn("bash --norc", cwd=box.project, env=env, encoding="utf-8", timeout=60) as shell:
+        shell.sendline(setup)
+        shell.sendline('terraform plan -target=null_resource.zone\\[\\"t\t')
+        shell.expect_exact('v1.15.5\r\nplan\r\n-target=null_resource.zone["two words"]\r\n')

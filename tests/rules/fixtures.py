@@ -90,7 +90,7 @@ def replay(rule, tool, source, steps, releases, binary=None):
 
 def place_of(finding):
     place = finding.hit.place
-    return place and f"{os.path.normpath(place.file.path).partition('/work/')[2]}:{place.line}"
+    return place and f"{os.path.normpath(place.file.path).rpartition('/work/')[2]}:{place.line}"
 
 
 def steps_of(rule, variant):

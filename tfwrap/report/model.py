@@ -92,6 +92,6 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
         explanation=rule.explanation,
         workaround=hit.workaround or rule.workaround,
         upstream=tuple(rule.upstream),
-        clean_releases=tuple(map(str, engine.nearest_clean(version, finding))),
+        clean_releases=tuple(map(str, engine.nearest_clean(version, rule))),
         only_fails=rule.harm == "fails",
     )

@@ -1,6 +1,7 @@
 """Findings for a release. Triggers do not depend on the release, so asking about many costs little more."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from tfwrap.config.blocks import Place
 from tfwrap.config.folder import Problem
@@ -33,6 +34,7 @@ class Engine:
         self.ignored = ignored
         self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
         self._triggers = Triggers(context)
+        self._nearest: dict[tuple[Version, str], list[Version]] = {}
         self._hits: dict[str, list[Hit]] = {}
         self._findings: dict[tuple[Version, bool], list[Finding]] = {}
 
@@ -52,10 +54,9 @@ class Engine:
     def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
         if rule.id in self.ignored or not self._applies(rule):
             return
-        for hit in self.hits(rule):
-            severity = lowest(rule.severity, hit.severity, self._ceiling(rule, version))
-            if version.line >= hit.since:
-                yield Finding(rule, severity, self._message(rule, version), hit)
+        if hits := [hit for hit in self.hits(rule) if version.line >= hit.since]:
+            ceiling, message = lowest(rule.severity, self._ceiling(rule, version)), self._message(rule, version)
+            yield from (Finding(rule, lowest(ceiling, hit.severity), message, hit) for hit in hits)
 
     def hits(self, rule: Rule) -> list[Hit]:
         if rule.id not in self._hits:
@@ -104,24 +105,36 @@ class Engine:
         lesser = (f for f in self.findings(version) if f.severity != "error" or not _everyday(f.rule))
         return [finding for finding in lesser if not self._unfixed(finding.rule)]
 
-    def nearest_clean(self, version: Version, finding: Finding) -> list[Version]:
-        """The closest later and earlier releases that are free of this finding, and of any error they could avoid."""
-        if self._everywhere(finding.rule):
-            return []
+    def nearest_clean(self, version: Version, rule: Rule) -> list[Version]:
+        """The closest later and earlier releases that are free of this rule, and of any error they could avoid."""
+        if (version, rule.id) not in self._nearest:
+            self._nearest[version, rule.id] = [] if self._everywhere(rule) else self._search_near(version, rule)
+        return self._nearest[version, rule.id]
+
+    def _search_near(self, version: Version, rule: Rule) -> list[Version]:
+        # A release that only suits this one command is no recommendation.
+        engines = [self, *([self._for_any_command] if self.context.invocation else [])]
         known = self.catalogue.releases(self.tool)
         later = [release for release in reversed(known) if release.core > version.core]
         earlier = [release for release in known if release.core < version.core and release.major >= version.major]
         requirements = self.context.config.requirements
         # A required_version that allows no clean release is the pin, and is what would be changed.
-        for binding in (requirements, []) if finding.rule is not REQUIRED_VERSION else (requirements,):
+        for binding in (requirements, []) if rule is not REQUIRED_VERSION else (requirements,):
             sides = [
-                (r for r in side if all(each.allows(r) for each in binding) and not finding.rule.affects(self.tool, r))
+                (r for r in side if all(each.allows(r) for each in binding) and not rule.affects(self.tool, r))
                 for side in (later, earlier)
             ]
-            nearest = [next((release for release in side if not self.breaks(release)), None) for side in sides]
+            nearest = [
+                next((release for release in side if not any(e.breaks(release) for e in engines)), None)
+                for side in sides
+            ]
             if any(nearest):
                 return [release for release in nearest if release]
         return []
+
+    @cached_property
+    def _for_any_command(self) -> "Engine":
+        return Engine(self.catalogue, Context(self.context.config, self.context.world), self.ignored)
 
     def _unmet_requirements(self, version: Version) -> Iterator[Finding]:
         if REQUIRED_VERSION.id not in self.ignored and self._applies(REQUIRED_VERSION):
