@@ -48,10 +48,8 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
         values[key] = values.get(key, ()) + value if isinstance(value, tuple) else values.get(key, value)
 
     for key in Settings._fields:
-        for name in (
-            f"TFWRAP_{key.upper()}",
-            *([f"{tool.manager}_{_FROM_MANAGER[key]}"] if key in _FROM_MANAGER else []),
-        ):
+        inherited = [f"{tool.manager}_{_FROM_MANAGER[key]}"] if key in _FROM_MANAGER else []
+        for name in (f"TFWRAP_{key.upper()}", *inherited):
             if value := world.env(name).strip():
                 take(key, value.split(os.pathsep) if key == "rules" else value, name, world.cwd)
     for folder in upwards(directory):

@@ -225,6 +225,7 @@ def test_where_it_cannot_know_it_warns_and_runs_as_typed(box, sent, files):
         ran, said = sent("plan", f"-target={address}")
         assert (ran, "warning" in said) == (["plan", f"-target={address}"], True)
     assert sent("plan", "-target=module.gateway.proxy")[0] == ["plan", "-target=module.gateway.module.proxy"]
+    assert """    'old.one["a"]'\n""" in sent("state", "rm", "old.one[a]", status=1)[1]
 
 
 def test_keys_come_from_variables_where_those_are_plain_and_are_otherwise_unknown(box, sent):

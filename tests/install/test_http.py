@@ -23,7 +23,7 @@ def truncates(request, content):
 
 def stalls(request, content):
     truncates(request, content)
-    time.sleep(1)
+    time.sleep(3)
 
 
 def resets(request, content):
@@ -33,7 +33,7 @@ def resets(request, content):
 
 def drips(request, content):
     request.reply(200, Content_Length=len(content))
-    for byte in content[:40]:
+    for byte in content[:100]:
         request.wfile.write(bytes([byte]))
         time.sleep(0.05)
 
@@ -56,7 +56,7 @@ def test_a_fault_is_retried_a_bounded_number_of_times(box, fault, times):
         fault(request, content) if box.mirror.count(".zip") <= times else request.reply(200, content)
 
     box.mirror.files[archive] = answer
-    result = box.tfwrap("install", "1.9.8", env={"TFWRAP_TIMEOUT": "0.6"}, status=int(times > 1))
+    result = box.tfwrap("install", "1.9.8", env={"TFWRAP_TIMEOUT": "2"}, status=int(times > 1))
     assert box.mirror.count(".zip") == min(times + 1, 4)
     assert box.installed() == ["1.9.8"] * (times == 1)
     assert (archive in result.stderr) == (times > 1)

@@ -138,6 +138,8 @@ class Judge:
         if not guesses:
             near = (shape[: match.depth], match.level) if shape and match else None
             guesses = suggest.similar(text, self.root, near)
+        if shape and match and not typed and (self.state is None or match.status == "maybe"):
+            advice, guesses = "did you mean:", [shape, *guesses[:2]]  # it may well exist, for all we know
         # 0.11's grammar is looser than ours.
         action = "warn" if self.dialect.legacy and not typed else "stop"
         return Verdict(action, (), problem, advice, tuple(guesses), not typed)
