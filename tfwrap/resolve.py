@@ -109,7 +109,7 @@ class _Resolver:
             self.notices.append(f"{what} {objection}")
 
     def _place(self, requirement: Requirement) -> str:
-        return f"{self.project.world.shown(requirement.place.file.path)}:{requirement.place.line}"
+        return requirement.place.shown(self.project.world)
 
     def _shown(self, requirement: Requirement) -> str:
         return f"{requirement.constraint.text} ({self._place(requirement)})"
@@ -144,9 +144,7 @@ class _Resolver:
     def _trips(self, find: "Callable[[Version], list[Finding]]", version: Version) -> str | None:
         named: dict[str, str] = {}
         for finding in find(version):
-            place = finding.hit.place
-            at = f" ({self.project.world.shown(place.file.path)}:{place.line})" if place else ""
-            named.setdefault(finding.rule.id, finding.rule.id + at)
+            named.setdefault(finding.rule.id, finding.cited(self.project.world))
         return f"trips {series(list(named.values()))}" if named else None
 
     def _required(self) -> Choice | None:

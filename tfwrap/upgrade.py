@@ -10,7 +10,7 @@ from tfwrap.pin.lock import Lock, write_lock
 from tfwrap.pin.sources import Pin, rewrite
 from tfwrap.pin.values import Wish
 from tfwrap.project import Project, Session
-from tfwrap.resolve import awaits_patch, basis_of, choose, older_than_state
+from tfwrap.resolve import Objection, awaits_patch, basis_of, choose, older_than_state
 from tfwrap.roots import Root, find_roots
 from tfwrap.rules.rule import Finding
 from tfwrap.tools import Tool
@@ -92,7 +92,8 @@ def upgrade(projects: list[Project], *, to: Wish | None, keep: int, dry_run: boo
             ordered = newest_first({*offered, current})
             newer = ordered[: ordered.index(current)]
             wanted = [version for version in newer if not version.pre and version[:keep] == current[:keep]]
-        candidates = [_weigh(projects, current, version, offered) for version in wanted]
+        objections = [*map(older_than_state, projects), awaits_patch(list(offered))]
+        candidates = [_weigh(projects, current, version, objections) for version in wanted]
         target = _best(projects, current, candidates, asked=to is not None)
         result = result._replace(candidates=candidates, target=target if target != current else None)
         if to and target is None:
@@ -106,11 +107,11 @@ def upgrade(projects: list[Project], *, to: Wish | None, keep: int, dry_run: boo
 
 def _names(project: Project, findings: list[Finding]) -> list[str]:
     """Each rule once, with the first place that it names."""
-    places = {finding.rule.id: finding.hit.place for finding in reversed(findings)}
-    return [f"{rule} ({project.world.shown(at.file.path)}:{at.line})" if at else rule for rule, at in places.items()]
+    firsts = {finding.rule.id: finding for finding in reversed(findings)}
+    return [finding.cited(project.world) for finding in firsts.values()]
 
 
-def _weigh(projects: list[Project], current: Version, version: Version, offered: set[Version]) -> Candidate:
+def _weigh(projects: list[Project], current: Version, version: Version, objections: list[Objection]) -> Candidate:
     breaks, warns, fixes, held = [], [], [], []
     for project in projects:
         engine = project.engine
@@ -125,8 +126,7 @@ def _weigh(projects: list[Project], current: Version, version: Version, offered:
         for requirement in project.config.requirements:
             if requirement.constraint.allows(current) and not requirement.constraint.allows(version):
                 held.append(f"is outside required_version {requirement.constraint.text}")
-        held.append(older_than_state(project)(version) or "")
-    held.append(awaits_patch(list(offered))(version) or "")
+    held += [objection(version) or "" for objection in objections]
     breaks, warns, fixes = (list(dict.fromkeys(names)) for names in (breaks, warns, fixes))
     return Candidate(version, breaks, warns, fixes, max(held, key=len))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfwrap.addresses.grammar import Address, Dialect, dialect_of, spell
 from tfwrap.addresses.inventory import state_addresses
 from tfwrap.addresses.judge import Judge, Role, Verdict
-from tfwrap.addresses.readings import look_up
+from tfwrap.addresses.readings import MAX_LISTED, look_up
 from tfwrap.config.evaluate import Evaluator
 from tfwrap.config.inputs import Inputs
 from tfwrap.config.state import local_state_path
@@ -16,7 +16,6 @@ from tfwrap.invocation import Flag, Invocation, Word
 from tfwrap.project import Project
 from tfwrap.versions import Version
 
-_SHOWN = 10
 _FLAGS = {"target": Role(several=True), "exclude": Role(several=True), "replace": Role(instance=True, several=True)}
 _ONE = Role(instance=True, from_state=True)
 _MANY = Role(several=True, from_state=True)
@@ -71,8 +70,8 @@ def repair(project: Project, invocation: Invocation, version: Version) -> Repair
         if verdict.action != "stop" and verdict.addresses:
             _rewrite(repairs, slot, verdict, invocation, judge)
         if verdict.problem:
-            shown = [_pasteable(project, slot, each, invocation, judge) for each in verdict.suggestions[:_SHOWN]]
-            more = ["..."] * (len(verdict.suggestions) > _SHOWN)
+            shown = [_pasteable(project, slot, each, invocation, judge) for each in verdict.suggestions[:MAX_LISTED]]
+            more = ["..."] * (len(verdict.suggestions) > MAX_LISTED)
             text = verdict.problem + (f"; {verdict.advice}" if shown else "")
             severity = "error" if verdict.action == "stop" else "warning"
             repairs.messages.append(Message(severity, text, (*shown, *more), verdict.invalid))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tfwrap.addresses.grammar import Address, Dialect, Key, Step, normal, parse
 from tfwrap.addresses.inventory import Entry, Level
 
+MAX_LISTED = 10  # of the addresses that one message offers
 _MAX_READINGS = 20
 _QUOTES = (("'", "'"), ('\\"', '\\"'), ("“", "”"), ("”", "”"), ("„", "“"), ("‘", "’"))
 _NAME = re.compile(r"[^.\[\]]*")

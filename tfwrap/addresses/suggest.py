@@ -7,10 +7,9 @@ from typing import TypeVar
 
 from tfwrap.addresses.grammar import Address, Dialect, Step, spell
 from tfwrap.addresses.inventory import Entry, Level
-from tfwrap.addresses.readings import Match, look_up
+from tfwrap.addresses.readings import MAX_LISTED, Match, look_up
 
 Choice = TypeVar("Choice")
-MAX_LISTED = 10
 _MAX_GUESSES = 3
 _MAX_COMPARED = 20_000
 _CLOSE_ENOUGH = 0.72

@@ -64,7 +64,7 @@ def _top(version: Annotated[bool, typer.Option("--version", help="Show tfwrap's 
 
 
 def run() -> None:
-    gc.disable()  # every command is short, and collecting a large tree of blocks takes a third of its time
+    gc.disable()  # every command is short, and collecting a large tree of blocks is slow
     args, passed = sys.argv[1:], None
     if "--" in args and args[0] in ("check", "bisect", "which"):
         args, passed = args[: args.index("--")], args[args.index("--") + 1 :]
@@ -73,7 +73,8 @@ def run() -> None:
     except (TfwrapError, OSError) as error:
         from tfwrap.text import printable
 
-        known = isinstance(error, OSError) and error.strerror
-        message = f"{os.fsdecode(error.filename or '.')}: {known}" if isinstance(error, OSError) and known else error
-        print(f"tfwrap: error: {printable(str(message))}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.strerror:
+            message = f"{os.fsdecode(error.filename or '.')}: {error.strerror}"
+        print(f"tfwrap: error: {printable(message)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -83,7 +83,7 @@ def _release(project: Project) -> Iterator[Result]:
         yield "problem", f"{project.world.shown(project.lock.path)} has {project.lock.version}; run `tfwrap lock`"
     for finding in project.engine.errors(choice.version):
         place = finding.hit.place
-        at = f"{project.world.shown(place.file.path)}:{place.line}: " if place else ""
+        at = f"{place.shown(project.world)}: " if place else ""
         yield "problem", f"{at}{finding.message}; see `tfwrap check`"
 
 

@@ -59,7 +59,7 @@ def _release_here(project: Project) -> Version | None:
 
 def _cure(project: Project, rule: Rule, release: Version | None) -> list[tuple[str, str]]:
     places = [hit.place for hit in project.engine.hits(rule) if hit.place]
-    lines = [("here", f"{project.world.shown(place.file.path)}:{place.line}") for place in places[:3]]
+    lines = [("here", place.shown(project.world)) for place in places[:3]]
     for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
         known = project.catalogue.releases(tool)[::-1]
         fixes = [

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.config.syntax import Node, RawBlock, TooDeep, traversal
+from tfwrap.world import World
 
 _SIMPLE = re.compile(rb'"[^"\\$%]*"|true|false|null|0|[1-9]\d{0,17}')
 _DOTTED = re.compile(rb"[a-z_][\w-]*(?:\.[a-z_][\w-]*)*")
@@ -27,6 +28,7 @@ class File:
     def __init__(self, path: str, source: bytes) -> None:
         self.path = path
         self.source = source
+        self.is_json = path.endswith(".json")
         self.blocks: list[Block] = []
         self.broken_at: int | None = None
         self.too_deep = False  # set when an expression in it had to be left unread
@@ -46,6 +48,9 @@ class Place(NamedTuple):
     @property
     def line(self) -> int:
         return self.file.line_at(self.offset)
+
+    def shown(self, world: World) -> str:
+        return f"{world.shown(self.file.path)}:{self.line}"
 
 
 class Argument:
@@ -78,7 +83,7 @@ class Argument:
     def _parse(self) -> Node:
         text, block = self.text, self.block
         bound = frozenset(block.iterators(self.name))
-        if block.file.path.endswith(".json"):
+        if block.file.is_json:
             from tfwrap.config import json_syntax
 
             meta = self.name in _JSON_EXPRESSIONS and block.type != "locals" and block.depth < 2
@@ -137,6 +142,16 @@ class Block:
     def names(self, argument: str) -> tuple[str, ...]:
         """The names in an argument that is an address, such as `to`, without its keys."""
         return traversal(self.arguments[argument].expression) if argument in self.arguments else ()
+
+    @property
+    def written(self) -> set[str]:
+        """The names of its arguments, and the types of the blocks that it holds or generates."""
+        return {*self.arguments, *(block.generated_type for block in self.blocks)}
+
+    @property
+    def constrains_type(self) -> bool:
+        """Whether it is a variable that converts the value it is given."""
+        return self.type == "variable" and "type" in self.arguments and self.arguments["type"].text != b"any"
 
     def all_arguments(self) -> Iterator[Argument]:
         """Its own, and those of every block inside it."""

@@ -192,12 +192,11 @@ def fill_in(files: list[File], outlines: dict[bytes, tuple[object, ...]]) -> lis
     problems = []
     unused = set(outlines)
     for file in files:
-        is_json = file.path.endswith(".json")
-        key = warm.digest(file.source) + bytes([is_json])
+        key = warm.digest(file.source) + bytes([file.is_json])
         unused.discard(key)
         try:
             if key not in outlines:
-                outlines[key] = tuple(_parse(file.source, is_json))
+                outlines[key] = tuple(_parse(file.source, file.is_json))
         except TooDeep:
             file.broken_at = 0
             problems.append(Problem(Place(file, 0), f"is nested more than {MAX_DEPTH} deep", True))

@@ -15,6 +15,7 @@ class Inputs:
         self.world = world
         self.root = root
         self.flags = [flag for flag in invocation.flags if flag.name in ("var", "var-file")] if invocation else []
+        self._sources: dict[str, bytes | None] = {}
         self._files: dict[str, dict[str, Any] | None] = {}
 
     def automatic_files(self) -> list[str]:
@@ -40,7 +41,9 @@ class Inputs:
 
     def in_file(self, path: str, name: str) -> Iterator[Any]:
         try:
-            source = self.world.read(path)
+            if path not in self._sources:
+                self._sources[path] = self.world.read(path)
+            source = self._sources[path]
             if source is not None and name.encode() not in source:
                 return
             if path not in self._files:

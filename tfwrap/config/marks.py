@@ -50,8 +50,7 @@ class Marks:
         if block is None:
             return False
         if mark == "computed":
-            written = {*block.arguments, *(inner.generated_type for inner in block.blocks)}
-            return block.type == "resource" and bool(rest) and rest[0] not in written
+            return block.type == "resource" and bool(rest) and rest[0] not in block.written
         if block.type == "module" and rest and (child := scope.child(block.name)):
             block = child.folder.named("output", rest[0])
         if block is None:

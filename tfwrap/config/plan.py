@@ -104,14 +104,14 @@ def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configurati
     for name, source in sorted(plan.sources.items()):
         if match := re.fullmatch(r"tfconfig/m-([^/]*)/([^/]+)", name):
             names.setdefault(match[1], []).append((match[2], source))
-    outlines: dict[str, Folder] = {}
+    folders: dict[str, Folder] = {}
 
     def folder(key: str) -> Folder:
         path = os.path.normpath(os.path.join(root, str(places.get(key, "."))))
-        if path not in outlines:
+        if path not in folders:
             files = [File(os.path.join(path, name), source) for name, source in names.get(key, [])]
-            outlines[path] = Folder(path, tool, files, fill_in(files, {}))
-        return outlines[path]
+            folders[path] = Folder(path, tool, files, fill_in(files, {}))
+        return folders[path]
 
     def locate(_caller: Folder, key: str | None, block: Block) -> tuple[Folder, str] | None:
         key = f"{key}.{block.name}".removeprefix(".")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tfwrap.config.blocks import Block
@@ -110,18 +110,15 @@ class Loader:
         return found
 
     def load(self, tool: Tool, root: str, *, installed: bool = True) -> Configuration:
-        manifest: list[Manifest] = []
-
-        def read_once() -> Manifest:
-            if not manifest:
-                manifest.append(read_manifest(self.world, data_folder(self.world, root)) if installed else Manifest({}))
-            return manifest[0]
+        @cache
+        def manifest() -> Manifest:
+            return read_manifest(self.world, data_folder(self.world, root)) if installed else Manifest({})
 
         def locate(caller: Folder, key: str | None, block: Block) -> tuple[Folder, str | None] | None:
             key = None if key is None else f"{key}.{block.name}".removeprefix(".")
             if source := local_source(block):
                 path = os.path.join(caller.path, source)
-            elif key is not None and (directory := read_once().directory(key, block)):
+            elif key is not None and (directory := manifest().directory(key, block)):
                 path = os.path.join(root, directory)
             else:
                 return None
@@ -129,7 +126,7 @@ class Loader:
                 return None
             folder = self.folder(tool, real)
             # Two calls of one folder differ only in what `init` installed beneath them.
-            return folder, key if folder.of("module") and key in read_once().above_remote else None
+            return folder, key if folder.of("module") and key in manifest().above_remote else None
 
         return build(tool, self.folder(tool, root), locate)
 

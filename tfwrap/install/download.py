@@ -25,7 +25,7 @@ def archives_for(release: Release, platform: str) -> list[str]:
     return [name for ending in endings for name in release.checksums if name.endswith(ending)]
 
 
-def download(store: Store, server: Server, version: Version, lock: Lock | None, *, replace: bool = False) -> Binary:
+def download(store: Store, server: Server, version: Version, lock: Lock | None) -> Binary:
     def fill(draft: str) -> None:
         release = server.release(version)
         names = archives_for(release, store.platform)
@@ -46,7 +46,7 @@ def download(store: Store, server: Server, version: Version, lock: Lock | None, 
             store.write_binary(draft, _extract(file, name, program), name, release.checksums[name])
         os.unlink(path)
 
-    return store.install(version, fill, replace=replace)
+    return store.install(version, fill)
 
 
 def _extract(file: BinaryIO, archive: str, program: str) -> Iterator[bytes]:

@@ -87,7 +87,7 @@ class Fetcher:
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
             raise Unreachable(f"{shown} is not a usable URL; percent-encode any / # ? or @ in a password") from None
         except httpx.HTTPError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error) or "certificate" in str(error).lower():
+            if "certificate" in str(error).lower():
                 raise Unreachable(f"cannot fetch {shown}: {error}; name your CA in TFWRAP_CA_BUNDLE") from None
             timed_out = isinstance(error, httpx.TimeoutException)
             raise _Again("it timed out" if timed_out else without_credentials(str(error) or repr(error))) from None

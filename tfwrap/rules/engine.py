@@ -114,9 +114,10 @@ class Engine:
     def _search_near(self, version: Version, rule: Rule) -> list[Version]:
         # A release that only suits this one command is no recommendation.
         engines = [self, *([self._for_any_command] if self.context.invocation else [])]
-        known = self.catalogue.releases(self.tool)
-        later = [release for release in reversed(known) if release.core > version.core]
-        earlier = [release for release in known if release.core < version.core and release.major >= version.major]
+        later = [release for release in reversed(self._releases) if release.core > version.core]
+        earlier = [
+            release for release in self._releases if release.core < version.core and release.major >= version.major
+        ]
         requirements = self.context.config.requirements
         # A required_version that allows no clean release is the pin, and is what would be changed.
         for binding in (requirements, []) if rule is not REQUIRED_VERSION else (requirements,):
@@ -133,6 +134,10 @@ class Engine:
         return []
 
     @cached_property
+    def _releases(self) -> list[Version]:
+        return self.catalogue.releases(self.tool)
+
+    @cached_property
     def _for_any_command(self) -> "Engine":
         return Engine(self.catalogue, Context(self.context.config, self.context.world), self.ignored)
 
@@ -144,7 +149,7 @@ class Engine:
                     yield Finding(REQUIRED_VERSION, "error", message, Hit(requirement.place))
 
     def _unfixed(self, rule: Rule) -> bool:
-        return rule.affects(self.tool, self.catalogue.releases(self.tool)[0]) and rule.kind != "release"
+        return rule.affects(self.tool, self._releases[0]) and rule.kind != "release"
 
     def _everywhere(self, rule: Rule) -> bool:
         never_had = rule.kind == "gate" and not rule.affected[self.tool.name]
@@ -176,7 +181,7 @@ class Engine:
         if rule.kind != "gate":
             return rule.title
         title = self.tool.title
-        having = [r for r in self.catalogue.releases(self.tool) if not rule.affects(self.tool, r) and r.line >= (0, 12)]
+        having = [r for r in self._releases if not rule.affects(self.tool, r) and r.line >= (0, 12)]
         if later := [release for release in having if release.core > version.core]:
             return f"{rule.title} needs {title} {short(later[-1])} or later; this is {version}"
         if having:

@@ -115,7 +115,7 @@ class Patterns:
         for meaning, where in self.evaluator.meanings(node, scope):
             if meaning.kind == "reference" and meaning.value[0] == "var":
                 declared, rest = where.folder.target(meaning.value)
-                if declared and "type" in declared.arguments and declared.arguments["type"].text != b"any":
+                if declared and declared.constrains_type:
                     written = re.match(rb'"?(\w*)', declared.arguments["type"].text)
                     return written[1].decode() if written and not rest else None
             elif meaning.kind == "for":

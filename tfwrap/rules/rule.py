@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tfwrap.config.blocks import Block, Place
 from tfwrap.tools import Tool
 from tfwrap.versions import Version, within
+from tfwrap.world import World
 
 Table = Mapping[str, Any]
 SEVERITIES = ("note", "warning", "error")
@@ -54,6 +55,9 @@ class Finding(NamedTuple):
     severity: str
     message: str
     hit: Hit
+
+    def cited(self, world: World) -> str:
+        return f"{self.rule.id} ({self.hit.place.shown(world)})" if self.hit.place else self.rule.id
 
 
 def lowest(*severities: str) -> str:

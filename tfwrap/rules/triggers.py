@@ -180,13 +180,13 @@ def _flag_matches(patterns: object, flag: Flag) -> bool:
 
 
 def _structure_matches(spec: Table, block: Block) -> bool:
-    if "syntax" in spec and block.file.path.endswith(".json") != (spec["syntax"] == "json"):
+    if "syntax" in spec and block.file.is_json != (spec["syntax"] == "json"):
         return False
     if any(name not in block.arguments for name in spec.get("where", ())):
         return False
     if "has" not in spec and "lacks" not in spec:
         return True
-    names = {*block.arguments, *(inner.generated_type for inner in block.blocks)}
+    names = block.written
     if any(glob(spec.get("lacks", []), name) for name in names):
         return False
     return all(any(glob(wanted, name) for name in names) for wanted in listed(spec.get("has", [])))

@@ -29,7 +29,7 @@ def waived(rule: str, hit: Hit, config: Configuration) -> bool:
 
 def _named(block: Block) -> list[bytes]:
     source, start, end = block.file.source, block.start, block.end
-    if not block.file.path.endswith(".json"):
+    if not block.file.is_json:
         # Take in the comments and blank lines above the block, and the rest of its last line.
         start = source.rfind(b"\n", 0, start) + 1
         while start and _ABOVE.match(source, above := source.rfind(b"\n", 0, start - 1) + 1):

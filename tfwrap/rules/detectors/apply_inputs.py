@@ -22,9 +22,10 @@ class _Given(NamedTuple):
 def complex_value(context: Context) -> Iterator[Hit]:
     if context.invocation and context.invocation.subcommand not in ("apply", "destroy"):
         return
-    for declared, source, structured in _given(context):
-        misread = structured and source in ("-var", "environment")
-        if misread and (context.plan is None or declared.name in context.plan.variables()):
+    misread = [given for given in _given(context) if given.structured and given.source in ("-var", "environment")]
+    planned = context.plan.variables() if context.plan and misread else None
+    for declared, source, _ in misread:
+        if planned is None or declared.name in planned:
             where = "-var" if source == "-var" else f"TF_VAR_{declared.name}"
             yield Hit(declared.place, declared, detail=f"its value comes from {where}")
 

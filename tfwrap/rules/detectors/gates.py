@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfwrap.config.blocks import Argument, Block, Place
 from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.syntax import Node, walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
@@ -36,13 +36,12 @@ def validation_other_references(context: Context) -> Iterator[Hit]:
 
 def moved_across_types(context: Context) -> Iterator[Hit]:
     for block in _blocks(context, "moved"):
-        types = {_resource_type(block.arguments.get(end)) for end in ("from", "to")}
+        types = {_resource_type(block.names(end)) for end in ("from", "to")}
         if len(types) == 2 and None not in types:
             yield Hit(block.place, block)
 
 
-def _resource_type(address: Argument | None) -> str | None:
-    names = traversal(address.expression) if address else ()
+def _resource_type(names: tuple[str, ...]) -> str | None:
     while names[:1] == ("module",):
         names = names[2:]
     return names[-2] if len(names) > 1 else None

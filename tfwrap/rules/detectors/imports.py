@@ -11,7 +11,7 @@ from tfwrap.rules.rule import Hit
 
 def in_json(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
-        if block.file.path.endswith(".json"):
+        if block.file.is_json:
             yield Hit(block.arguments["to"].place, block)
 
 
@@ -26,7 +26,7 @@ def same_id_twice(context: Context) -> Iterator[Hit]:
 def id_in_module_scope(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         module, _ = context.config.root.descend(block.names("to"))
-        if module is None or not module.callers or module.folder.problems or "id" not in block.arguments:
+        if module is None or not module.callers or "id" not in block.arguments:
             continue
         for node in walk(block.arguments["id"].expression):
             names = node.value if node.kind == "reference" else ()

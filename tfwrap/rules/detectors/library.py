@@ -64,7 +64,7 @@ def _is_untyped_null(context: Context, node: Node, scope: Scope) -> bool:
         if meaning.kind != "reference":
             return meaning.kind == "literal" and meaning.value is None and context.evaluator.value(node, scope) is None
         block = where.folder.target(meaning.value)[0]
-        if block and block.type == "variable" and "type" in block.arguments and block.arguments["type"].text != b"any":
+        if block and block.constrains_type:
             return False
     return False
 

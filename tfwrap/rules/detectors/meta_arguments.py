@@ -14,7 +14,7 @@ def provider_instance_key_in_json(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for block in module.folder.blocks:
             name = "providers" if block.type == "module" else "provider"
-            if block.type not in ("resource", "data", "module") or not block.file.path.endswith(".json"):
+            if block.type not in ("resource", "data", "module") or not block.file.is_json:
                 continue
             if (given := block.arguments.get(name)) and b"${" not in given.text:
                 for node in given.expression.parts[1::2] if name == "providers" else (given.expression,):
@@ -27,7 +27,7 @@ def replace_triggered_by_other_type(context: Context) -> Iterator[Hit]:
         for lifecycle in (b for resource in module.folder.of("resource") for b in resource.children("lifecycle")):
             own, triggers = lifecycle.top, lifecycle.arguments.get("replace_triggered_by")
             known = _ATTRIBUTES.get(own.labels[0])
-            present = {"id", *own.arguments, *(inner.generated_type for inner in own.blocks), *(known or ())}
+            present = {"id", *own.written, *(known or ())}
             for node in triggers.expression.parts if triggers else ():
                 other, rest = module.folder.target(traversal(node))
                 if triggers and other and rest and other.labels[0] != own.labels[0] and rest[0] not in present:

@@ -1,6 +1,6 @@
 """The places where OpenTofu has overlooked a call to a provider's function, and so not loaded it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tfwrap.config.blocks import Argument, Place
 from tfwrap.config.syntax import Node, walk
@@ -24,23 +24,20 @@ def in_import(context: Context) -> Iterator[Hit]:
 
 
 def in_dynamic_block(context: Context) -> Iterator[Hit]:
-    for module in context.config.readable:
-        for argument in _arguments(module):
-            if argument.block.type == "dynamic" and argument.name == "for_each":
-                for node, path in reach.parts(argument.expression):
-                    if _is_call(node):
-                        place = Place(argument.block.file, node.at)
-                        yield Hit(place, argument.block, _severity(context, module, argument, path))
+    return _in_arguments(context, lambda argument: argument.block.type == "dynamic" and argument.name == "for_each")
 
 
 def in_parentheses(context: Context) -> Iterator[Hit]:
+    return _in_arguments(context, lambda argument: _stands_alone(argument) and _is_parenthesised(argument))
+
+
+def _in_arguments(context: Context, overlooked: Callable[[Argument], bool]) -> Iterator[Hit]:
     for module in context.config.readable:
-        for argument in _arguments(module):
-            if _stands_alone(argument) and _is_parenthesised(argument):
-                for node, path in reach.parts(argument.expression):
-                    if _is_call(node):
-                        place = Place(argument.block.file, node.at)
-                        yield Hit(place, argument.block, _severity(context, module, argument, path))
+        for argument in filter(overlooked, _arguments(module)):
+            for node, path in reach.parts(argument.expression):
+                if _is_call(node):
+                    place = Place(argument.block.file, node.at)
+                    yield Hit(place, argument.block, _severity(context, module, argument, path))
 
 
 def _stands_alone(argument: Argument) -> bool:

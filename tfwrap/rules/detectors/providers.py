@@ -10,17 +10,21 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 from tfwrap.tools import TERRAFORM
 
+Restriction = Callable[[Block], Argument | None]
+
 
 def in_repeated_module(context: Context) -> Iterator[Hit]:
-    if _any_in_children(context):
-        for module, call in _beneath_restricted(context).items():
-            yield from _hits(module, _restriction(call.block), "this call reaches it, and uses")
+    return _in_restricted_module(context, _restriction)
 
 
 def in_enabled_module(context: Context) -> Iterator[Hit]:
+    return _in_restricted_module(context, lambda block: block.enabled)
+
+
+def _in_restricted_module(context: Context, restriction: Restriction) -> Iterator[Hit]:
     if _any_in_children(context):
-        for module, call in _beneath_restricted(context, _enabled).items():
-            yield from _hits(module, _enabled(call.block), "this call reaches it, and uses")
+        for module, call in _beneath_restricted(context, restriction).items():
+            yield from _hits(module, restriction(call.block), "this call reaches it, and uses")
 
 
 def above_repeated_call(context: Context) -> Iterator[Hit]:
@@ -83,17 +87,11 @@ def _restriction(block: Block) -> Argument | None:
     return block.repetition or (waits if waits and waits.expression.parts else None)
 
 
-def _enabled(block: Block) -> Argument | None:
-    return block.enabled
-
-
 def _restricted_calls(module: Module) -> list[Call]:
     return [call for call in module.calls.values() if _restriction(call.block)]
 
 
-def _beneath_restricted(
-    context: Context, restriction: Callable[[Block], Argument | None] = _restriction
-) -> dict[Module, Call]:
+def _beneath_restricted(context: Context, restriction: Restriction = _restriction) -> dict[Module, Call]:
     found: dict[Module, Call] = {}
     for module in context.config.modules:
         for call in module.calls.values():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfwrap.config.blocks import Argument, Block, Place
 from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.config.syntax import Node, walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
@@ -43,7 +43,7 @@ def _imports(context: Context, name: str) -> Iterator[Hit]:
     for block in root.folder.of("import") if root in context.config.readable else ():
         if name not in block.arguments or "to" not in block.arguments:
             continue
-        target = root.folder.target(traversal(block.arguments["to"].expression))[0]
+        target = root.folder.target(block.names("to"))[0]
         if target and target.type == "resource":
             for node in _references(block.arguments[name], target, root.folder):
                 yield Hit(Place(block.file, node.at), block)

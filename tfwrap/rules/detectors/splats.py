@@ -62,7 +62,7 @@ def _in_argument(context: Context, argument: Argument, scope: Scope) -> Iterator
 def _whole_map(context: Context, node: Node, scope: Scope) -> tuple[Block, Scope] | None:
     for meaning, where in context.evaluator.meanings(node, scope):
         block, rest = where.folder.target(meaning.value) if meaning.kind == "reference" else (None, ())
-        if block and block.type == "variable" and "type" in block.arguments and block.arguments["type"].text != b"any":
+        if block and block.constrains_type:
             return None
         if block and not rest and block.repetition and block.repetition.name == "for_each":
             return block, where
