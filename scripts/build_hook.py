@@ -12,9 +12,9 @@ class RulesHook(BuildHookInterface):
         if version == "editable":
             return
         sys.path.insert(0, self.root)
-        from tfwrap import cache
+        from tfwrap.base import cache
+        from tfwrap.base.world import World
         from tfwrap.rules import catalogue
-        from tfwrap.world import World
 
         self.scratch = tempfile.TemporaryDirectory()
         folder = os.path.join(self.root, "rules")

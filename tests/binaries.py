@@ -5,8 +5,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from tfwrap.tools import BY_NAME
-from tfwrap.versions import parse_version
+from tfwrap.base.tools import BY_NAME
+from tfwrap.base.versions import parse_version
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 TOOLS = Path(os.environ.get("TFWRAP_TEST_TOOLS") or CHECKOUT / ".tools")

@@ -15,8 +15,8 @@ from pathlib import Path
 from pysequoia import SignatureMode, Tsk, sign
 
 from tests import binaries
-from tfwrap.install.store import host_platform
-from tfwrap.tools import BY_NAME, OPENTOFU
+from tfwrap.base.tools import BY_NAME, OPENTOFU
+from tfwrap.binaries.store import host_platform
 
 PLATFORM = host_platform()
 KEY = Tsk.generate("tfwrap tests <tests@example.com>")

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests import binaries
 from tests.mirror import PUBLIC_KEY, stand_in
 from tests.rules.fixtures import RULES, write_files
-from tfwrap.tools import BY_NAME
+from tfwrap.base.tools import BY_NAME
 
 TFWRAP = Path(sys.executable).with_name("tfwrap")
 

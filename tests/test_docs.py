@@ -8,7 +8,7 @@ import pytest
 from tests import binaries
 from tests.installing import offline_pip, published
 from tests.rules.fixtures import catalogue
-from tfwrap.settings import Settings
+from tfwrap.base.settings import Settings
 
 PAGES = [binaries.CHECKOUT / "README.md", *sorted(binaries.CHECKOUT.glob("docs/*.md"))]
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.rules.fixtures import world_in
 from tfwrap.addresses.arguments import edited
-from tfwrap.invocation import read_invocation
+from tfwrap.facts.invocation import read_invocation
 
 
 def read(line, folder="/", **env):

@@ -3,8 +3,8 @@ import subprocess
 
 from tests import binaries
 from tests.rules.fixtures import catalogue, write_files
-from tfwrap.tools import TERRAFORM
-from tfwrap.versions import Version
+from tfwrap.base.tools import TERRAFORM
+from tfwrap.base.versions import Version
 
 SCRIPTS = binaries.CHECKOUT / "scripts"
 CHANGELOG = """\

@@ -7,7 +7,7 @@ import pytest
 
 from tests import binaries
 from tests.rules.fixtures import write_files
-from tfwrap.versions import newest_first, parse_constraint, parse_version
+from tfwrap.base.versions import newest_first, parse_constraint, parse_version
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_warm_call_imports_only_the_warm_module(box, args):
     box.have("1.9.8", real=False)
     cold = box.terraform(*args)
     again = box.warm_up("terraform", *args)
-    assert imported(box, *args) == {"tfwrap", "tfwrap.warm"}
+    assert imported(box, *args) == {"tfwrap", "tfwrap.warm", "tfwrap.base", "tfwrap.base.stamps"}
     assert again.stdout == cold.stdout
 
 
@@ -51,7 +51,7 @@ class Changes:
             self.box.write({name: self.rng.choice((CLEAN, FAULTY))})
         for release in RELEASES:
             self.box.program(self.box.home / ".tfenv/versions" / release / "terraform", stand_in(release))
-        managers = self.package / "install/managers.py"
+        managers = self.package / "facts/managers.py"
         managers.write_text(managers.read_text().replace('"versions", "..", "none")', '"versions")'))
         self.box.env |= {"TFWRAP_CHECKS": "warn", "TF_CLI_ARGS_plan": None, "TFENV_TERRAFORM_VERSION": None}
 
@@ -114,7 +114,7 @@ class Changes:
         path, old, new = self.rng.choice(
             (
                 (self.package / "rules/builtin/provider-count/rule.toml", 'severity = "error"', 'severity = "warning"'),
-                (self.package / "install/managers.py", '"versions")', '"versions", "..", "none")'),
+                (self.package / "facts/managers.py", '"versions")', '"versions", "..", "none")'),
             )
         )
         text = path.read_text()

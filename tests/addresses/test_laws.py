@@ -12,9 +12,9 @@ from tests.rules.fixtures import world_in, write_files
 from tfwrap.addresses.arguments import judge_for
 from tfwrap.addresses.grammar import Dialect, Step, parse, spell
 from tfwrap.addresses.judge import Role
-from tfwrap.project import Project, Session
-from tfwrap.tools import BY_NAME, TERRAFORM
-from tfwrap.versions import parse_version
+from tfwrap.base.tools import BY_NAME, TERRAFORM
+from tfwrap.base.versions import parse_version
+from tfwrap.language.tree import Loader
 
 NAMES = ["a", "b", "module", "data", "null_resource", "x-1"]
 KEYS = [
@@ -92,7 +92,8 @@ def garbled(rng, text):
 
 
 def judge_in(folder, tool=TERRAFORM, release="1.15.5"):
-    return judge_for(Project(Session(world_in(folder)), tool, str(folder)), parse_version(release))
+    world = world_in(folder)
+    return judge_for(world, Loader(world).load(tool, str(folder)), None, parse_version(release))
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests import binaries
-from tfwrap.config.plan import find_saved_plan, planned_configuration
-from tfwrap.config.tree import Loader
-from tfwrap.explain import flatten
-from tfwrap.invocation import GUARDED, read_invocation
+from tfwrap.base.versions import within
+from tfwrap.base.world import World
+from tfwrap.facts.invocation import GUARDED, read_invocation
+from tfwrap.facts.plan import find_saved_plan, planned_configuration
+from tfwrap.language.tree import Loader
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
 from tfwrap.rules.context import Context
 from tfwrap.rules.engine import Engine
-from tfwrap.versions import within
-from tfwrap.world import World
+from tfwrap.workflows.explain import flatten
 
 RULES = Path(BUILTIN)
 RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}

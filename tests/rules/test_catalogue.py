@@ -5,9 +5,9 @@ import pytest
 
 from tests import binaries
 from tests.rules.fixtures import RULES, can_run, catalogue, engine_for, place_of, replay, steps_of
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import parse_constraint, within
 from tfwrap.rules.schema import check_rule
-from tfwrap.tools import TOOLS
-from tfwrap.versions import parse_constraint, within
 
 ALL = catalogue().rules
 TRIGGERED = [rule for rule in ALL if rule.kind != "release"]

@@ -9,8 +9,8 @@ import pytest
 
 from tests import binaries
 from tests.rules.fixtures import RULES, engine_for, write_files
-from tfwrap.tools import OPENTOFU, TERRAFORM
-from tfwrap.versions import parse_version
+from tfwrap.base.tools import OPENTOFU, TERRAFORM
+from tfwrap.base.versions import parse_version
 
 CONFIGURED = 'provider "null" {\n  version = "1"\n}\n'
 EACH = 'resource "null_resource" "r" {\n  for_each = toset(["a"])\n}\n'

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.rules.fixtures import catalogue, engine_for, gate_examples, write_files
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import parse_constraint, within
 from tfwrap.rules.schema import check_trigger
-from tfwrap.tools import TOOLS
-from tfwrap.versions import parse_constraint, within
 
 GATES = catalogue().gates
 

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.rules.fixtures import catalogue, engine_for, write_files
+from tfwrap.base.tools import TERRAFORM
+from tfwrap.base.versions import Version
 from tfwrap.rules.rule import Rule
-from tfwrap.tools import TERRAFORM
-from tfwrap.versions import Version
 
 HEAD = 'title = "not here"\nseverity = "error"\n'
 RANGE = '[affected]\nterraform = [">= 1.0"]\n'

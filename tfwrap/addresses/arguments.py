@@ -9,12 +9,15 @@ from tfwrap.addresses.grammar import Address, Dialect, dialect_of, spell
 from tfwrap.addresses.inventory import state_addresses
 from tfwrap.addresses.judge import Judge, Role, Verdict
 from tfwrap.addresses.readings import MAX_LISTED, look_up
-from tfwrap.config.evaluate import Evaluator
-from tfwrap.config.inputs import Inputs
-from tfwrap.config.state import local_state_path
-from tfwrap.invocation import Flag, Invocation, Word
-from tfwrap.project import Project
-from tfwrap.versions import Version
+from tfwrap.base.messages import Message
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
+from tfwrap.base.world import World
+from tfwrap.facts.inputs import Inputs
+from tfwrap.facts.invocation import Flag, Invocation, Word
+from tfwrap.facts.state import local_state_path
+from tfwrap.language.evaluate import Evaluator
+from tfwrap.language.tree import Configuration
 
 _FLAGS = {"target": Role(several=True), "exclude": Role(several=True), "replace": Role(instance=True, several=True)}
 _ONE = Role(instance=True, from_state=True)
@@ -26,13 +29,6 @@ _OPERANDS = {
     "state show": [_ONE],
     "state mv": [Role(from_state=True), Role(must_exist=False)],
 }
-
-
-class Message(NamedTuple):
-    severity: str  # "" for a rewrite
-    text: str
-    lines: tuple[str, ...] = ()  # that can be pasted into a shell
-    only_fails: bool = False
 
 
 class Repairs(NamedTuple):
@@ -48,29 +44,32 @@ class _Slot(NamedTuple):
     module: Flag | None = None  # 0.11's -module, for taint and untaint
 
 
-def judge_for(project: Project, version: Version | None = None) -> Judge:
+def judge_for(
+    world: World, config: Configuration, invocation: Invocation | None = None, version: Version | None = None
+) -> Judge:
     """The release matters to how addresses are read, but not to what exists."""
-    world, config = project.world, project.config
     return Judge(
-        Evaluator(config, Inputs(world, project.directory, project.invocation), secrets=False),  # keys get printed
-        dialect_of(project.tool, version) if version else Dialect(),
-        lambda: state_addresses(world, local_state_path(config, project.invocation, world)),
+        Evaluator(config, Inputs(world, config.root.folder.path, invocation), secrets=False),  # keys get printed
+        dialect_of(config.tool, version) if version else Dialect(),
+        lambda: state_addresses(world, local_state_path(config, invocation, world)),
     )
 
 
-def repair(project: Project, invocation: Invocation, version: Version) -> Repairs:
+def repair(world: World, config: Configuration, invocation: Invocation, version: Version) -> Repairs:
     repairs = Repairs({}, [])
     if invocation.subcommand == "output":
         if version.line >= (0, 12) and (names := invocation.values("module")):
             repairs.messages.append(_child_output(names[-1]))
         return repairs
-    judge = judge_for(project, version)
+    judge = judge_for(world, config, invocation, version)
     for slot in _slots(invocation):
         verdict = _softened(judge.judge(slot.text, slot.role), slot, invocation, judge)
         if verdict.action != "stop" and verdict.addresses:
             _rewrite(repairs, slot, verdict, invocation, judge)
         if verdict.problem:
-            shown = [_pasteable(project, slot, each, invocation, judge) for each in verdict.suggestions[:MAX_LISTED]]
+            shown = [
+                _pasteable(config.tool, slot, each, invocation, judge) for each in verdict.suggestions[:MAX_LISTED]
+            ]
             more = ["..."] * (len(verdict.suggestions) > MAX_LISTED)
             text = verdict.problem + (f"; {verdict.advice}" if shown else "")
             severity = "error" if verdict.action == "stop" else "warning"
@@ -142,13 +141,13 @@ def _rewrite(repairs: Repairs, slot: _Slot, verdict: Verdict, invocation: Invoca
         repairs.messages.append(Message("", f"reading {shlex.join(typed)} as {shlex.join(words)}"))
 
 
-def _pasteable(project: Project, slot: _Slot, address: Address, invocation: Invocation, judge: Judge) -> str:
+def _pasteable(tool: Tool, slot: _Slot, address: Address, invocation: Invocation, judge: Judge) -> str:
     words = _forms(slot, address, invocation, judge)
     if slot.flag:
         return f"-{slot.flag.name}={shlex.quote(spell(address))}"
     if slot.role == _ONE:
         chdir = [arg for arg in invocation.args if arg.startswith("-chdir=")]
-        return shlex.join([project.tool.command, *chdir, *invocation.subcommand.split(), *words])
+        return shlex.join([tool.command, *chdir, *invocation.subcommand.split(), *words])
     return shlex.join(words)
 
 

@@ -7,10 +7,10 @@ from itertools import islice
 from tfwrap.addresses.arguments import judge_for
 from tfwrap.addresses.grammar import spell
 from tfwrap.addresses.readings import look_up
-from tfwrap.invocation import read_invocation
-from tfwrap.project import Project, Session
-from tfwrap.tools import Tool
-from tfwrap.world import World
+from tfwrap.base.tools import Tool
+from tfwrap.base.world import World
+from tfwrap.facts.invocation import read_invocation
+from tfwrap.language.tree import Loader
 
 _MAX_SEARCHED = 100_000
 _LAST_WORD = re.compile(r"""(?:[^\s'"\\]|\\.?|'[^']*'?|"[^"]*"?)*$""", re.S)
@@ -38,7 +38,7 @@ def complete(tool: Tool, world: World) -> list[str] | None:
     quoted = typed.startswith("'")
     start = typed.strip("'") if quoted else re.sub(r"\\(.)", r"\1", typed)
     one = name == "replace" or invocation.subcommand in ("taint", "untaint", "import", "state show")
-    judge = judge_for(Project(Session(world), tool, invocation.directory, invocation))
+    judge = judge_for(world, Loader(world).load(tool, invocation.directory), invocation)
     found = []
     for address in islice(judge.root.addresses(), _MAX_SEARCHED):
         if (text := spell(address)).startswith(start):

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from tfwrap.tools import TERRAFORM, Tool
-from tfwrap.versions import Version
+from tfwrap.base.tools import TERRAFORM, Tool
+from tfwrap.base.versions import Version
 
 Key = int | str | None
 MAX_LENGTH = 4096
@@ -91,7 +91,7 @@ def _key(kind: str, literal: str) -> Key:
         return int(number) if number.is_integer() and number < 2**53 else None
     if "\\" not in literal and "{" not in literal:
         return normal(literal[1:-1])
-    from tfwrap.config.hcl import unescape
+    from tfwrap.language.hcl import unescape
 
     return normal(unescape(literal[1:-1]))
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tfwrap.addresses.grammar import Address, Dialect, Key, Step, from_parts, normal, parse
-from tfwrap.config.blocks import Block
-from tfwrap.config.evaluate import Evaluator, Scope
-from tfwrap.config.state import read_json
-from tfwrap.config.syntax import Node
-from tfwrap.world import World
+from tfwrap.base.world import World
+from tfwrap.facts.state import read_json
+from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Evaluator, Scope
+from tfwrap.language.syntax import Node
 
 _KINDS = ("module", "resource", "data", "ephemeral")
 _MAX_MOVES = 20  # in one chain

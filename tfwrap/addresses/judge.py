@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, parse, spell
 from tfwrap.addresses.inventory import Level
 from tfwrap.addresses.readings import Match, look_up, readings, split_list
-from tfwrap.config.evaluate import Evaluator
+from tfwrap.language.evaluate import Evaluator
 
 _LOOSE_KEY = re.compile(r"""\[\\?['"“]?([^\]"'”\\]*)\\?['"”]?\]""")
 

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from tfwrap import __version__
-from tfwrap.errors import TfwrapError, UsageError
+from tfwrap.base.errors import TfwrapError, UsageError
 
 COMMANDS = {
     "setup": "Write the terraform and tofu shims.",
@@ -71,7 +71,7 @@ def run() -> None:
     try:
         app(args, prog_name="tfwrap", obj=passed)
     except (TfwrapError, OSError) as error:
-        from tfwrap.text import printable
+        from tfwrap.base.text import printable
 
         message = str(error)
         if isinstance(error, OSError) and error.strerror:

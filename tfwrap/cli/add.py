@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.base.errors import UsageError
+from tfwrap.base.tools import TERRAFORM
+from tfwrap.base.versions import parse_version
+from tfwrap.binaries.system import identify, is_shim
 from tfwrap.cli.common import ToolOption, named_tool, new_session, say
-from tfwrap.errors import UsageError
-from tfwrap.install.managers import is_program
-from tfwrap.install.system import identify, is_shim
-from tfwrap.project import Project
-from tfwrap.tools import TERRAFORM
-from tfwrap.versions import parse_version
+from tfwrap.facts.managers import is_program
+from tfwrap.workflows.project import Project
 
 
 def command(

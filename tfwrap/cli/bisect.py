@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from tfwrap.bisect import Bisection, refuse_harm
-from tfwrap.cli.common import ToolOption, project_here, remark, say, wish_from
-from tfwrap.errors import UsageError
-from tfwrap.explain import recognise
+from tfwrap.base.errors import UsageError
+from tfwrap.cli.common import ToolOption, project_here, remark, say, spec_from
+from tfwrap.workflows.bisect import Bisection, refuse_harm
+from tfwrap.workflows.explain import recognise
 
 
 def command(
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """The command goes after `--`. Each trial runs `init` and then the command, in a copy of the project."""
     project = project_here(tool, context.obj)
-    works, fails = wish_from(good).exact, wish_from(bad).exact
+    works, fails = spec_from(good).exact, spec_from(bad).exact
     if not context.obj or not project.invocation or not works or not fails or works == fails:
         raise UsageError(
             "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"

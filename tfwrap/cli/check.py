@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from tfwrap.check import check_root
+from tfwrap.base.errors import UsageError
+from tfwrap.base.text import printable, wants_colour
+from tfwrap.base.tools import BY_NAME
 from tfwrap.cli.common import DirectoriesArgument, RecursiveOption, ToolOption, named_tool, new_session, remark
-from tfwrap.errors import UsageError
 from tfwrap.report import table, text
-from tfwrap.report.model import RootReport
-from tfwrap.roots import find_roots, spread
-from tfwrap.text import printable, wants_colour
-from tfwrap.tools import BY_NAME
+from tfwrap.workflows.check import check_root
+from tfwrap.workflows.findings import RootReport
+from tfwrap.workflows.roots import find_roots, spread
 
 
 def command(

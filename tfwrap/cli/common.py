@@ -7,15 +7,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from tfwrap.errors import UsageError
-from tfwrap.invocation import read_invocation
-from tfwrap.pin.values import Wish, parse_wish
-from tfwrap.project import Project, Session
-from tfwrap.roots import tool_for
-from tfwrap.text import printable
-from tfwrap.tools import BY_NAME, Tool
-from tfwrap.versions import Version, newest_first
-from tfwrap.world import World
+from tfwrap.base.errors import UsageError
+from tfwrap.base.text import printable
+from tfwrap.base.tools import BY_NAME, Tool
+from tfwrap.base.versions import Version, newest_first
+from tfwrap.base.world import World
+from tfwrap.facts.invocation import read_invocation
+from tfwrap.facts.version_spec import VersionSpec, parse_spec
+from tfwrap.report.progress import progress_bar
+from tfwrap.workflows.project import Project
+from tfwrap.workflows.roots import tool_for
+from tfwrap.workflows.session import Session
 
 ToolOption = Annotated[
     Literal["terraform", "opentofu", "tofu"] | None,
@@ -28,7 +30,7 @@ DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR].
 
 
 def new_session() -> Session:
-    return Session(World(dict(os.environ), os.getcwd()))
+    return Session(World(dict(os.environ), os.getcwd()), progress_bar)
 
 
 def named_tool(name: str | None) -> Tool | None:
@@ -45,15 +47,15 @@ def project_here(tool: str | None, args: Sequence[str] | None = None) -> Project
     return project
 
 
-def wish_from(text: str) -> Wish:
-    if (wish := parse_wish(text.strip())) is None:
+def spec_from(text: str) -> VersionSpec:
+    if (spec := parse_spec(text.strip())) is None:
         raise UsageError(f"cannot read {text[:60]!r} as a version; write 1.9.8, 1.9, latest or a constraint")
-    return wish
+    return spec
 
 
-def best_match(wish: Wish, versions: set[Version]) -> Version | None:
-    matches = [version for version in newest_first(versions) if wish.allows(version)]
-    return matches[-1 if wish.oldest else 0] if matches else None
+def best_match(spec: VersionSpec, versions: set[Version]) -> Version | None:
+    matches = [version for version in newest_first(versions) if spec.allows(version)]
+    return matches[-1 if spec.oldest else 0] if matches else None
 
 
 def home_of(world: World) -> str:

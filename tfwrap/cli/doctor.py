@@ -3,15 +3,15 @@ from collections.abc import Iterator
 
 import typer
 
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.text import without_credentials
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import newest_first
+from tfwrap.binaries.system import is_ours, on_path
 from tfwrap.cli.common import ToolOption, project_here, say
-from tfwrap.errors import TfwrapError
-from tfwrap.install.system import is_ours, on_path
-from tfwrap.pin.sources import pins
-from tfwrap.project import Project
-from tfwrap.resolve import choose
-from tfwrap.text import without_credentials
-from tfwrap.tools import TOOLS
-from tfwrap.versions import newest_first
+from tfwrap.facts.pins import pins
+from tfwrap.workflows.project import Project
+from tfwrap.workflows.resolve import choose
 
 Result = tuple[str, str]  # "ok", "note" or "problem", and what was found
 
@@ -67,8 +67,8 @@ def _pins(project: Project) -> Iterator[Result]:
     yield "ok", f"{found[0]} decides" if found else "there is none"
     for other in found[1:]:
         first = found[0]
-        agree = first.wish.text == other.wish.text or any(
-            one.wish.exact and two.wish.allows(one.wish.exact) for one, two in ((first, other), (other, first))
+        agree = first.spec.text == other.spec.text or any(
+            one.spec.exact and two.spec.allows(one.spec.exact) for one, two in ((first, other), (other, first))
         )
         if not agree:
             # Overriding a pin from further up, or by a variable, is what those are for.

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from tfwrap.cli.common import ToolOption, project_here, wish_from
-from tfwrap.errors import TfwrapError, UsageError
-from tfwrap.explain import MAX_BYTES, recognise
-from tfwrap.project import Project
+from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import Version
+from tfwrap.cli.common import ToolOption, project_here, spec_from
 from tfwrap.report.rules import describe_rule
-from tfwrap.resolve import choose
 from tfwrap.rules.rule import Rule
-from tfwrap.tools import TOOLS
-from tfwrap.versions import Version
+from tfwrap.workflows.explain import MAX_BYTES, recognise
+from tfwrap.workflows.project import Project
+from tfwrap.workflows.resolve import choose
 
 _CHUNK = 2**16
 _MOST = 4
@@ -30,7 +30,7 @@ def command(
     tail = deque(iter(lambda: sys.stdin.buffer.read(_CHUNK), b""), MAX_BYTES // _CHUNK)
     output = b"".join(tail).decode(errors="replace")
     project = project_here(tool or ("opentofu" if re.search("OpenTofu|OPENTOFU", output) else None))
-    release = wish_from(version).exact if version else _release_here(project)
+    release = spec_from(version).exact if version else _release_here(project)
     known = recognise(output, project.catalogue.rules)
     # Many faults print an everyday error. The release and the configuration say which one this can be.
     matches = [rule for rule in known if not release or rule.affects(project.tool, release)]
@@ -52,7 +52,7 @@ def _release_here(project: Project) -> Version | None:
     with suppress(TfwrapError):
         # A release that would only be chosen now is not the one that printed this.
         choice = choose(project, online=False, guess=True)
-        if (project.pin and project.pin.wish.exact) or choice.source == "last run":
+        if (project.pin and project.pin.spec.exact) or choice.source == "last run":
             return choice.version
     return None
 

@@ -2,14 +2,14 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.versions import Version
+from tfwrap.binaries.store import Binary
 from tfwrap.cli import common
-from tfwrap.errors import TfwrapError
-from tfwrap.install.store import Binary
-from tfwrap.pin.sources import Pin
-from tfwrap.project import Project
-from tfwrap.resolve import choose, keep
-from tfwrap.roots import find_roots
-from tfwrap.versions import Version
+from tfwrap.facts.pins import Pin
+from tfwrap.workflows.project import Project
+from tfwrap.workflows.resolve import choose, keep
+from tfwrap.workflows.roots import find_roots
 
 
 def command(
@@ -42,11 +42,11 @@ def command(
 
 def release_for(project: Project, text: str) -> Version:
     """Only the words that speak of the project are weighed against it."""
-    wish = common.wish_from(text)
-    if wish.text.lower() in ("latest", "latest-allowed", "min-required"):
-        project.pin = Pin(wish, "the command line")
+    spec = common.spec_from(text)
+    if spec.text.lower() in ("latest", "latest-allowed", "min-required"):
+        project.pin = Pin(spec, "the command line")
         return choose(_asking(project), afresh=True).version
-    if version := wish.exact or common.best_match(wish, project.listed()):
+    if version := spec.exact or common.best_match(spec, project.listed()):
         return version
     raise TfwrapError(f"no {project.tool.title} release matches {text}; see `tfwrap list --remote`")
 

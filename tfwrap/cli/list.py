@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import Version, newest_first
 from tfwrap.cli.common import JsonOption, ToolOption, named_tool, new_session, print_json, project_here, remark
-from tfwrap.project import Project
 from tfwrap.report import table
-from tfwrap.tools import TOOLS
-from tfwrap.versions import Version, newest_first
+from tfwrap.workflows.project import Project
 
 
 def command(

@@ -1,8 +1,8 @@
 import os
 
 from tfwrap.cli.common import ToolOption, project_here, remark, say
-from tfwrap.pin.lock import LOCK_FILE, Lock, write_lock
-from tfwrap.resolve import choose
+from tfwrap.facts.lock import LOCK_FILE, Lock, write_lock
+from tfwrap.workflows.resolve import choose
 
 
 def command(tool: ToolOption = None) -> None:

@@ -2,9 +2,10 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.binaries.mirror import write_index, write_release
 from tfwrap.cli.common import ToolOption, project_here, say
 from tfwrap.cli.install import release_for
-from tfwrap.install.mirror import write_index, write_release
+from tfwrap.report.progress import progress_bar
 
 
 def command(
@@ -20,6 +21,6 @@ def command(
     project = project_here(tool)
     folder = project.world.absolute(f"{directory}/{project.tool.command}")
     for version in [release_for(project, text) for text in wanted]:
-        for name in write_release(project.server, version, folder, platform):
+        for name in write_release(project.server, version, folder, platform, progress_bar):
             say(f"mirrored {name}")
         write_index(project.tool, folder)

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from tfwrap.cli.common import ToolOption, project_here, remark, say, wish_from
-from tfwrap.errors import TfwrapError
-from tfwrap.files import replace_file
-from tfwrap.pin.sources import pins, rewrite
-from tfwrap.resolve import choose
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import replace_file
+from tfwrap.cli.common import ToolOption, project_here, remark, say, spec_from
+from tfwrap.facts.pins import pins, rewrite
+from tfwrap.workflows.resolve import choose
 
 
 def command(
@@ -17,8 +17,8 @@ def command(
     """It changes the pin file in this directory, keeping its other lines, or writes a new one."""
     project = project_here(tool)
     world = project.world
-    wish = wish_from(version or str(choose(project).version))
-    value = str(wish.exact or wish.text)
+    spec = spec_from(version or str(choose(project).version))
+    value = str(spec.exact or spec.text)
     path = os.path.join(project.directory, project.tool.pin_file)
     try:
         found = list(pins(world, project.tool, project.directory))
@@ -26,7 +26,7 @@ def command(
         found = []  # an unreadable pin is a good reason to write a new one
     here = next((pin for pin in found if os.path.dirname(pin.path) == project.directory), None)
     # Other tools read those files too, and only an exact release means the same to all of them.
-    if here and (here.path == path or (wish.exact and not here.path.endswith(".hcl"))):
+    if here and (here.path == path or (spec.exact and not here.path.endswith(".hcl"))):
         rewrite(here, value)
         path = here.path
     else:

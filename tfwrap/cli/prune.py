@@ -2,13 +2,13 @@ import os
 import shutil
 from contextlib import suppress
 
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import newest_first
 from tfwrap.cli.common import DryRunOption, home_of, new_session, say
-from tfwrap.errors import TfwrapError
-from tfwrap.pin.history import all_runs
-from tfwrap.project import Project
-from tfwrap.resolve import choose
-from tfwrap.tools import TOOLS
-from tfwrap.versions import newest_first
+from tfwrap.facts.history import all_runs
+from tfwrap.workflows.project import Project
+from tfwrap.workflows.resolve import choose
 
 
 def command(dry_run: DryRunOption = False) -> None:
@@ -19,7 +19,7 @@ def command(dry_run: DryRunOption = False) -> None:
     home = home_of(world)
     for tool in TOOLS:
         project = Project(session, tool, world.cwd)
-        used = {project.default and project.default.wish.exact}
+        used = {project.default and project.default.spec.exact}
         with suppress(TfwrapError):
             if project.pin or project.default or world.names(world.cwd, tool.suffixes):
                 used.add(choose(project, online=False).version)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from tfwrap.cli.common import JsonOption, ToolOption, named_tool, print_json, project_here, wish_from
-from tfwrap.errors import UsageError
+from tfwrap.base.errors import UsageError
+from tfwrap.cli.common import JsonOption, ToolOption, named_tool, print_json, project_here, spec_from
 from tfwrap.report import table
 from tfwrap.report.rules import describe_rule, ranges, rule_fields
 from tfwrap.rules.catalogue import load_catalogue
@@ -34,7 +34,7 @@ def command(
             )
         chosen = [known[name.lower()]]
     elif version:
-        if (release := wish_from(version).exact) is None:
+        if (release := spec_from(version).exact) is None:
             raise UsageError("--version takes a full release number such as 1.9.8")
         chosen = [rule for rule in chosen if rule.affects(project.tool, release)]
     elif only := named_tool(tool):

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.binaries.shims import precompile, write_shims
 from tfwrap.cli.common import home_of, new_session, say
-from tfwrap.install.shims import precompile, write_shims
 
 
 def command(

@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """From the configuration and the local state. Keys that depend on values are left out."""
     project = project_here(tool)
-    addresses = list(islice(judge_for(project).root.addresses(), _MOST + 1))
+    addresses = list(islice(judge_for(project.world, project.config).root.addresses(), _MOST + 1))
     wanted = pattern if "*" in pattern or "?" in pattern else f"*{pattern}*"
     addresses.sort(
         key=lambda address: [(kind, name, type(key).__name__, 0 if key is None else key) for kind, name, key in address]

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from tfwrap.cli.common import ToolOption, best_match, project_here, say, wish_from
-from tfwrap.errors import TfwrapError
+from tfwrap.base.errors import TfwrapError
+from tfwrap.cli.common import ToolOption, best_match, project_here, say, spec_from
 
 
 def command(wanted: Annotated[list[str], typer.Argument(metavar="V...")], tool: ToolOption = None) -> None:
@@ -11,11 +11,11 @@ def command(wanted: Annotated[list[str], typer.Argument(metavar="V...")], tool: 
     project = project_here(tool)
     store, title = project.machine.store, project.tool.title
     versions = []
-    for wish in map(wish_from, wanted):
-        if (version := best_match(wish, store.versions())) is None:
-            other = wish.exact and project.machine.find(wish.exact)
+    for spec in map(spec_from, wanted):
+        if (version := best_match(spec, store.versions())) is None:
+            other = spec.exact and project.machine.find(spec.exact)
             elsewhere = f"; the one at {other.path} belongs to {other.origin}" if other else ""
-            raise TfwrapError(f"{title} {wish.text} is not in tfwrap's store{elsewhere}")
+            raise TfwrapError(f"{title} {spec.text} is not in tfwrap's store{elsewhere}")
         versions.append(version)
     for version in dict.fromkeys(versions):
         store.remove(version)

@@ -3,11 +3,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from tfwrap.base.errors import UsageError
 from tfwrap.cli import common
-from tfwrap.errors import UsageError
 from tfwrap.report import upgrades
-from tfwrap.roots import find_roots
-from tfwrap.upgrade import Upgrade, groups, upgrade
+from tfwrap.workflows.roots import find_roots
+from tfwrap.workflows.upgrade import Upgrade, groups, upgrade
 
 
 def command(
@@ -23,11 +23,11 @@ def command(
     """Every root module that shares the pin or the lock is checked. The status is 1 only if something failed."""
     if patch + minor + bool(to) > 1:
         raise UsageError("give only one of --patch, --minor and --to")
-    wish = common.wish_from(to) if to else None
+    spec = common.spec_from(to) if to else None
     session = common.new_session()
     roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
     results = [
-        group if isinstance(group, Upgrade) else upgrade(group, to=wish, keep=2 if patch else minor, dry_run=dry_run)
+        group if isinstance(group, Upgrade) else upgrade(group, to=spec, keep=2 if patch else minor, dry_run=dry_run)
         for group in groups(session, roots)
     ]
     sys.stdout.write(upgrades.FORMATS[format_](results, dry_run))

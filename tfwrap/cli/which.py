@@ -1,7 +1,7 @@
 import typer
 
 from tfwrap.cli.common import JsonOption, ToolOption, print_json, project_here, say
-from tfwrap.resolve import choose
+from tfwrap.workflows.resolve import choose
 
 
 def command(context: typer.Context, tool: ToolOption = None, as_json: JsonOption = False) -> None:

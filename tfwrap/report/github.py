@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from tfwrap.report.model import Reported, RootReport
-from tfwrap.text import printable, series
+from tfwrap.base.text import printable, series
+from tfwrap.workflows.findings import Reported, RootReport
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from tfwrap.report.model import Location, Reported, RootReport
+from tfwrap.workflows.findings import Location, Reported, RootReport
 
 
 def render(roots: Sequence[RootReport]) -> str:

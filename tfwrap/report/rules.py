@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfwrap.base.text import printable
+from tfwrap.base.tools import TOOLS
 from tfwrap.rules.rule import Rule
-from tfwrap.text import printable
-from tfwrap.tools import TOOLS
 
 _EVIDENCE = {"run": "run on a binary", "read": "read from source", "": ""}
 

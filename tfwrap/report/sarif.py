@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from tfwrap import __version__
 from tfwrap.report.github import summary
-from tfwrap.report.model import Location, Reported, RootReport
+from tfwrap.workflows.findings import Location, Reported, RootReport
 
 
 def render(roots: Sequence[RootReport]) -> str:

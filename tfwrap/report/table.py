@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tfwrap.text import printable
+from tfwrap.base.text import printable
 
 Rows = Sequence[Sequence[str]]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfwrap.report.model import Location, Reported
-from tfwrap.text import paint, printable, series
+from tfwrap.base.text import paint, printable, series
+from tfwrap.workflows.findings import Location, Reported
 
 _WIDTH = 100
 _PLACES_SHOWN = 5  # for each rule, after the first

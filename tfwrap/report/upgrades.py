@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
+from tfwrap.base.text import printable, series
 from tfwrap.report import table
-from tfwrap.text import printable, series
-from tfwrap.upgrade import Candidate, Upgrade
+from tfwrap.workflows.upgrade import Candidate, Upgrade
 
 
 def _headline(upgrade: Upgrade, dry_run: bool) -> str:

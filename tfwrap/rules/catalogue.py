@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tfwrap import cache, warm
+from tfwrap.base import cache, stamps
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
+from tfwrap.base.world import World
 from tfwrap.rules.rule import Rule, Table
-from tfwrap.tools import Tool
-from tfwrap.versions import Version
-from tfwrap.world import World
 
 _HERE = os.path.dirname(__file__)
 _PACKAGED = os.path.join(_HERE, "builtin")
@@ -50,10 +50,10 @@ def parse(texts: dict[str, bytes]) -> dict[str, Any]:
 def _builtin_tables(world: World) -> dict[str, Any]:
     """Parsing this much TOML takes longer than checking most projects."""
     packaged = os.path.join(BUILTIN, PARSED)
-    if world.is_file(packaged) and (tables := warm.load(packaged)):
+    if world.is_file(packaged) and (tables := stamps.load(packaged)):
         return dict(tables)
     texts = sources(world, BUILTIN)
-    stamp = warm.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
+    stamp = stamps.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
     parsed = cache.get(world, "rules", BUILTIN)
     if not parsed or parsed[0] != stamp:
         cache.put(world, "rules", BUILTIN, parsed := (stamp, parse(texts)))

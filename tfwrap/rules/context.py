@@ -3,15 +3,15 @@
 import os
 from functools import cached_property
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.evaluate import Evaluator, Scope
-from tfwrap.config.folder import read_tests
-from tfwrap.config.inputs import Inputs
-from tfwrap.config.marks import Marks
-from tfwrap.config.plan import SavedPlan
-from tfwrap.config.tree import Configuration
-from tfwrap.invocation import Invocation
-from tfwrap.world import World
+from tfwrap.base.world import World
+from tfwrap.facts.inputs import Inputs
+from tfwrap.facts.invocation import Invocation
+from tfwrap.facts.plan import SavedPlan
+from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Evaluator, Scope
+from tfwrap.language.folder import read_tests
+from tfwrap.language.marks import Marks
+from tfwrap.language.tree import Configuration
 
 
 class Context:

@@ -3,17 +3,18 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from tfwrap.config.blocks import Place
-from tfwrap.config.folder import Problem
-from tfwrap.config.syntax import MAX_DEPTH
+from tfwrap.base.versions import Version
+from tfwrap.language.blocks import Place
+from tfwrap.language.folder import Problem
+from tfwrap.language.syntax import MAX_DEPTH
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Rule, lowest
 from tfwrap.rules.triggers import COMMAND_KEYS, Triggers
 from tfwrap.rules.waivers import waived
-from tfwrap.versions import Version
 
 _NARROWING = ("target", "target-file", "exclude", "exclude-file")
+_WHEN_CROSSED = ("change", "deprecation")  # kinds of rule that are harmless on either side
 REQUIRED_VERSION = Rule(
     id="required-version",
     title="required_version rules out this release",
@@ -45,11 +46,21 @@ class Engine:
                 finding
                 for rule in (*self.catalogue.rules, *self.catalogue.gates)
                 if (notes or rule.severity != "note" or rule.kind == "release") and rule.affects(self.tool, version)
+                if rule.kind not in _WHEN_CROSSED
                 for finding in self.findings_of(rule, version)
             ]
             found += self._unmet_requirements(version)
             self._findings[version, notes] = sorted(found, key=lambda finding: -SEVERITIES.index(finding.severity))
         return self._findings[version, notes]
+
+    def crossed(self, old: Version, new: Version) -> list[Finding]:
+        """The deliberate changes and the deprecations that a move from one release to the other meets here."""
+        found: list[Finding] = []
+        for rule in self.catalogue.rules:
+            had, has = rule.affects(self.tool, old), rule.affects(self.tool, new)
+            if (rule.kind == "change" and had != has) or (rule.kind == "deprecation" and has and not had):
+                found += self.findings_of(rule, new)
+        return found
 
     def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
         if rule.id in self.ignored or not self._applies(rule):

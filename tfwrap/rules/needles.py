@@ -4,9 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument, Block, File
-from tfwrap.config.folder import Folder
-from tfwrap.config.tree import Configuration
+from tfwrap.language.blocks import Argument, Block, File
+from tfwrap.language.folder import Folder
+from tfwrap.language.tree import Configuration
 from tfwrap.rules.rule import Table, listed
 
 _BY_NODE = {"conditional": b"?", "splat": b"*", "for": b"for", "call": b"(", "template": b"{"}

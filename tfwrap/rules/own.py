@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 
-from tfwrap.errors import UsageError
+from tfwrap.base.errors import UsageError
+from tfwrap.base.world import World
 from tfwrap.rules.rule import Rule
 from tfwrap.rules.schema import check_rule
-from tfwrap.world import World
 
 
 def read_own_rules(world: World, folders: Sequence[str], taken: set[str]) -> list[Rule]:

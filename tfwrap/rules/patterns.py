@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from tfwrap.config import values
-from tfwrap.config.blocks import Block
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.language import values
+from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node, traversal, walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Table, listed
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node
-from tfwrap.config.values import Items, Members
+from tfwrap.language.blocks import Argument
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node
+from tfwrap.language.values import Items, Members
 from tfwrap.rules.context import Context
 
 Path = tuple[tuple[Node, int], ...]  # each enclosing expression, and which of its parts leads on

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tfwrap.config.blocks import Block, Place
-from tfwrap.tools import Tool
-from tfwrap.versions import Version, within
-from tfwrap.world import World
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version, within
+from tfwrap.base.world import World
+from tfwrap.language.blocks import Block, Place
 
 Table = Mapping[str, Any]
 SEVERITIES = ("note", "warning", "error")

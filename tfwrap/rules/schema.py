@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from tfwrap.invocation import GUARDED
+from tfwrap.base.versions import parse_constraint
+from tfwrap.facts.invocation import GUARDED
 from tfwrap.rules.rule import SEVERITIES, listed
-from tfwrap.versions import parse_constraint
 
 Check = Callable[[Any, str], None]
 _MAX_NESTING = 20
@@ -126,7 +126,7 @@ _rule = _table(
     | {
         "severity": _one_of(*SEVERITIES),
         "affected": _ranges,
-        "kind": _one_of("regression", "invalid", "release"),
+        "kind": _one_of("regression", "invalid", "release", "change", "deprecation"),
         "harm": _one_of("fails", "silent"),
         "flaky": _flag,
         "commands": _list(_one_of(*GUARDED)),

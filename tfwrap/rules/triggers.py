@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 
-from tfwrap.config.blocks import Argument, Block, Place
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.tree import Module
-from tfwrap.invocation import Flag
+from tfwrap.facts.invocation import Flag
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.patterns import SHAPE_KEYS, Patterns, glob, uses_values

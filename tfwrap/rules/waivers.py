@@ -2,8 +2,8 @@
 
 import re
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.tree import Configuration
+from tfwrap.language.blocks import Block
+from tfwrap.language.tree import Configuration
 from tfwrap.rules.rule import Hit
 
 _WAIVER = re.compile(rb"""(?:#|//|/\*|"//"\s*:\s*")\s*tfwrap\s*:\s*ignore[ \t=:]+([\w, \t-]+)""", re.I)

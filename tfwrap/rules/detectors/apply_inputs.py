@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.inputs import Inputs
-from tfwrap.config.state import current_workspace
-from tfwrap.config.values import UNKNOWN, NotKnown, as_string, kind_of
+from tfwrap.facts.inputs import Inputs
+from tfwrap.facts.state import current_workspace
+from tfwrap.language.blocks import Block
+from tfwrap.language.values import UNKNOWN, NotKnown, as_string, kind_of
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

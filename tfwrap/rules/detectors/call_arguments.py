@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Place
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, walk
-from tfwrap.config.values import Items
+from tfwrap.language.blocks import Place
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node, walk
+from tfwrap.language.values import Items
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import calls, file_at, is_deprecated_output

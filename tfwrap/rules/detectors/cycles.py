@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
-from tfwrap.config.graph import Edge, Graph, Vertex, is_call, knots, path_to, vertex_of
-from tfwrap.config.tree import Configuration, Module
+from tfwrap.language.graph import Edge, Graph, Vertex, is_call, knots, path_to, vertex_of
+from tfwrap.language.tree import Configuration, Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

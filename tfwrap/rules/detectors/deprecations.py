@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument, Place
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import walk
+from tfwrap.language.blocks import Argument, Place
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import is_deprecated_output

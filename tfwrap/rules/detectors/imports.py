@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Block, Place
-from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import walk
+from tfwrap.language.blocks import Block, Place
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node
-from tfwrap.config.values import Items
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node
+from tfwrap.language.values import Items
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import calls, file_at
 from tfwrap.rules.rule import Hit

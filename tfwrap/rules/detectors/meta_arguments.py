@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Place
-from tfwrap.config.syntax import traversal
+from tfwrap.language.blocks import Place
+from tfwrap.language.syntax import traversal
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

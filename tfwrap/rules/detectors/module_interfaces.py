@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument, Block, Place
-from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import Node, walk
-from tfwrap.config.tree import Module
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Node, walk
+from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import refer_to

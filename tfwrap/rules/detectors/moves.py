@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.tree import Module
+from tfwrap.language.blocks import Block
+from tfwrap.language.tree import Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

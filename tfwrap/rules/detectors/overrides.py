@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.syntax import traversal
+from tfwrap.language.syntax import traversal
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfwrap.config.blocks import File
-from tfwrap.config.folder import fill_in
-from tfwrap.config.state import local_state_path, read_json
+from tfwrap.facts.state import local_state_path, read_json
+from tfwrap.language.blocks import File
+from tfwrap.language.folder import fill_in
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from tfwrap.config.blocks import Argument, Place
-from tfwrap.config.syntax import Node, walk
-from tfwrap.config.tree import Module
+from tfwrap.language.blocks import Argument, Place
+from tfwrap.language.syntax import Node, walk
+from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
@@ -48,7 +48,7 @@ def _stands_alone(argument: Argument) -> bool:
 
 def _is_parenthesised(argument: Argument) -> bool:
     """Expressions do not record parentheses. With a name in front, a pair around the whole reads as one call."""
-    from tfwrap.config import hcl
+    from tfwrap.language import hcl
 
     return argument.text.startswith(b"(") and hcl.expression(b"f" + argument.text, 0).kind == "call"
 

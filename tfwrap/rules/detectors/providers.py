@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from tfwrap.config.blocks import Argument, Block, Place
-from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import Node
-from tfwrap.config.tree import Call, Module
+from tfwrap.base.tools import TERRAFORM
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Node
+from tfwrap.language.tree import Call, Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
-from tfwrap.tools import TERRAFORM
 
 Restriction = Callable[[Block], Argument | None]
 

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from tfwrap.config.folder import Folder, read_folder
-from tfwrap.config.syntax import Node, traversal, walk
-from tfwrap.config.tree import local_source
+from tfwrap.language.folder import Folder, read_folder
+from tfwrap.language.syntax import Node, traversal, walk
+from tfwrap.language.tree import local_source
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

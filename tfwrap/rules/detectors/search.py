@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from tfwrap.config.blocks import Argument, Place
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node, traversal, walk
+from tfwrap.language.blocks import Argument, Place
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node, traversal, walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit

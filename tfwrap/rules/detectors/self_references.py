@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument, Block, Place
-from tfwrap.config.folder import Folder
-from tfwrap.config.syntax import Node, walk
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Node, walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Place
-from tfwrap.config.syntax import Node, walk
-from tfwrap.config.values import Members
+from tfwrap.language.blocks import Place
+from tfwrap.language.syntax import Node, walk
+from tfwrap.language.values import Members
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

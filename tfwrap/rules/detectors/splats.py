@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Argument, Block, Place
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit

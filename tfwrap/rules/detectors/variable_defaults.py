@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tfwrap.config.blocks import Block
-from tfwrap.config.evaluate import Scope
-from tfwrap.config.syntax import Node
-from tfwrap.config.values import UNKNOWN, Items, Members
+from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import Node
+from tfwrap.language.values import UNKNOWN, Items, Members
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 

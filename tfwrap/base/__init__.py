@@ -1,0 +1,1 @@
+"""Errors, versions, settings, recorded reads and caches."""

@@ -1,0 +1,95 @@
+"""Cheap marks of change, and where the records that hold them are kept.
+
+Every call pays for this module, so it imports only what is built into the interpreter.
+"""
+
+import _imp
+import marshal
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+elif sys.platform == "win32":
+    import os
+else:
+    import posix as os
+
+Signature = tuple[int, int, int, int, int] | None
+
+
+def digest(data: bytes) -> bytes:
+    """SipHash, the one hash that needs no import. It detects change; it does not resist forgery."""
+    return _imp.source_hash(0, data)
+
+
+def signature(path: str) -> Signature:
+    """Changes whenever the file does. Unlike mtime, ctime cannot be put back."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if found.st_mode & 0o170000 == 0o040000:  # a directory's times move with every temporary file in it
+        return found.st_mode, found.st_ino, 0, 0, 0
+    return found.st_mode, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def listing(path: str, suffixes: "tuple[str, ...]") -> "list[str]":
+    try:
+        return sorted([name for name in os.listdir(path) if name.endswith(suffixes)])
+    except (OSError, ValueError):
+        return []
+
+
+def call_digest(args: "Sequence[str]", environ: "Mapping[str, str]", prefixes: "tuple[str, ...]") -> bytes:
+    """Arguments and variables may hold secrets, so a record keeps only their digest."""
+    relevant = sorted([item for item in environ.items() if item[0].startswith(prefixes)])
+    return digest(ascii((list(args), relevant)).encode())
+
+
+def homes(environ: "Mapping[str, str]") -> "list[str]":
+    """Where tfwrap's files may be, best first. `writable_home` picks the one to write to."""
+    user = environ.get("USERPROFILE" if sys.platform == "win32" else "HOME")
+    found = [environ.get("TFWRAP_HOME"), user and f"{user}/.tfwrap"]
+    return [home for home in found if home]
+
+
+def writable_home(environ: "Mapping[str, str]") -> "str | None":
+    for home in homes(environ):
+        nearest = home
+        while not os.access(nearest, os.F_OK) and nearest not in ("/", "."):
+            nearest = nearest.rpartition("/")[0] or ("/" if nearest[0] == "/" else ".")
+        if os.access(f"{nearest}/.", os.W_OK):
+            return home
+    if sys.platform == "win32":
+        return None
+    spare = f"{environ.get('TMPDIR') or '/tmp'}/tfwrap-{os.getuid()}"
+    try:
+        if not os.access(spare, os.F_OK):
+            os.mkdir(spare, 0o700)
+    except OSError:
+        pass  # another process may have just made it
+    try:
+        found = os.lstat(spare)
+    except OSError:
+        return None
+    # Anyone can make a folder of this name, and what is in it gets run.
+    return spare if found.st_uid == os.getuid() and found.st_mode & 0o170077 == 0o040000 else None
+
+
+def record_path(home: str, command: str, cwd: str, args: "Sequence[str]") -> str:
+    """Flag values are left out, so that a new plan file or variable reuses a record's place."""
+    shape = [arg if arg.startswith("-chdir=") else arg.partition("=")[0] for arg in args[:12]]
+    return f"{home}/cache/warm/{digest(ascii((command, cwd, shape, __file__)).encode()).hex()}"
+
+
+def load(path: str) -> "Any":
+    """What `cache.save` wrote, or None if it is missing or damaged."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
+    except OSError:
+        return None
+    return marshal.loads(data[8:]) if data[:8] == digest(data[8:]) else None

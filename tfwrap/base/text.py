@@ -1,0 +1,33 @@
+"""Making other people's text safe to show."""
+
+import os
+import re
+
+from tfwrap.base.world import World
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal or a CI log would act on."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else " " if char == "\t" else ascii(char)[1:-1] for char in text)
+
+
+def without_credentials(text: str) -> str:
+    text = re.sub(r'(?<=://)(?:\S*|[^"]*)@|^[^\s/:@]+:[^\s/]\S*@', "", text)
+    return re.sub(
+        r"""([?&][\w-]*(?:key|token|sig|secret|password|credential)[\w-]*=)[^&\s"]+""", r"\1...", text, flags=re.I
+    )
+
+
+def series(items: list[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def wants_colour(world: World, descriptor: int) -> bool:
+    return os.isatty(descriptor) and not world.env("NO_COLOR") and world.env("TERM") != "dumb"
+
+
+def paint(text: str, style: str, colour: bool) -> str:
+    codes = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "34"}
+    return f"\x1b[{codes[style]}m{text}\x1b[0m" if colour else text

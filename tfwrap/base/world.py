@@ -1,0 +1,122 @@
+"""The files and variables that a decision reads, noted so that the warm path can tell when it is stale."""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tfwrap.base import stamps
+from tfwrap.base.errors import TfwrapError
+
+MAX_FILE_BYTES = 16 * 2**20
+# A file may change again, unseen, within one tick of the filesystem's clock.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+class World:
+    def __init__(self, environ: Mapping[str, str], cwd: str) -> None:
+        self.environ = environ
+        self.cwd = cwd
+        self.prefixes = {"TFWRAP_", "HOME", "USERPROFILE"}
+        self.files: dict[str, stamps.Signature] = {}
+        self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self.cached: dict[tuple[str, str], Any] = {}  # what this process put in the cache, which may be unwritable
+        self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
+        writable = stamps.writable_home(environ)
+        self.writable_home = writable and self.absolute(writable)
+        self.user_home = environ.get("USERPROFILE" if os.name == "nt" else "HOME")
+        named = [self.absolute(home) for home in stamps.homes(environ)][:1]
+        self.homes = list(dict.fromkeys(named + ([self.writable_home] if self.writable_home else [])))
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.cwd, path)
+
+    def shown(self, path: str) -> str:
+        """A path as the user would type it from the working directory."""
+        path = os.path.normpath(path)
+        if os.path.splitdrive(path)[0] != os.path.splitdrive(self.cwd)[0]:
+            return path
+        relative = os.path.relpath(path, self.cwd)
+        return min(relative, path, key=len) if relative.startswith("..") else relative
+
+    def env(self, name: str) -> str:
+        self.prefixes.add(name)
+        return self.environ.get(name, "")
+
+    def env_starting(self, prefix: str) -> dict[str, str]:
+        self.prefixes.add(prefix)
+        return {name: value for name, value in self.environ.items() if name.startswith(prefix)}
+
+    def signature(self, path: str) -> stamps.Signature:
+        if path not in self.files:
+            found = self.files[path] = stamps.signature(path)
+            if found is not None:
+                changed = found[4]
+                if time.time_ns() - changed < (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
+                    self.repeatable = False
+        return self.files[path]
+
+    def forget(self, folder: str) -> None:
+        """For what this process, or one it waited for, has changed."""
+        self.repeatable = False
+        self.files = {path: found for path, found in self.files.items() if not path.startswith(folder)}
+        self.folders = {key: names for key, names in self.folders.items() if not key[0].startswith(folder)}
+
+    def is_file(self, path: str) -> bool:
+        found = self.signature(path)
+        return found is not None and stat.S_ISREG(found[0])
+
+    def is_folder(self, path: str) -> bool:
+        found = self.signature(path)
+        return found is not None and stat.S_ISDIR(found[0])
+
+    def real_folder(self, path: str) -> str | None:
+        """The folder with links resolved. A link that is retargeted changes the inode noted here."""
+        return os.path.realpath(path) if self.is_folder(path) else None
+
+    def names(self, folder: str, suffixes: tuple[str, ...] = ("",)) -> list[str]:
+        if (folder, suffixes) not in self.folders:
+            self.folders[folder, suffixes] = stamps.listing(folder, suffixes)
+        return self.folders[folder, suffixes]
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """A regular file's content, or None if there is none. Pipes and devices are never opened."""
+        if not self.is_file(path):
+            return None
+        if os.path.getsize(path) > limit:
+            raise OSError(errno.EFBIG, f"larger than {limit // 2**20} MiB", path)
+        with open(path, "rb") as file:
+            return file.read()
+
+    def text(self, path: str) -> str | None:
+        """A file that people type, such as a pin or a setting."""
+        try:
+            data = self.read(path, 2**20)
+            return None if data is None else data.decode("utf-8-sig")
+        except OSError as error:
+            raise TfwrapError(f"cannot read {self.shown(path)}: {error.strerror}") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise TfwrapError(f"{self.shown(path)}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+
+    def toml(self, path: str) -> dict[str, Any] | None:
+        if (text := self.text(path)) is None:
+            return None
+        import tomllib
+
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise TfwrapError(f"{self.shown(path)}: this is not valid TOML: {error}") from None
+
+
+def upwards(folder: str) -> Iterator[str]:
+    """An absolute folder, then each of its parents."""
+    while True:
+        yield folder
+        if (parent := os.path.dirname(folder)) == folder:
+            return
+        folder = parent

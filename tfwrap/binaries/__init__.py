@@ -1,0 +1,1 @@
+"""Finding, downloading, storing and running a release."""

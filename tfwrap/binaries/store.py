@@ -1,0 +1,159 @@
+"""The binaries that tfwrap installed: versions/TOOL/VERSION/PLATFORM holds one, and its receipt."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from tfwrap.base import cache
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version, parse_version
+from tfwrap.base.world import World
+from tfwrap.facts.managers import EXE
+
+_RECEIPT = "receipt"
+_FORMAT = "1"
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "x86": "386", "armv7l": "arm"}
+# A whole second, which image layers and archives preserve. Any later write moves it.
+_INSTALLED_MTIME = 1_700_000_000
+
+
+class Binary(NamedTuple):
+    version: Version
+    path: str
+    origin: str  # "tfwrap", another manager's name, or "PATH"
+    archive: str = ""  # the verified download that it came from
+    archive_sha256: str = ""
+
+
+def host_platform(arch: str = "") -> str:
+    if sys.platform == "win32":
+        system, machine = "windows", os.environ.get("PROCESSOR_ARCHITECTURE", "amd64")
+    else:
+        system, machine = os.uname().sysname.lower(), os.uname().machine
+    machine = (arch or machine).lower()
+    return f"{system}_{_ARCHITECTURES.get(machine, machine)}"
+
+
+class Store:
+    def __init__(self, world: World, tool: Tool, platform: str) -> None:
+        self.world = world
+        self.tool = tool
+        self.platform = platform
+
+    def _folder(self, home: str, version: Version) -> str:
+        return os.path.join(home, "versions", self.tool.name, str(version), self.platform)
+
+    def folders(self, version: Version) -> list[str]:
+        return [path for home in self.world.homes if self.world.is_folder(path := self._folder(home, version))]
+
+    def versions(self) -> set[Version]:
+        """Damaged ones included."""
+        names = (
+            n for home in self.world.homes for n in self.world.names(os.path.join(home, "versions", self.tool.name))
+        )
+        return {version for name in names if (version := parse_version(name)) and self.folders(version)}
+
+    def find(self, version: Version) -> Binary | None:
+        return next(filter(None, (self.inspect(folder, version) for folder in self.folders(version))), None)
+
+    def inspect(self, folder: str, version: Version, *, thorough: bool = False) -> Binary | None:
+        """The binary there, unless it is damaged. It is hashed again only if it has been touched, or `thorough`."""
+        path = os.path.join(folder, self.tool.command + EXE)
+        signature = self.world.signature(path)
+        try:
+            lines = (self.world.read(os.path.join(folder, _RECEIPT)) or b"").decode().splitlines()
+            receipt = dict(line.split(" ", 1) for line in lines)
+            if not signature or signature[2] != int(receipt["size"]) or not os.access(path, os.X_OK):
+                return None
+            checked = signature, receipt["sha256"]
+            untouched = signature[3] == _INSTALLED_MTIME * 10**9 or cache.get(self.world, "hashed", path) == checked
+            if thorough or not untouched:
+                import hashlib
+
+                with open(path, "rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() != receipt["sha256"]:
+                        return None
+                cache.put(self.world, "hashed", path, checked)
+        except (OSError, ValueError, KeyError):
+            return None
+        return Binary(version, path, "tfwrap", receipt.get("archive", ""), receipt.get("archive-sha256", ""))
+
+    def install(self, version: Version, fill: Callable[[str], None], *, replace: bool = False) -> Binary:
+        """Look, lock, look again, have `fill` build it in a draft folder, then move that into place."""
+        import shutil
+
+        if self.world.writable_home is None:
+            raise TfwrapError("there is nowhere to install to; set TFWRAP_HOME to a folder that you can write to")
+        folder = self._folder(self.world.writable_home, version)
+        draft = f"{folder}.draft"
+        with self._locked(folder, version):
+            if replace or not self._look_again(folder, version):
+                try:
+                    shutil.rmtree(draft, ignore_errors=True)  # what a killed process left
+                    os.makedirs(draft)
+                    fill(draft)
+                    _discard(folder)
+                    os.rename(draft, folder)
+                finally:
+                    shutil.rmtree(draft, ignore_errors=True)
+                    with suppress(OSError):
+                        os.rmdir(os.path.dirname(folder))  # only if it is empty
+            if binary := self._look_again(folder, version):
+                return binary
+        raise TfwrapError(f"{folder} cannot be run; is its filesystem mounted noexec?")
+
+    def write_binary(self, draft: str, chunks: Iterable[bytes], archive: str = "", archive_sha256: str = "") -> None:
+        import hashlib
+
+        path = os.path.join(draft, self.tool.command + EXE)
+        digest = hashlib.sha256()
+        with open(path, "wb") as file:
+            for chunk in chunks:
+                digest.update(chunk)
+                file.write(chunk)
+            file.flush()
+            os.fsync(file.fileno())
+        os.chmod(path, 0o755)
+        os.utime(path, (_INSTALLED_MTIME, _INSTALLED_MTIME))
+        receipt = {"format": _FORMAT, "size": os.path.getsize(path), "sha256": digest.hexdigest()}
+        receipt |= {"archive": archive, "archive-sha256": archive_sha256} if archive else {}
+        with open(os.path.join(draft, _RECEIPT), "w", encoding="utf-8") as text:
+            text.writelines(f"{key} {value}\n" for key, value in receipt.items())
+
+    def remove(self, version: Version) -> None:
+        """A process that is running the binary keeps it until it ends."""
+        for folder in self.folders(version):
+            with self._locked(folder, version):
+                _discard(folder)
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(folder))
+
+    def _look_again(self, folder: str, version: Version) -> Binary | None:
+        self.world.forget(os.path.dirname(os.path.dirname(folder)))
+        return self.inspect(folder, version)
+
+    @contextmanager
+    def _locked(self, folder: str, version: Version) -> Iterator[None]:
+        """The operating system releases the lock of a process that is killed."""
+        from filelock import FileLock
+
+        locks = os.path.join(folder.rsplit(os.sep, 4)[0], "locks")
+        try:
+            os.makedirs(locks, exist_ok=True)
+            with FileLock(os.path.join(locks, f"{self.tool.name}-{version}")):
+                yield
+        except OSError as error:
+            raise TfwrapError(f"cannot change {folder}: {error.strerror or error}") from None
+
+
+def _discard(folder: str) -> None:
+    """Out of sight in one step, so that nobody finds half of it."""
+    import shutil
+
+    shutil.rmtree(f"{folder}.old", ignore_errors=True)
+    with suppress(FileNotFoundError):
+        os.rename(folder, f"{folder}.old")
+    shutil.rmtree(f"{folder}.old", ignore_errors=True)

@@ -1,1 +1,0 @@
-"""The module tree, as facts with file and line."""

@@ -1,0 +1,62 @@
+""".tfwrap.lock: for each tool, one release and the checksum of each of its archives."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import replace_file
+from tfwrap.base.tools import TOOLS, Tool
+from tfwrap.base.versions import Version, parse_version
+from tfwrap.base.world import World, upwards
+
+LOCK_FILE = ".tfwrap.lock"
+FORMAT = 1
+
+
+class Lock(NamedTuple):
+    path: str
+    version: Version
+    checksums: Mapping[str, str]  # by archive name
+
+    def enforce(self, archive: str, checksum: str) -> None:
+        if self.checksums.get(archive) != checksum:
+            problem = "has a different checksum for" if archive in self.checksums else "has no checksum for"
+            raise TfwrapError(f"{self.path} {problem} {archive}; if the lock is what is wrong, run `tfwrap lock`")
+
+
+def read_locks(world: World, path: str) -> dict[Tool, Lock]:
+    again = "restore it, or delete it and run `tfwrap lock`"
+    try:
+        table = world.toml(path)
+    except TfwrapError as error:
+        raise TfwrapError(f"{error}; {again}") from None
+    if table is None:
+        return {}
+    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+        raise TfwrapError(f"{world.shown(path)} has format {table['format']}, which needs a newer tfwrap")
+    locks = {}
+    for tool in (tool for tool in TOOLS if tool.name in table):
+        match table[tool.name]:
+            case {"version": str(text), "sha256": dict(sums)} if (version := parse_version(text)) and sums:
+                checksums = {name: str(value).strip().lower() for name, value in sums.items()}
+                if all(re.fullmatch(r"[\w.-]+ [0-9a-f]{64}", " ".join(pair)) for pair in checksums.items()):
+                    locks[tool] = Lock(path, version, checksums)
+    if table.get("format") != FORMAT or not locks or len(locks) != len(table) - 1:
+        raise TfwrapError(f"{world.shown(path)} is damaged; {again}")
+    return locks
+
+
+def find_lock(world: World, tool: Tool, directory: str) -> Lock | None:
+    found = (read_locks(world, os.path.join(folder, LOCK_FILE)).get(tool) for folder in upwards(directory))
+    return next(filter(None, found), None)
+
+
+def write_lock(world: World, tool: Tool, lock: Lock) -> None:
+    locks = read_locks(world, lock.path) | {tool: lock}
+    lines = ["# Written by `tfwrap lock` and `tfwrap upgrade`. Commit it.", f"format = {FORMAT}"]
+    for each in (each for each in TOOLS if each in locks):
+        lines += ["", f"[{each.name}]", f'version = "{locks[each].version}"', "", f"[{each.name}.sha256]"]
+        lines += [f'"{name}" = "{checksum}"' for name, checksum in sorted(locks[each].checksums.items())]
+    replace_file(lock.path, "\n".join([*lines, ""]).encode())

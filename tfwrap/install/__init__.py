@@ -1,1 +1,0 @@
-"""Where binaries are, and how a missing one is fetched and verified."""

@@ -1,0 +1,1 @@
+"""HCL and JSON syntax, the module tree, and evaluation."""

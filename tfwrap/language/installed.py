@@ -1,0 +1,54 @@
+"""The manifest of the modules that `init` installed."""
+
+import os
+import re
+
+from tfwrap.base.versions import parse_constraint, parse_version
+from tfwrap.base.world import World
+from tfwrap.language.blocks import Block
+
+
+class Manifest:
+    def __init__(self, entries: dict[str, dict[str, str]]) -> None:
+        self._entries = entries
+        self.above_remote: set[str] = set()
+        for key, entry in entries.items():
+            if not entry.get("Source", "").startswith(("./", "../")):
+                names = key.split(".")
+                self.above_remote.update(".".join(names[:length]) for length in range(1, len(names)))
+
+    def directory(self, key: str, call: Block) -> str | None:
+        """Where the call's module is, unless the call has changed since it was installed."""
+        entry = self._entries.get(key)
+        source = call.literal("source")
+        if entry is None or not isinstance(source, str) or _essence(source) != _essence(entry.get("Source", "")):
+            return None
+        if "version" in call.arguments:
+            wanted = parse_constraint(str(call.literal("version")))
+            version = parse_version(entry.get("Version", ""))
+            if not wanted or not version:
+                return None
+            if not (wanted.allows(version) or wanted.text.lstrip("=v ") == str(version)):
+                return None
+        return entry.get("Dir")
+
+
+def _essence(source: str) -> str:
+    """A source address without what `init` adds when it records one: the registry's host, a scheme, `.git`."""
+    source = re.sub(r"^(\w+::)?(\w+://)?", "", source)
+    source = re.sub(r"^(registry\.terraform\.io|registry\.opentofu\.org)/", "", source)
+    source = re.sub(r"^([\w.-]+@[\w.-]+):(?!\d+/)/?", r"\1/", source)
+    return re.sub(r"\.git(?=$|[/?])", "", source).replace("%2F", "/").replace("//", "/")
+
+
+def read_manifest(world: World, data_folder: str) -> Manifest:
+    try:
+        data = world.read(os.path.join(data_folder, "modules", "modules.json"))
+        if data is None:
+            return Manifest({})
+        import json
+
+        records = [{name: str(value) for name, value in record.items()} for record in json.loads(data)["Modules"]]
+        return Manifest({record["Key"]: record for record in records})
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Manifest({})  # the binary reports a damaged manifest, and `init` rewrites it

@@ -1,1 +1,0 @@
-"""What the project asks for, and where it says so."""

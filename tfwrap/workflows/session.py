@@ -1,0 +1,104 @@
+"""Reading each fact about a root module once, however many steps ask for it."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.settings import Settings, read_settings
+from tfwrap.base.tools import Tool
+from tfwrap.base.world import World
+from tfwrap.binaries.releases import ProgressDisplay, Releases, no_display
+from tfwrap.facts.invocation import Invocation
+from tfwrap.language.tree import Configuration, Loader
+
+if TYPE_CHECKING:
+    from tfwrap.facts.plan import SavedPlan
+    from tfwrap.rules.catalogue import Catalogue
+    from tfwrap.rules.engine import Engine
+
+
+class Root(NamedTuple):
+    """A root module, and the tool that runs it."""
+
+    tool: Tool
+    directory: str  # absolute, with links resolved
+
+
+class Session:
+    """Only workflows and entry points hold one. They hand each step below them the values that it needs."""
+
+    def __init__(self, world: World, display: ProgressDisplay = no_display) -> None:
+        self.world = world
+        self.loader = Loader(world)
+        self._display = display
+        self._settings: dict[Root, tuple[Settings, list[str]]] = {}
+        self._releases: dict[Tool, Releases] = {}
+        self._catalogues: dict[tuple[str, ...], Catalogue] = {}
+        self._configurations: dict[tuple[Root, bool], Configuration] = {}
+        self._plans: dict[Invocation, SavedPlan | None] = {}
+        self._engines: dict[tuple[Root, Invocation | None], Engine] = {}
+
+    def settings(self, root: Root) -> Settings:
+        return self._read_settings(root)[0]
+
+    def complaints(self, root: Root) -> list[str]:
+        """What was wrong with the project's settings and rules, among those read so far."""
+        return self._read_settings(root)[1]
+
+    def _read_settings(self, root: Root) -> tuple[Settings, list[str]]:
+        if root not in self._settings:
+            self._settings[root] = read_settings(self.world, root.tool, root.directory)
+        return self._settings[root]
+
+    def releases(self, root: Root) -> Releases:
+        """Roots share this, as a project cannot set where releases come from."""
+        if root.tool not in self._releases:
+            self._releases[root.tool] = Releases(self.world, root.tool, self.settings(root), self._display)
+        return self._releases[root.tool]
+
+    def configuration(self, root: Root, invocation: Invocation | None = None) -> Configuration:
+        # What is installed says nothing about the modules that this command is about to fetch.
+        installed = invocation is None or not invocation.replaces_modules
+        if (root, installed) not in self._configurations:
+            self._configurations[root, installed] = self.loader.load(root.tool, root.directory, installed=installed)
+        return self._configurations[root, installed]
+
+    def saved_plan(self, invocation: Invocation | None) -> "SavedPlan | None":
+        if invocation is None or invocation.subcommand not in ("apply", "show", "graph"):
+            return None
+        if invocation not in self._plans:
+            from tfwrap.facts.plan import find_saved_plan
+
+            self._plans[invocation] = find_saved_plan(invocation, self.world)
+        return self._plans[invocation]
+
+    def catalogue(self, root: Root) -> "Catalogue":
+        from tfwrap.rules.catalogue import load_catalogue
+
+        folders = self.settings(root).rules
+        if folders not in self._catalogues:
+            try:
+                self._catalogues[folders] = load_catalogue(self.world, folders)
+            except TfwrapError as error:
+                self.complaints(root).append(f"{error}; your own rules are ignored")
+                return load_catalogue(self.world)
+        return self._catalogues[folders]
+
+    def engine(self, root: Root, invocation: Invocation | None = None) -> "Engine":
+        """For this command, or without one, for the configuration under any command."""
+        if (root, invocation) not in self._engines:
+            self._engines[root, invocation] = self._new_engine(root, invocation)
+        return self._engines[root, invocation]
+
+    def _new_engine(self, root: Root, invocation: Invocation | None) -> "Engine":
+        from tfwrap.rules.context import Context
+        from tfwrap.rules.engine import Engine
+
+        plan = self.saved_plan(invocation)
+        if plan:
+            from tfwrap.facts.plan import planned_configuration
+
+            config = planned_configuration(plan, root.tool, root.directory)
+        else:
+            config = self.configuration(root, invocation)
+        context = Context(config, self.world, invocation, plan)
+        return Engine(self.catalogue(root), context, self.settings(root).ignore)
