@@ -9,6 +9,7 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.world import World, upwards
 
 PROJECT_FILE = ".tfwrap.toml"
+REHEARSAL_TABLE = "rehearsal"  # only `upgrade` and `bisect` read it
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
 _PROJECT_KEYS = ("checks", "ignore", "rules")
 _PATHS = ("rules", "signing_key", "ca_bundle", "netrc")
@@ -65,6 +66,8 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
             table = {}
             complaints.append(f"{error}; the file is ignored")
         for key, value in table.items():
+            if key.lower() == REHEARSAL_TABLE:
+                continue
             try:
                 if key.lower() not in _PROJECT_KEYS:
                     raise TfwrapError(f"{world.shown(path)}: a project may set only {', '.join(_PROJECT_KEYS)}")

@@ -24,12 +24,20 @@ class World:
         self.files: dict[str, stamps.Signature] = {}
         self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self.cached: dict[tuple[str, str], Any] = {}  # what this process put in the cache, which may be unwritable
+        self.overlay: Mapping[str, bytes] = {}  # what some files would hold after an edit, by real path
         self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
         writable = stamps.writable_home(environ)
         self.writable_home = writable and self.absolute(writable)
         self.user_home = environ.get("USERPROFILE" if os.name == "nt" else "HOME")
         named = [self.absolute(home) for home in stamps.homes(environ)][:1]
         self.homes = list(dict.fromkeys(named + ([self.writable_home] if self.writable_home else [])))
+
+    def with_overlay(self, overlay: Mapping[str, bytes]) -> "World":
+        """A world in which these existing files hold these bytes. The disk is not touched."""
+        edited = World(self.environ, self.cwd)
+        edited.overlay = {**self.overlay, **{os.path.realpath(path): data for path, data in overlay.items()}}
+        edited.repeatable = False
+        return edited
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.cwd, path)
@@ -86,6 +94,8 @@ class World:
         """A regular file's content, or None if there is none. Pipes and devices are never opened."""
         if not self.is_file(path):
             return None
+        if self.overlay and os.path.realpath(path) in self.overlay:
+            return self.overlay[os.path.realpath(path)]
         if os.path.getsize(path) > limit:
             raise OSError(errno.EFBIG, f"larger than {limit // 2**20} MiB", path)
         with open(path, "rb") as file:

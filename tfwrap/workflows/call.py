@@ -51,7 +51,8 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
         except Exception as error:
             notices.append(_own_fault(session, error))
     notices += [Message("warning", complaint) for complaint in dict.fromkeys(session.complaints(root))]
-    stop = checks == "on" and any(_stops(problem, invocation) for problem in (*findings, *addresses.messages))
+    problems: list[Reported | Message] = [*findings, *addresses.messages]
+    stop = checks == "on" and any(_stops(problem, invocation) for problem in problems)
     return Decision(root, invocation, choice, notices, findings, addresses, stop)
 
 
