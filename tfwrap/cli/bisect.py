@@ -4,9 +4,12 @@ from typing import Annotated
 import typer
 
 from tfwrap.base.errors import UsageError
-from tfwrap.cli.common import ToolOption, project_here, remark, say, spec_from
+from tfwrap.cli.common import ToolOption, named_tool, new_session, remark, say, spec_from
+from tfwrap.facts.invocation import read_invocation
 from tfwrap.workflows.bisect import Bisection, refuse_harm
 from tfwrap.workflows.explain import recognise
+from tfwrap.workflows.roots import tool_for
+from tfwrap.workflows.session import Root
 
 
 def command(
@@ -20,19 +23,21 @@ def command(
     tool: ToolOption = None,
 ) -> None:
     """The command goes after `--`. Each trial runs `init` and then the command, in a copy of the project."""
-    project = project_here(tool, context.obj)
+    session = new_session()
+    invocation = read_invocation(context.obj or [], session.world)
+    root = Root(named_tool(tool) or tool_for(session.world, invocation.directory), invocation.directory)
     works, fails = spec_from(good).exact, spec_from(bad).exact
-    if not context.obj or not project.invocation or not works or not fails or works == fails:
+    if not context.obj or not works or not fails or works == fails:
         raise UsageError(
             "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
         )
-    refuse_harm(project.invocation)
+    refuse_harm(invocation)
     try:
         re.compile(match or "")
     except re.error as error:
         raise UsageError(f"--match is not a regular expression: {error}") from None
-    last_good, first_bad, output = Bisection(project, project.invocation, match, remark).run(works, fails, repeat)
-    say(f"first bad release: {project.tool.title} {first_bad} (last good: {last_good})")
-    for rule in recognise(output, project.catalogue.rules):
-        if rule.affects(project.tool, first_bad) and not rule.affects(project.tool, last_good):
+    last_good, first_bad, output = Bisection(session, root, invocation, match, remark).run(works, fails, repeat)
+    say(f"first bad release: {root.tool.title} {first_bad} (last good: {last_good})")
+    for rule in recognise(output, session.catalogue(root).rules):
+        if rule.affects(root.tool, first_bad) and not rule.affects(root.tool, last_good):
             say(f"this looks like {rule.id}: {rule.title}")

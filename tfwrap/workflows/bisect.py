@@ -12,9 +12,10 @@ from typing import NamedTuple
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.facts.invocation import Invocation
+from tfwrap.facts.lock import find_lock
 from tfwrap.language.tree import data_folder
 from tfwrap.workflows.explain import flatten
-from tfwrap.workflows.project import Project
+from tfwrap.workflows.session import Root, Session
 
 _HARMLESS = (
     *("init", "get", "validate", "plan", "graph", "console", "fmt", "version", "modules", "output", "show"),
@@ -41,9 +42,12 @@ def refuse_harm(invocation: Invocation) -> None:
 
 class Bisection:
     def __init__(
-        self, project: Project, invocation: Invocation, symptom: str | None, log: Callable[[str], None]
+        self, session: Session, root: Root, invocation: Invocation, symptom: str | None, log: Callable[[str], None]
     ) -> None:
-        self.project = project
+        self.world = session.world
+        self.root = root
+        self.releases = session.releases(root)
+        self.config = session.configuration(root, invocation)
         self.invocation = invocation
         self.symptom = symptom
         self.log = log
@@ -74,9 +78,8 @@ class Bisection:
 
     def _between(self, good: Version, bad: Version) -> list[Version]:
         """From good to bad, whichever is the newer."""
-        project = self.project
-        offered = set(project.machine.binaries()) | (set() if project.settings.offline else project.listed())
-        usable = {v for v in offered if not v.pre and all(each.allows(v) for each in project.config.requirements)}
+        offered, _ = self.releases.obtainable()
+        usable = {v for v in offered if not v.pre and all(each.allows(v) for each in self.config.requirements)}
         ordered = newest_first({*usable, good, bad})
         start, end = ordered.index(good), ordered.index(bad)
         return ordered[start : end + 1] if start < end else ordered[end : start + 1][::-1]
@@ -87,8 +90,8 @@ class Bisection:
         return failure
 
     def _trial(self, version: Version) -> Trial:
-        binary = self.project.obtain(version, asked=True).path
-        environ = {name: value for name, value in self.project.world.environ.items() if name != "TF_DATA_DIR"}
+        binary = self.releases.install(version, find_lock(self.world, *self.root)).path
+        environ = {name: value for name, value in self.world.environ.items() if name != "TF_DATA_DIR"}
         environ |= {"TF_INPUT": "0", "CHECKPOINT_DISABLE": "1"}
         args = [arg for arg in self.invocation.args if not arg.startswith("-chdir=")]
         needs_init = self.invocation.subcommand not in ("init", "get", "fmt", "version")
@@ -108,12 +111,11 @@ class Bisection:
 
     def _copy(self, scratch: str) -> str:
         """The root and its local modules, placed as they are to each other. Links are followed, not copied."""
-        project = self.project
-        data = data_folder(project.world, project.directory)
-        folders = [folder.path for folder in project.config.folders if not folder.path.startswith(data + os.sep)]
+        data = data_folder(self.world, self.root.directory)
+        folders = [folder.path for folder in self.config.folders if not folder.path.startswith(data + os.sep)]
         top = os.path.commonpath(folders)
         skipped = shutil.ignore_patterns(".git", ".terraform", ".terragrunt-cache", os.path.basename(data))
-        root = os.path.normpath(os.path.join(scratch, "project", os.path.relpath(project.directory, top)))
+        root = os.path.normpath(os.path.join(scratch, "project", os.path.relpath(self.root.directory, top)))
         try:
             for folder in folders:
                 if not any(folder.startswith(other + os.sep) for other in folders):
@@ -121,7 +123,7 @@ class Bisection:
                     shutil.copytree(folder, copy, ignore=skipped, dirs_exist_ok=True, ignore_dangling_symlinks=True)
             os.makedirs(os.path.join(root, ".terraform"))
             for name in ("environment", "terraform.tfstate"):  # the workspace, and the backend's settings
-                if project.world.is_file(os.path.join(data, name)):
+                if self.world.is_file(os.path.join(data, name)):
                     shutil.copy(os.path.join(data, name), os.path.join(root, ".terraform"))
         except OSError as error:
             raise TfwrapError(f"cannot copy the project for a trial: {str(error)[:300]}") from None
