@@ -1,41 +1,283 @@
-"""The current workspace's state, where it is a local file."""
+"""A state, from whatever source, and where the current workspace keeps one on this machine."""
 
 import os
 import re
-from typing import Any
+from collections.abc import Iterator
+from enum import Enum
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.tree import Configuration, data_folder
 
 MAX_STATE_BYTES = 512 * 2**20
+_HEAD_BYTES = 4096  # every release writes its version within these
+_WRITER = rb'"terraform_version"\s*:\s*"([\w.-]+)"'
+_MODULE_STEP = r'module\.([^.\[]+)(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?'
+
+
+class Obstacle(Enum):
+    """Why a state could not be read. The value finishes "the state could not be read: ..."."""
+
+    NOT_LOCAL = "it is not a local file, and no binary was run to fetch it"
+    ENCRYPTED = "it is encrypted"
+    PIPE = "-state names a pipe or a device, which only the binary may read"
+    MALFORMED = "it is not in a format that tfwrap knows"
+    TOO_LARGE = "it is larger than 512 MiB"
+    DENIED = "the file cannot be opened"
+    SLOW = "the backend did not answer in time"
+    REFUSED = "`state pull` failed"
+
+
+class StateUnavailable(TfwrapError):
+    def __init__(self, obstacle: Obstacle, detail: str = "") -> None:
+        explanation = f"the state could not be read: {obstacle.value}"
+        super().__init__(f"{explanation} ({detail})" if detail else explanation)
+        self.obstacle = obstacle
+
+
+class Instance(NamedTuple):
+    """One object. A resource instance has at most one that is not deposed."""
+
+    key: int | str | None
+    attributes: dict[str, Any]  # flat, as "tags.Name", in what 0.11 wrote
+    status: str  # "tainted", or ""
+    deposed: str  # the key of a deposed object, or ""
+    dependencies: list[str]  # resource addresses with no keys, as "module.a.null_resource.b"
+    create_before_destroy: bool
+    provider: str
+    raw: dict[str, Any]  # as stored, for the fields that are not named here
+
+
+class Resource(NamedTuple):
+    """A resource in one instance of a module."""
+
+    module: str  # as 'module.a["x"].module.b', or "" for the root
+    mode: str  # "managed" or "data"
+    type: str
+    name: str
+    provider: str  # as 'module.a.provider["registry.terraform.io/hashicorp/null"].alias'
+    instances: list[Instance]
+
+    @property
+    def calls(self) -> tuple[str, ...]:
+        """The names of the module calls that lead to it, without keys."""
+        return tuple(re.findall(_MODULE_STEP, self.module))
+
+
+class State:
+    """Parsed on first use. Each property but `writer` may raise StateUnavailable."""
+
+    def __init__(self, data: bytes, *, pulled: bool = False) -> None:
+        """No bytes are an empty state, as they are to the binary. `pulled` is for the output of `state pull`."""
+        self._data = data
+        self.pulled = pulled
+
+    @property
+    def writer(self) -> Version | None:
+        """The release that wrote it. `state pull` prints its own release in that place, so there it is None."""
+        match = re.search(_WRITER, self._data[:_HEAD_BYTES])
+        if self.pulled or match is None:
+            return None
+        return parse_version(match.group(1).decode())
+
+    @property
+    def encrypted(self) -> bool:
+        return b'"encrypted_data"' in self._data[:_HEAD_BYTES] and "encrypted_data" in self._document
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        """Those that have an object."""
+        if "modules" in self._plain:
+            found = _legacy_resources(_objects(self._plain, "modules"))
+        else:
+            found = map(_resource, _objects(self._plain, "resources"))
+        return [resource for resource in found if resource.instances]
+
+    @property
+    def outputs(self) -> dict[str, dict[str, Any]]:
+        """The root module's, each with its "value", "type" and "sensitive"."""
+        for module in _objects(self._plain, "modules"):
+            if module.get("path") == ["root"]:
+                return _mapping(module, "outputs")
+        return _mapping(self._plain, "outputs")
+
+    @property
+    def check_results(self) -> list[dict[str, Any]]:
+        """Each has "object_kind", "config_addr", "status" and "objects"."""
+        return _objects(self._plain, "check_results")
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        if not self._data or self._data.isspace():
+            return {}
+        import json
+
+        try:
+            document = json.loads(self._data)
+        except (ValueError, RecursionError):
+            raise StateUnavailable(Obstacle.MALFORMED) from None
+        if not isinstance(document, dict):
+            raise StateUnavailable(Obstacle.MALFORMED)
+        if "encrypted_data" not in document and document.get("version") not in (1, 2, 3, 4):
+            raise StateUnavailable(Obstacle.MALFORMED)
+        return document
+
+    @property
+    def _plain(self) -> dict[str, Any]:
+        if "encrypted_data" in self._document:
+            raise StateUnavailable(Obstacle.ENCRYPTED)
+        return self._document
+
+
+def _field(holder: dict[str, Any], name: str, kind: type) -> Any:
+    """An absent field is an empty one."""
+    value = holder.get(name)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise StateUnavailable(Obstacle.MALFORMED)
+    return value
+
+
+def _mapping(holder: dict[str, Any], name: str) -> dict[str, Any]:
+    value: dict[str, Any] = _field(holder, name, dict)
+    return value
+
+
+def _list_of(holder: dict[str, Any], name: str, kind: type) -> list[Any]:
+    values: list[Any] = _field(holder, name, list)
+    for value in values:
+        if not isinstance(value, kind):
+            raise StateUnavailable(Obstacle.MALFORMED)
+    return values
+
+
+def _objects(holder: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    return _list_of(holder, name, dict)
+
+
+def _resource(stored: dict[str, Any]) -> Resource:
+    provider = _field(stored, "provider", str)
+    return Resource(
+        module=_field(stored, "module", str),
+        mode=_field(stored, "mode", str),
+        type=_field(stored, "type", str),
+        name=_field(stored, "name", str),
+        provider=provider,
+        instances=[_instance(instance, provider) for instance in _objects(stored, "instances")],
+    )
+
+
+def _instance(stored: dict[str, Any], resource_provider: str) -> Instance:
+    key = stored.get("index_key")
+    if key is not None and not isinstance(key, int | str):
+        raise StateUnavailable(Obstacle.MALFORMED)
+    return Instance(
+        key=key,
+        attributes=_mapping(stored, "attributes") or _mapping(stored, "attributes_flat"),
+        status=_field(stored, "status", str),
+        deposed=_field(stored, "deposed", str),
+        dependencies=_list_of(stored, "dependencies", str),
+        create_before_destroy=bool(stored.get("create_before_destroy")),
+        provider=_field(stored, "provider", str) or resource_provider,  # OpenTofu's may differ by instance
+        raw=stored,
+    )
+
+
+def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
+    """Before 0.12, a module held its instances under names such as "data.TYPE.NAME.0"."""
+    for module in modules:
+        calls = _list_of(module, "path", str)[1:]
+        path = ".".join(f"module.{call}" for call in calls)
+        by_name = _mapping(module, "resources")
+        resources: dict[tuple[str, str, str], Resource] = {}
+        for full_name in by_name:
+            match = re.fullmatch(r"(data\.)?([^.]+)\.([^.]+)(?:\.([0-9]+))?", full_name)
+            if match is None:
+                raise StateUnavailable(Obstacle.MALFORMED)
+            is_data, type_, name, index = match.groups()
+            mode = "data" if is_data else "managed"
+            instance = _legacy_instance(_mapping(by_name, full_name), int(index) if index else None)
+            empty = Resource(path, mode, type_, name, instance.provider, [])
+            resources.setdefault((mode, type_, name), empty).instances.append(instance)
+        yield from resources.values()
+
+
+def _legacy_instance(stored: dict[str, Any], key: int | None) -> Instance:
+    primary = _mapping(stored, "primary")
+    return Instance(
+        key=key,
+        attributes=_mapping(primary, "attributes"),
+        status="tainted" if primary.get("tainted") else "",
+        deposed="",
+        dependencies=[],  # its depends_on is relative to the module, and names modules too
+        create_before_destroy=False,
+        provider=_field(stored, "provider", str),
+        raw=stored,
+    )
+
+
+def local_state(config: Configuration, invocation: Invocation | None, world: World) -> State | None:
+    """None when the state is not a local file. A file that is not there yet is an empty state."""
+    path = local_state_path(config, invocation, world)
+    if path is None:
+        return None
+    if world.signature(path) is not None and not world.is_file(path):
+        raise StateUnavailable(Obstacle.PIPE)
+    if os.path.normpath(path).startswith(("/dev/fd/", "/dev/stdin", "/proc/self/")):
+        raise StateUnavailable(Obstacle.PIPE)  # on some systems, reading one moves the binary's place in it
+    try:
+        if world.is_file(path) and os.path.getsize(path) > MAX_STATE_BYTES:
+            raise StateUnavailable(Obstacle.TOO_LARGE)
+        return State(world.read(path, MAX_STATE_BYTES) or b"")
+    except OSError as error:
+        raise StateUnavailable(Obstacle.DENIED, error.strerror or "") from None
 
 
 def local_state_path(config: Configuration, invocation: Invocation | None, world: World) -> str | None:
     """Where the state is, or would be. None when it is remote, or we cannot tell."""
+    settings = _local_backend_settings(config, world)
+    if settings is None:
+        return None
     root = config.root.folder.path
-    storage = config.root.folder.storage
-    if config.root.folder.problems or (storage and (storage.type, storage.name) != ("backend", "local")):
-        return None
+    if invocation and invocation.values("state"):
+        return os.path.join(root, invocation.values("state")[-1])
     try:
-        # What `init` recorded includes any -backend-config.
-        recorded = (read_json(world, os.path.join(data_folder(world, root), "terraform.tfstate")) or {}).get("backend")
         workspace = current_workspace(world, root)
-        settings = recorded["config"] if recorded else {}
-        if recorded and recorded["type"] not in ("local", ""):
-            return None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError:
         return None
-    if storage and not recorded:
-        settings = {name: storage.literal(name) for name in storage.arguments}
-    if storage and not all(isinstance(settings.get(name), str) for name in storage.arguments):
-        return None
-    if invocation and (named := invocation.values("state")):
-        return os.path.join(root, named[-1])
     if workspace == "default":
         return os.path.join(root, settings.get("path") or "terraform.tfstate")
     return os.path.join(root, settings.get("workspace_dir") or "terraform.tfstate.d", workspace, "terraform.tfstate")
+
+
+def _local_backend_settings(config: Configuration, world: World) -> dict[str, Any] | None:
+    folder = config.root.folder
+    storage = folder.storage
+    if folder.problems or (storage and (storage.type, storage.name) != ("backend", "local")):
+        return None
+    try:
+        # What `init` recorded includes any -backend-config.
+        record = read_json(world, os.path.join(data_folder(world, folder.path), "terraform.tfstate")) or {}
+        if not isinstance(record, dict):
+            return None
+        backend = _mapping(record, "backend")
+        settings = _mapping(backend, "config")
+    except (OSError, ValueError, StateUnavailable):
+        return None
+    if backend and backend.get("type") not in ("local", ""):
+        return None
+    if storage is None:
+        return settings
+    if not backend:
+        settings = {name: storage.literal(name) for name in storage.arguments}
+    if all(isinstance(settings.get(name), str) for name in storage.arguments):
+        return settings
+    return None
 
 
 def current_workspace(world: World, root: str) -> str:
@@ -53,11 +295,11 @@ def read_json(world: World, path: str) -> Any:
 
 
 def state_writer(path: str | None, world: World) -> Version | None:
+    """Reads only the start of the file."""
     if path is None or not world.is_file(path):
         return None
     try:
         with open(path, "rb") as file:
-            match = re.search(rb'"terraform_version"\s*:\s*"([\w.-]+)"', file.read(4096))
+            return State(file.read(_HEAD_BYTES)).writer
     except OSError:
         return None
-    return parse_version(match[1].decode()) if match else None

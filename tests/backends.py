@@ -1,0 +1,110 @@
+"""State backends on loopback."""
+
+import base64
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+class HttpBackend:
+    """A server for `backend "http"`. Use it in a `with`, and put `block()` in the project.
+
+    `states` maps a name to its bytes. `requests` holds (method, name) for each request, in order.
+    Set `slow` to leave requests unanswered, or `password` to refuse those that lack it.
+    """
+
+    def __init__(self):
+        self.states = {}
+        self.held = {}  # the lock on each state that has one
+        self.requests = []
+        self.slow = False  # True for every request, or how many of the next ones
+        self.password = None
+        self._closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.backend = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def block(self, name="state"):
+        address = f"{self.url}/{name}"
+        return f"""terraform {{
+  backend "http" {{
+    address        = "{address}"
+    lock_address   = "{address}"
+    unlock_address = "{address}"
+  }}
+}}
+"""
+
+    def state(self, name="state"):
+        return json.loads(self.states[name])
+
+    def count(self, *methods):
+        return sum(method in methods for method, _ in self.requests)
+
+    @property
+    def reads(self):
+        return self.count("GET")
+
+    @property
+    def writes(self):
+        return self.count("POST", "PUT", "DELETE")
+
+    @property
+    def locks(self):
+        return self.count("LOCK")
+
+    def answer(self, method, name, body, authorization):
+        self.requests.append((method, name))
+        if self.slow:
+            if self.slow is not True:
+                self.slow -= 1
+            self._closing.wait()
+            return 503, b""
+        if self.password is not None and _password(authorization) != self.password:
+            return 401, b""
+        if method == "GET":
+            return (200, self.states[name]) if name in self.states else (404, b"")
+        if method == "LOCK" and name in self.held:
+            return 423, self.held[name]
+        if method == "LOCK":
+            self.held[name] = body
+        elif method == "UNLOCK":
+            self.held.pop(name, None)
+        elif method == "DELETE":
+            self.states.pop(name, None)
+        else:
+            self.states[name] = body
+        return 200, b""
+
+
+def _password(authorization):
+    return base64.b64decode(authorization.removeprefix("Basic ")).decode().partition(":")[2]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        name = urlsplit(self.path).path.strip("/")
+        status, content = self.server.backend.answer(self.command, name, body, self.headers.get("Authorization", ""))
+        try:
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+        except ConnectionError:
+            pass  # the client gave up waiting
+
+    do_GET = do_POST = do_PUT = do_DELETE = do_LOCK = do_UNLOCK = respond
+
+    def log_message(self, *_):
+        pass
