@@ -9,11 +9,14 @@ from tfwrap.base.world import World
 
 # Every flag of any release of either tool that takes a value, which may be the next word.
 VALUE_FLAGS = frozenset(
-    "backend-config backup backup-out cloud-run config exclude exclude-file filter from-module fs-mirror "
-    "generate-config-out id invoke json-into junit-xml lock-timeout lockfile module module-depth net-mirror out "
-    "parallelism plan platform plugin-cache-dir plugin-dir provider replace run-parallelism state state-out "
-    "target target-file test-directory type var var-file deprecation".split()
+    "backend-config backup backup-out cloud-run config deprecation destination-provider-lock-file exclude "
+    "exclude-file filter format from-module fs-mirror generate-config-out id invoke json-into junit-xml lock-timeout "
+    "lockfile module module-depth net-mirror oci-mirror out parallelism plan platform plugin-cache-dir plugin-dir "
+    "policies provider replace run-parallelism scope source-provider-lock-file state state-out "
+    "state-provider-lock-file target target-file test-directory type var var-file".split()
 )
+# The same names, in the subcommands where they take no value.
+_SWITCHES = {"console": ("plan",), "show": ("config", "state")}
 # The commands that a rule may stop. The rest get people out of trouble, or are unknown to us.
 GUARDED = frozenset(
     "init get validate plan apply destroy plan-destroy refresh import console graph test query providers "
@@ -40,9 +43,11 @@ class Flag(NamedTuple):
     @property
     def setting(self) -> str:
         """The value, with Go's spellings of a boolean made "true" or "false"."""
+        if self.value is None:
+            return "true"
         if self.name in VALUE_FLAGS:
-            return self.value or ""
-        return _BOOLEANS.get((self.value or "t").lower(), self.value or "")
+            return self.value
+        return _BOOLEANS.get(self.value.lower(), self.value)
 
 
 class Invocation(NamedTuple):
@@ -56,7 +61,27 @@ class Invocation(NamedTuple):
         return [flag.value for flag in self.flags if flag.name == name and flag.value is not None]
 
     def enabled(self, name: str) -> bool:
-        return [flag.setting for flag in self.flags if flag.name == name][-1:] == ["true"]
+        return self._last_setting(name) == "true"
+
+    def disabled(self, name: str) -> bool:
+        """Whether a switch that is on by default, such as `-backend`, was turned off."""
+        return self._last_setting(name) == "false"
+
+    def _last_setting(self, name: str) -> str | None:
+        for flag in reversed(self.flags):
+            if flag.name == name:
+                return flag.setting
+        return None
+
+    @property
+    def chdir_words(self) -> tuple[str, ...]:
+        """The arguments that choose the directory, as typed: `-chdir=D`, or in OpenTofu 1.13 also `-chdir D`."""
+        return tuple(self.args[index] for index in _read_global_options(self.args).chdir_indexes)
+
+    @property
+    def args_without_chdir(self) -> tuple[str, ...]:
+        left_out = _read_global_options(self.args).chdir_indexes
+        return tuple(text for index, text in enumerate(self.args) if index not in left_out)
 
     @property
     def operation(self) -> str:
@@ -70,33 +95,62 @@ class Invocation(NamedTuple):
 
     @property
     def replaces_modules(self) -> bool:
-        return (self.subcommand == "init" and self.enabled("upgrade")) or (
-            self.subcommand == "get" and self.enabled("update")
-        )
+        if self.subcommand == "init":
+            return self.enabled("upgrade")
+        return self.subcommand == "get" and self.enabled("update")
+
+
+class _GlobalOptions(NamedTuple):
+    chdir: str
+    chdir_indexes: tuple[int, ...]
+    end: int  # the index of the subcommand
 
 
 def read_invocation(args: Sequence[str], world: World, start: str | None = None) -> Invocation:
-    start = start or world.cwd
-    words = [Word(text, "", index, index + 1) for index, text in enumerate(args)]
-    chdir = ""
-    while words and words[0].text.startswith("-"):
-        if (text := words.pop(0).text).startswith("-chdir="):
-            chdir = text.removeprefix("-chdir=")
-    directory = os.path.join(start, chdir) if chdir else start
+    options = _read_global_options(args)
+    directory = start or world.cwd
+    if options.chdir:
+        directory = os.path.join(directory, options.chdir)
     directory = world.real_folder(directory) or os.path.abspath(directory)
-    names = [words.pop(0).text] if words else []
-    if names and names[0] in _GROUPS and words and not words[0].text.startswith("-"):
-        names.append(words.pop(0).text)
+
+    names = _subcommand_names(args[options.end :])
     subcommand = " ".join(names)
-    own = "TF_CLI_ARGS_" + re.sub("[- ]", "_", subcommand)
-    words = _env_words(own, world) + _env_words("TF_CLI_ARGS", world) + words
+    typed = [Word(text, "", index, index + 1) for index, text in enumerate(args)]
+    own_variable = "TF_CLI_ARGS_" + re.sub("[- ]", "_", subcommand)
+    words = _env_words(own_variable, world) + _env_words("TF_CLI_ARGS", world) + typed[options.end + len(names) :]
+
     everything = {*args, *(word.text for word in words)}
     if everything & {"-v", "-version", "--version"}:
         return Invocation(tuple(args), directory, "version", (), ())
     if everything & {"-h", "-help", "--help"} or world.env("COMP_LINE"):
         return Invocation(tuple(args), directory, "", (), ())
-    valued = VALUE_FLAGS - {"plan"} if subcommand == "console" else VALUE_FLAGS
-    return Invocation(tuple(args), directory, subcommand, *_split(words, valued))
+    flags, operands = _split(words, VALUE_FLAGS.difference(_SWITCHES.get(subcommand, ())))
+    return Invocation(tuple(args), directory, subcommand, flags, operands)
+
+
+def _read_global_options(args: Sequence[str]) -> _GlobalOptions:
+    """A release that takes only `-chdir=D` refuses the other spellings, so reading them misleads none."""
+    chdir = ""
+    chdir_indexes = []
+    index = 0
+    while index < len(args) and args[index].startswith("-"):
+        name, equals, value = args[index].partition("=")
+        if name in ("-chdir", "--chdir"):
+            chdir_indexes.append(index)
+            chdir = value
+            if not equals and index + 1 < len(args):
+                index += 1
+                chdir_indexes.append(index)
+                chdir = args[index]
+        index += 1
+    return _GlobalOptions(chdir, tuple(chdir_indexes), index)
+
+
+def _subcommand_names(args: Sequence[str]) -> Sequence[str]:
+    match args:
+        case [group, member, *_] if group in _GROUPS and not member.startswith("-"):
+            return group, member
+    return args[:1]
 
 
 def _split(words: list[Word], valued: frozenset[str]) -> tuple[tuple[Flag, ...], tuple[Word, ...]]:
@@ -123,8 +177,13 @@ def _env_words(variable: str, world: World) -> list[Word]:
     value = world.env(variable)
     if _ENV_WORD.sub("", value).strip():
         return []  # an open quote, which the binary reports
-    return [Word(_ENV_PIECE.sub(_unquote, m[0]), variable, *m.span()) for m in _ENV_WORD.finditer(value)]
+    words = []
+    for match in _ENV_WORD.finditer(value):
+        text = _ENV_PIECE.sub(_unquote, match.group())
+        words.append(Word(text, variable, match.start(), match.end()))
+    return words
 
 
 def _unquote(piece: re.Match[str]) -> str:
-    return piece[1] or piece[2] or re.sub(r"\\(.)", r"\1", piece[3] or "", flags=re.S)
+    escaped, single_quoted, double_quoted = piece.groups("")
+    return escaped or single_quoted or re.sub(r"\\(.)", r"\1", double_quoted, flags=re.S)
