@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.base.world import World
-from tfwrap.language.syntax import Node, RawBlock, TooDeep, traversal
+from tfwrap.language.syntax import Literal, Node, Opaque, RawBlock, Reference, TooDeep, traversal
 
 _SIMPLE = re.compile(rb'"[^"\\$%]*"|true|false|null|0|[1-9]\d{0,17}')
 _DOTTED = re.compile(rb"[a-z_][\w-]*(?:\.[a-z_][\w-]*)*")
@@ -77,7 +77,7 @@ class Argument:
                 self._expression = self._parse()
             except TooDeep:
                 self.block.file.too_deep = True
-                self._expression = Node("opaque", None, (), self.value_start)
+                self._expression = Opaque((self.value_start, self.end))
         return self._expression
 
     def _parse(self) -> Node:
@@ -92,9 +92,9 @@ class Argument:
         if _SIMPLE.fullmatch(text):  # most arguments that are asked for, and it spares importing the parser
             words = {b"true": True, b"false": False, b"null": None}
             value = int(text) if text.isdigit() else words.get(text, text[1:-1].decode(errors="replace"))
-            return Node("literal", value, (), self.value_start)
+            return Literal((self.value_start, self.end), value)
         if _DOTTED.fullmatch(text) and (names := tuple(text.decode().split(".")))[0] not in (*bound, "true", "false"):
-            return Node("reference", names, (), self.value_start)
+            return Reference((self.value_start, self.end), names)
         from tfwrap.language import hcl
 
         return hcl.expression(text, self.value_start, bound)

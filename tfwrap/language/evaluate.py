@@ -9,7 +9,7 @@ from typing import Any
 from tfwrap.language import values
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.given import GivenValues
-from tfwrap.language.syntax import Node
+from tfwrap.language.syntax import Node, Reference
 from tfwrap.language.tree import Call, Configuration, Module
 from tfwrap.language.values import UNKNOWN, Items, Members, NotKnown, as_bool, as_number, as_string
 
@@ -100,7 +100,7 @@ class Evaluator:
         names: tuple[str, ...] = ()
         for _ in range(_MAX_HOPS):
             if node.kind == "reference":
-                node, names = node._replace(value=node.value + names), ()
+                node, names = Reference(node.span, node.value + names), ()
             if not names:
                 yield node, scope
             if node.kind == "reference" and (found := self.definition(node.value, scope)):
@@ -214,7 +214,7 @@ class Evaluator:
             return value
         if name in ("string", "number", "bool"):
             return {"string": as_string, "number": as_number, "bool": as_bool}[name](value)
-        element = type_.parts[0] if type_.parts else Node("reference", ("any",), (), 0)
+        element = type_.parts[0] if type_.parts else Reference(type_.span, ("any",))
         if name in ("list", "set"):
             items = Items("list", (self._convert(item, element, scope) for item in values.as_items(value)))
             return values.FUNCTIONS[f"to{name}"](items)

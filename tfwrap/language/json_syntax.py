@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from tfwrap.language.syntax import MAX_DEPTH, Node, Outline, RawBlock, TooDeep
+from tfwrap.language.literals import number, without_template_escapes
+from tfwrap.language.syntax import MAX_DEPTH, Literal, Node, Object, Outline, RawBlock, TooDeep, Tuple
 
 # JSON does not mark blocks. These are the language's own, by the block they stand in, with their label counts.
 _RESOURCE = {"lifecycle": 0, "provisioner": 1, "connection": 0, "dynamic": 1}
@@ -31,7 +32,9 @@ _BLOCKS: dict[str, dict[str, int]] = {
 _BETWEEN = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 _TEMPLATE = re.compile(r"(?<!\$)\$\{|(?<!%)%\{")
-_TEMPLATE_TOKEN = re.compile(r"""\$\$\{|%%\{|[$%]\{|\\.|["{}\n]""", re.S)
+_TEMPLATE_TOKEN = re.compile(rb"""\$\$\{|%%\{|[$%]\{|\\["\\]|[^$%\\"{}\n]+|.""", re.S)
+_STRING_PIECE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|[^\\]+")
+_KEYWORDS = {"true": True, "false": False, "null": None}
 
 
 def outline(source: bytes) -> Outline:
@@ -109,40 +112,69 @@ def expression(data: bytes, at: int, bound: frozenset[str], strings: str) -> Nod
     def read(start: int, end: int, depth: int) -> Node:
         if depth > MAX_DEPTH:
             raise TooDeep
+        span = at + start, at + end
         if text[start] in "[{":
-            parts = tuple(read(*span, depth + 1) for span in _values(text, start))
-            return Node("tuple" if text[start] == "[" else "object", None, parts, at + start)
+            parts = [read(*inner, depth + 1) for inner in _values(text, start)]
+            return Tuple(span, parts) if text[start] == "[" else Object(span, parts)
+        token = text[start:end]
+        if token in _KEYWORDS:
+            return Literal(span, _KEYWORDS[token])
         if text[start] != '"':
-            token = text[start:end]
-            return Node("literal", json.loads(token) if len(token) < 40 else float(token), (), at + start)
+            return Literal(span, number(token))
         value = _string(text, start, end)
         is_template = _TEMPLATE.search(value)
         if strings == "literal":
-            return Node("literal", value, (), at + start)
+            return Literal(span, value)
         if strings == "template" and not is_template:
-            return Node("literal", value.replace("$${", "${").replace("%%{", "%{"), (), at + start)
-        from tfwrap.language import hcl
-
-        native = _quoted(value) if is_template else value
-        return hcl.expression(native.encode(errors="replace"), at + start, bound, exact=False)
+            return Literal(span, without_template_escapes(value))
+        return _native_expression(token, at + start, bound, quoted=bool(is_template))
 
     return read(0, len(text), 0)
 
 
-def _quoted(template: str) -> str:
-    """A bare template as a quoted one: quotes and backslashes outside its interpolations need escaping."""
-    open_: list[str] = []
+def _native_expression(token: str, at: int, bound: frozenset[str], *, quoted: bool) -> Node:
+    """Read what a JSON string holds, so that each part is placed where it is written in the string."""
+    from tfwrap.language import hcl
 
-    def one(match: re.Match[str]) -> str:
+    native, offsets = _unescaped(token, at)
+    if quoted:
+        native, offsets = _quoted(native, offsets)
+        return hcl.expression(b'"' + native + b'"', at, bound, [at, *offsets, at + len(token)])
+    return hcl.expression(native, at, bound, offsets)
+
+
+def _unescaped(token: str, at: int) -> tuple[bytes, list[int]]:
+    """A JSON string's content, and where in the file each byte of it, and its end, is written."""
+    content = bytearray()
+    offsets: list[int] = []
+    for match in _STRING_PIECE.finditer(token, 1, len(token) - 1):
+        if match[0].startswith("\\"):
+            piece = json.loads(f'"{match[0]}"').encode(errors="replace")
+            offsets += [at + match.start()] * len(piece)
+        else:
+            piece = match[0].encode("latin-1")
+            offsets += range(at + match.start(), at + match.end())
+        content += piece
+    return bytes(content), [*offsets, at + len(token) - 1]
+
+
+def _quoted(template: bytes, offsets: list[int]) -> tuple[bytes, list[int]]:
+    """A bare template as it would stand in quotes: outside its interpolations, some characters need escaping."""
+    escaped = bytearray()
+    moved: list[int] = []
+    unclosed: list[bytes] = []
+    for match in _TEMPLATE_TOKEN.finditer(template):
         token = match[0]
-        if token in ("${", "%{") or (token == "{" and open_[-1:] == ["{"]):
-            open_.append("{")
-        elif not open_:
-            return token.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        elif (token, open_[-1]) in (("}", "{"), ('"', '"')):
-            open_.pop()
-        elif token == '"':
-            open_.append('"')
-        return token
-
-    return '"' + _TEMPLATE_TOKEN.sub(one, template) + '"'
+        innermost = unclosed[-1] if unclosed else b""
+        if token in (b"${", b"%{") or (token == b"{" and innermost == b"{"):
+            unclosed.append(b"{")
+        elif not unclosed:
+            token = token.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+        elif (innermost, token) in ((b"{", b"}"), (b'"', b'"')):
+            unclosed.pop()
+        elif token == b'"':
+            unclosed.append(token)
+        escaped += token
+        moved += [offsets[match.start()]] * (len(token) - len(match[0]))
+        moved += offsets[match.start() : match.end()]
+    return bytes(escaped), [*moved, offsets[-1]]

@@ -1,7 +1,7 @@
 """Whether a value is sensitive, ephemeral or unknown as a whole. Each spreads through expressions alike."""
 
 from tfwrap.language.evaluate import Evaluator, Scope
-from tfwrap.language.syntax import Node, traversal
+from tfwrap.language.syntax import Node, Reference, traversal
 
 _UNMARKING = {"sensitive": ("nonsensitive", "issensitive"), "ephemeral": ("ephemeralasnull",), "computed": ()}
 _MAY_DROP_ARGUMENTS = ("try", "can", "coalesce", "lookup", "length", "type")
@@ -26,7 +26,7 @@ class Marks:
                     if meaning.kind == "reference"
                     else self.has(mark, meaning, where)
                     for meaning, where in self.evaluator.meanings(node, scope)
-                ) or (len(node.value) > 2 and self.has(mark, node._replace(value=node.value[:-1]), scope))
+                ) or (len(node.value) > 2 and self.has(mark, Reference(node.span, node.value[:-1]), scope))
             return self._known[key]
         parts = node.parts
         match node.kind:

@@ -1,15 +1,40 @@
 """A rule, and what it reports."""
 
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, within
 from tfwrap.base.world import World
-from tfwrap.language.blocks import Block, Place
+from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.syntax import Node
 
 Table = Mapping[str, Any]
-SEVERITIES = ("note", "warning", "error")
+
+
+class Severity(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"  # stops the command
+
+
+SEVERITIES = tuple(Severity)  # the least first
+
+
+class RuleKind(StrEnum):
+    REGRESSION = "regression"
+    INVALID = "invalid"  # the configuration is wrong, and the binary explains it badly
+    RELEASE = "release"  # a fact about a release, whatever the configuration
+    CHANGE = "change"  # harmless on either side, but alters a plan when it is crossed
+    DEPRECATION = "deprecation"
+    GATE = "gate"  # a row of gates.toml
+    PROJECT = "project"  # what tfwrap itself notices
+
+
+class Harm(StrEnum):
+    FAILS = "fails"
+    SILENT = "silent"
 
 
 class Rule(NamedTuple):
@@ -31,6 +56,7 @@ class Rule(NamedTuple):
     basis: str = ""
     trigger: Sequence[Table] = ()
     fixture: Table = {}
+    fix: Table = {}
 
     def affects(self, tool: Tool, version: Version) -> bool:
         listed = within(version, self.affected.get(tool.name, ()))
@@ -48,6 +74,19 @@ class Hit(NamedTuple):
     related: tuple[tuple[Place, str], ...] = ()
     workaround: str = ""  # in place of the rule's
     since: tuple[int, int] = (0, 0)  # the first release line on which it counts
+    argument: Argument | None = None  # the one that matched
+    node: Node | None = None  # the part of its expression that matched, as written there
+
+
+def argument_hit(argument: Argument, severity: str = Severity.ERROR, detail: str = "") -> Hit:
+    """A hit on a whole argument."""
+    return Hit(argument.place, argument.block, severity, detail, argument=argument, node=argument.expression)
+
+
+def node_hit(argument: Argument, node: Node, severity: str = Severity.ERROR, detail: str = "") -> Hit:
+    """A hit on one part of an argument's expression."""
+    place = Place(argument.block.file, node.at)
+    return Hit(place, argument.block, severity, detail, argument=argument, node=node)
 
 
 class Finding(NamedTuple):

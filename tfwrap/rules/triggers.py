@@ -11,7 +11,7 @@ from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.patterns import SHAPE_KEYS, Patterns, glob, uses_values
-from tfwrap.rules.rule import Hit, Table, listed, lowest
+from tfwrap.rules.rule import Hit, Table, argument_hit, listed, lowest, node_hit
 
 _ARGUMENT_KEYS = frozenset(("argument", "value", "contains", "anywhere"))
 _BLOCK_KEYS = _ARGUMENT_KEYS | {"block", "has", "lacks", "where", "parent", "child", "instances", "module", "syntax"}
@@ -145,7 +145,7 @@ class Triggers:
             return
         pattern = spec.get("contains", spec.get("anywhere"))
         if pattern is None:
-            yield Hit(argument.place, argument.block)
+            yield argument_hit(argument)
             return
         # A search of every block comes to each definition by itself. One of some blocks has to follow references.
         follows = "block" in spec and not pattern.get("direct") and not SHAPE_KEYS.isdisjoint(pattern)
@@ -161,7 +161,7 @@ class Triggers:
                 instances = not validated or uses_values(pattern)
                 certain = reach.evaluated(self.context, argument, path, scope, instances=instances)
             if certain is not False:
-                yield Hit(Place(argument.block.file, part.at), argument.block, "error" if certain else "warning")
+                yield node_hit(argument, part, "error" if certain else "warning")
 
     def _module_is(self, kind: str, scope: Scope) -> bool:
         if kind in ("root", "child"):

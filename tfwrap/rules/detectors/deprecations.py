@@ -8,7 +8,7 @@ from tfwrap.language.syntax import walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import is_deprecated_output
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
 
 def in_enabled(context: Context) -> Iterator[Hit]:
@@ -18,7 +18,7 @@ def in_enabled(context: Context) -> Iterator[Hit]:
                 if is_deprecated_output(node, scope):
                     # A larger expression may drop the mark, or the part that has it.
                     certain = node is argument.expression and context.module_instances(scope) == "some"
-                    yield Hit(Place(argument.block.file, node.at), argument.block, "error" if certain else "warning")
+                    yield node_hit(argument, node, "error" if certain else "warning")
 
 
 def together(context: Context) -> Iterator[Hit]:

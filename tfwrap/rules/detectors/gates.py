@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, walk
+from tfwrap.language.syntax import Node, Reference, walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
 _REFUSE_NULL = frozenset(
     "contains endswith keys length lower regex regexall split startswith substr trimspace upper values".split()
@@ -30,7 +30,7 @@ def validation_other_references(context: Context) -> Iterator[Hit]:
             continue
         for node in walk(argument.expression):
             if node.kind == "reference" and len(node.value) > 1 and node.value[:2] != ("var", variable.name):
-                yield Hit(Place(argument.block.file, node.at), argument.block)
+                yield node_hit(argument, node)
                 break
 
 
@@ -73,14 +73,14 @@ def _guarded_nulls(context: Context, argument: Argument, scope: Scope) -> Iterat
         others = tuple(step for step in path if step[0].kind != "operation")
         certain = reach.evaluated(context, argument, others, scope, instances=True)
         if certain is not False:
-            yield Hit(Place(argument.block.file, node.at), argument.block, "error" if certain else "warning")
+            yield node_hit(argument, node, "error" if certain else "warning")
             return
 
 
 def _needed(node: Node) -> tuple[Node, ...]:
     """What must not be null for this expression to have a value."""
     if node.kind == "reference":
-        return tuple(node._replace(value=node.value[:length]) for length in range(2, len(node.value)))
+        return tuple(Reference(node.span, node.value[:length]) for length in range(2, len(node.value)))
     if node.kind in ("attribute", "index", "for"):
         return node.parts[:1]
     if node.kind == "operation" and node.value not in ("==", "!=", "&&", "||"):

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Node, walk
 from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import refer_to
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 from tfwrap.rules.triggers import Triggers
 
 _OBJECT = {"target": {"block": ["resource", "data"]}}
@@ -36,7 +36,7 @@ def missing_output(context: Context) -> Iterator[Hit]:
                 if call is None or call.module is None or call.module.folder.problems or call.block.repetition:
                     continue
                 if len(node.value) > 2 and not call.module.folder.named("output", node.value[2]):
-                    yield Hit(Place(argument.block.file, node.at), argument.block)
+                    yield node_hit(argument, node)
 
 
 def empty_with_typed_outputs(context: Context) -> Iterator[Hit]:
@@ -58,7 +58,7 @@ def empty_with_typed_outputs(context: Context) -> Iterator[Hit]:
                 for node in _module_references(argument) if reached != {False} else ():
                     if node.value[1] == name:
                         severity = "error" if True in reached else "warning"
-                        yield Hit(Place(argument.block.file, node.at), argument.block, severity)
+                        yield node_hit(argument, node, severity)
 
 
 def import_into_missing(context: Context) -> Iterator[Hit]:
@@ -91,7 +91,7 @@ def provider_function_in_init(context: Context) -> Iterator[Hit]:
             for argument in _evaluated_by_init(module.folder):
                 for node, guards in reach.parts(argument.expression):
                     if node.kind == "call" and node.value.startswith("provider::") and not guards:
-                        yield Hit(Place(argument.block.file, node.at), argument.block)
+                        yield node_hit(argument, node)
 
 
 def overridden_repetition(context: Context) -> Iterator[Hit]:

@@ -7,7 +7,7 @@ from tfwrap.language.syntax import Node, walk
 from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
 _PREFIX = "provider::"
 _PLAIN_BLOCKS = ("locals", "output", "module", "validation", "precondition", "postcondition")
@@ -20,7 +20,7 @@ def in_import(context: Context) -> Iterator[Hit]:
     for argument in arguments:
         if argument.block.type == "import":
             for call in _calls(argument.expression):
-                yield Hit(Place(argument.block.file, call.at), argument.block, "warning" if elsewhere else "error")
+                yield node_hit(argument, call, "warning" if elsewhere else "error")
 
 
 def in_dynamic_block(context: Context) -> Iterator[Hit]:

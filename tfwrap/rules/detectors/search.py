@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from tfwrap.language.blocks import Argument, Place
+from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import Node, traversal, walk
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
 _MAX_FILE_BYTES = 2**20
 
@@ -25,8 +25,7 @@ def calls(
                 for scope in (scope for scope in context.evaluator.scopes[module] if faulty(node, scope)):
                     certain = reach.evaluated(context, argument, path, scope, instances=True)
                     if certain is not False:
-                        place = Place(argument.block.file, node.at)
-                        yield Hit(place, argument.block, "error" if certain else "warning"), node, scope
+                        yield node_hit(argument, node, "error" if certain else "warning"), node, scope
 
 
 def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:

@@ -56,6 +56,8 @@ def _in_argument(context: Context, argument: Argument, scope: Scope) -> Iterator
             detail=f"{source} is a map, so this looks for an instance with the key {node.value[0]!r}",
             related=((block.arguments["for_each"].place, "for_each makes it a map"),),
             workaround=f"Write `values({source})[*].{'.'.join(node.value)}`.",
+            argument=argument,
+            node=node,
         )
 
 
