@@ -7,6 +7,7 @@ from functools import cache
 import tree_sitter
 import tree_sitter_hcl
 
+from tfwrap.language.literals import unescape as unescape
 from tfwrap.language.syntax import MAX_DEPTH, Node, Opaque, Outline, RawBlock, TooDeep
 
 # The grammar's scanner keeps its open templates and heredocs in a fixed buffer.

@@ -190,12 +190,8 @@ class Reader:
         for member in _of_type(tree, "object_elem"):
             key, value = self._expressions(member, bound, depth)
             written = _children(member)[0]
-            if (
-                written.child_count == 1
-                and written.children[0].type == "variable_expr"
-                or isinstance(key, Literal)
-                and self._text(written) in _KEYWORDS
-            ):
+            is_name = written.child_count == 1 and written.children[0].type == "variable_expr"
+            if is_name or (isinstance(key, Literal) and self._text(written) in _KEYWORDS):
                 key = Literal(key.span, self._text(written))
             parts += [key, value]
         return parts

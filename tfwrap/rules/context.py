@@ -1,12 +1,15 @@
 """What a trigger or a detector may look at."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 
+from tfwrap.base import debug
 from tfwrap.base.world import World
 from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.plan import SavedPlan
+from tfwrap.facts.state import State, StateUnavailable, local_state
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.folder import read_tests
@@ -16,18 +19,39 @@ from tfwrap.language.tree import Configuration
 
 class Context:
     def __init__(
-        self, config: Configuration, world: World, invocation: Invocation | None = None, plan: SavedPlan | None = None
+        self,
+        config: Configuration,
+        world: World,
+        invocation: Invocation | None = None,
+        plan: SavedPlan | None = None,
+        read_state: Callable[[], State] | None = None,
     ) -> None:
-        """Without `invocation`, the question is about the configuration under any command."""
+        """Without `invocation`, the question is about the configuration under any command.
+
+        Without `read_state`, only a state in a local file can be read.
+        """
         self.config = config
         self.world = world
         self.invocation = invocation
         self.plan = plan
+        self.read_state = read_state
         self.inputs = Inputs(world, config.root.folder.path, invocation)
         # `validate` takes every variable as unknown, and a saved plan brings its own values.
         sees_values = plan is None and (invocation is None or invocation.subcommand != "validate")
         self.evaluator = Evaluator(config, self.inputs if sees_values else None)
         self.marks = Marks(self.evaluator)
+
+    @cached_property
+    def state(self) -> State | None:
+        """None if it cannot be read. Ask only once all else has matched, since this may run the binary."""
+        try:
+            state = self.read_state() if self.read_state else local_state(self.config, self.invocation, self.world)
+            if state is not None:
+                debug.log(f"a rule read the state, which has {len(state.resources)} resources")
+        except StateUnavailable as error:
+            debug.log(f"a rule could not read the state: {error.obstacle.value}")
+            return None
+        return state
 
     @cached_property
     def test_blocks(self) -> list[Block]:

@@ -135,7 +135,7 @@ _rule = _table(
         "evidence": _one_of("run", "read"),
         "trigger": _list(check_trigger),
         "fixture": _table(
-            dict.fromkeys(("steps", "ok_steps"), _list(_text))
+            dict.fromkeys(("steps", "ok_steps", "servers", "providers"), _list(_text))
             | {"at": _text, "needs_binary": _flag, "releases": _ranges, "unrunnable": _text}
         ),
     }
