@@ -12,19 +12,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests import binaries
-from tfwrap.base.versions import within
+from tfwrap.base.versions import parse_constraint, within
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import GUARDED, read_invocation
-from tfwrap.facts.plan import find_saved_plan, planned_configuration
-from tfwrap.language.tree import Loader
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
-from tfwrap.rules.context import Context
-from tfwrap.rules.engine import Engine
 from tfwrap.workflows.explain import flatten
+from tfwrap.workflows.session import Root, Session
 
 RULES = Path(BUILTIN)
 RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}
 GATE_COMMANDS = {"load": "validate", "validate": "validate", "plan": "plan", "test": "test", "init": "init"}
+WHEN_CROSSED = ("change", "deprecation")
+MAY_FAIL = "- "
+TERRAFORM_STEP = re.compile(r"""(\w+=('[^']*'|"[^"]*"|\S)* +)*terraform\b""")
 
 
 @cache
@@ -38,13 +38,66 @@ def world_in(folder, extra=None):
     return world
 
 
-def engine_for(tool, folder, args=None, env=None):
+class SessionWith(Session):
+    """The production wiring, with a catalogue that is already parsed."""
+
+    def __init__(self, world, parsed):
+        super().__init__(world)
+        self._parsed = parsed
+
+    def catalogue(self, root):
+        return self._parsed
+
+
+def catalogue_of(rule):
+    """So that asking about one rule does not cost every other."""
+    if rule.kind == "gate":
+        return catalogue()._replace(rules=[], gates=[rule])
+    return catalogue()._replace(rules=[rule], gates=[])
+
+
+def engine_for(tool, folder, args=None, env=None, only=None):
     world = world_in(folder, env)
-    invocation = read_invocation(args, world) if args is not None else None
-    root = invocation.directory if invocation else str(folder)
-    plan = invocation and find_saved_plan(invocation, world)
-    config = planned_configuration(plan, tool, root) if plan else Loader(world).load(tool, root)
-    return Engine(catalogue(), Context(config, world, invocation, plan))
+    session = SessionWith(world, catalogue_of(only) if only else catalogue())
+    if args is None:
+        return session.engine(Root(tool, str(folder)))
+    invocation = read_invocation(args, world)
+    return session.engine(Root(tool, invocation.directory), invocation)
+
+
+def reported(engine, rule, release):
+    """What the engine tells its callers about this rule. It is the engine that applies the range."""
+    if rule.kind in WHEN_CROSSED:
+        findings = engine.crossed(_release_without(rule, engine.tool, release), release)
+    else:
+        findings = engine.findings(release, notes=True)
+    return [finding for finding in findings if finding.rule.id == rule.id]
+
+
+def _release_without(rule, tool, fallback):
+    """Where a move must start to meet the rule."""
+    for release in reversed(catalogue().releases(tool)):
+        if not rule.affects(tool, release):
+            return release
+    return fallback._replace(major=0, minor=0, patch=0)
+
+
+class Edges(NamedTuple):
+    inside: set  # the first and last release of each range
+    outside: set  # the releases next to those
+
+
+def edges(rule, tool):
+    known = catalogue().releases(tool)
+    ranges = rule.affected.get(tool.name, ())
+    inside, neighbours = set(), set()
+    for text in ranges:
+        indexes = [index for index, release in enumerate(known) if parse_constraint(text).allows(release)]
+        assert indexes, f"{text} holds no release"
+        first, last = min(indexes), max(indexes)
+        inside |= {known[first], known[last]}
+        neighbours |= {known[index] for index in (first - 1, last + 1) if 0 <= index < len(known)}
+    return Edges(inside, {release for release in neighbours if not within(release, ranges)})
 
 
 class Step(NamedTuple):
@@ -52,6 +105,12 @@ class Step(NamedTuple):
     findings: dict  # by release, for a `terraform` step
     status: int | None  # None when it was not run
     output: str
+
+    def stopped(self, release):
+        return any(finding.severity == "error" for finding in self.findings.get(release, ()))
+
+    def failed(self):
+        return bool(self.status) and not self.text.startswith(MAY_FAIL)
 
 
 def replay(rule, tool, source, steps, releases, binary=None):
@@ -62,30 +121,42 @@ def replay(rule, tool, source, steps, releases, binary=None):
         shutil.copytree(source, work, symlinks=True)
         base = binaries.environment(scratch, binary) | {"TF_INPUT": "0", "TERRAFORM": str(binary or "true")}
         for text in steps:
-            line = text.removeprefix("- ")
-            findings, env, command = {}, {}, ["bash", "-c", line]
-            if re.match(r"""(\w+=('[^']*'|"[^"]*"|\S)* +)*terraform\b""", line):
-                words = shlex.split(line)
-                start = words.index("terraform")
-                env, args = dict(word.split("=", 1) for word in words[:start]), words[start + 1 :]
-                engine = engine_for(tool, work, args, env)
-                if engine.context.invocation.operation in GUARDED:
-                    affected = [release for release in releases if rule.affects(tool, release)]
-                    findings = {release: list(engine.findings_of(rule, release)) for release in affected}
-                for error in engine.failures.values():
-                    raise error
+            line = text.removeprefix(MAY_FAIL)
+            if TERRAFORM_STEP.match(line):
+                env, args = _split_step(line)
+                findings = _findings_by_release(engine_for(tool, work, args, env, only=rule), rule, releases)
                 command = binary and [binary, *args]
+            else:
+                env, findings, command = {}, {}, ["bash", "-c", line]
             if not command:
                 done.append(Step(text, findings, None, ""))
                 continue
-            result = subprocess.run(
-                command, cwd=work, env=base | env, stdin=subprocess.DEVNULL, capture_output=True, timeout=180
-            )
-            output = flatten((result.stdout + result.stderr).decode(errors="replace"))
-            done.append(Step(text, findings, result.returncode, output))
-            if binary and result.returncode and line == text:
+            step = Step(text, findings, *_run(command, work, base | env))
+            done.append(step)
+            if binary and step.failed():
                 break
     return done
+
+
+def _split_step(line):
+    words = shlex.split(line)
+    start = words.index("terraform")
+    env = dict(word.split("=", 1) for word in words[:start])
+    return env, words[start + 1 :]
+
+
+def _findings_by_release(engine, rule, releases):
+    if engine.context.invocation.operation not in GUARDED:
+        return {}
+    findings = {release: reported(engine, rule, release) for release in releases}
+    for error in engine.failures.values():
+        raise error
+    return findings
+
+
+def _run(command, folder, env):
+    result = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    return result.returncode, flatten((result.stdout + result.stderr).decode(errors="replace"))
 
 
 def place_of(finding):
@@ -98,8 +169,10 @@ def steps_of(rule, variant):
 
 
 def can_run(rule, tool, version):
+    if not rule.fixture or "unrunnable" in rule.fixture:
+        return False
     ranges = rule.fixture.get("releases", RUNNABLE)
-    return "unrunnable" not in rule.fixture and within(version, ranges.get(tool.name, ()))
+    return within(version, ranges.get(tool.name, ()))
 
 
 @cache

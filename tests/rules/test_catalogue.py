@@ -4,9 +4,8 @@ import tomllib
 import pytest
 
 from tests import binaries
-from tests.rules.fixtures import RULES, can_run, catalogue, engine_for, place_of, replay, steps_of
+from tests.rules.fixtures import RULES, can_run, catalogue, edges, engine_for, place_of, replay, reported, steps_of
 from tfwrap.base.tools import TOOLS
-from tfwrap.base.versions import parse_constraint, within
 from tfwrap.rules.schema import check_rule
 
 ALL = catalogue().rules
@@ -16,18 +15,6 @@ VERDICTS = {"unseen", "broad", "cosmetic", "unguarded", "dependency", "gate"}
 
 def each(rules):
     return pytest.mark.parametrize("rule", rules, ids=[rule.id for rule in rules])
-
-
-def edges(rule, tool):
-    """The first and last release of each range, and the releases just outside them."""
-    known = catalogue().releases(tool)
-    inside, outside = set(), set()
-    for text in rule.affected.get(tool.name, ()):
-        indexes = [index for index, release in enumerate(known) if parse_constraint(text).allows(release)]
-        assert indexes, f"{text} holds no release"
-        inside |= {known[indexes[0]], known[indexes[-1]]}
-        outside |= {known[index] for index in (indexes[0] - 1, indexes[-1] + 1) if 0 <= index < len(known)}
-    return inside, {release for release in outside if not within(release, rule.affected[tool.name])}
 
 
 def builder(rule, tool):
@@ -77,7 +64,7 @@ def test_release_fact_holds_for_any_configuration_in_its_range(rule, tmp_path):
     for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
         inside, outside = edges(rule, tool)
         engine = engine_for(tool, tmp_path)
-        assert {r for r in inside | outside if rule in [finding.rule for finding in engine.findings(r)]} == inside
+        assert {release for release in inside | outside if reported(engine, rule, release)} == inside
     assert rule.severity == "note" or rule.harm == "silent"
 
 

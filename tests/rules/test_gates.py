@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.fixtures import catalogue, engine_for, gate_examples, write_files
+from tests.rules.fixtures import catalogue, engine_for, gate_examples, reported, write_files
 from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import parse_constraint, within
 from tfwrap.rules.schema import check_trigger
@@ -17,10 +17,10 @@ def test_example_is_flagged_on_exactly_the_releases_without_the_feature(gate, tm
     flagged_somewhere = False
     for tool in TOOLS:
         assert all(map(parse_constraint, gate.affected[tool.name]))
-        engine = engine_for(tool, tmp_path, example["args"])
+        engine = engine_for(tool, tmp_path, example["args"], only=gate)
         releases = [release for release in catalogue().releases(tool) if release.line >= (0, 12)]
         lacking = [release for release in releases if not within(release, gate.affected[tool.name])]
-        flagged = [r for r in releases if gate.affects(tool, r) and any(engine.findings_of(gate, r))]
+        flagged = [release for release in releases if reported(engine, gate, release)]
         assert engine.failures == {}
         assert flagged == lacking, tool.name
         flagged_somewhere |= bool(flagged)
