@@ -1,23 +1,23 @@
 import re
 import sys
 from collections import deque
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.base.tools import TOOLS
+from tfwrap.base.errors import UsageError
+from tfwrap.base.tools import OPENTOFU
 from tfwrap.base.versions import Version
-from tfwrap.cli.common import ToolOption, project_here, spec_from
+from tfwrap.cli.common import ToolOption, named_tool, new_session, remark, spec_from
 from tfwrap.report.rules import describe_rule
-from tfwrap.rules.rule import Rule
-from tfwrap.workflows.explain import MAX_BYTES, recognise
-from tfwrap.workflows.project import Project
-from tfwrap.workflows.resolve import choose
+from tfwrap.selection.matching import matching_releases
+from tfwrap.workflows.explain import MAX_BYTES, Cause, diagnose, established_release
+from tfwrap.workflows.roots import tool_for
+from tfwrap.workflows.session import Root, Session
 
 _CHUNK = 2**16
-_MOST = 4
+_CAUSES_SHOWN = 4
+_PLACES_SHOWN = 3
 
 
 def command(
@@ -25,50 +25,53 @@ def command(
     tool: ToolOption = None,
 ) -> None:
     """As in `terraform apply 2>&1 | tfwrap explain`. The status is 1 if no known fault matches."""
+    output = _end_of_input()
+    session = new_session()
+    directory = session.world.cwd
+    printed_by = OPENTOFU if re.search("OpenTofu|OPENTOFU", output) else None
+    root = Root(named_tool(tool) or printed_by or tool_for(session.world, directory), directory)
+    release = _named_release(session, root, version) if version else established_release(session, root)
+    causes, on_other_releases = diagnose(session, root, output, release)
+    for complaint in session.complaints(root):
+        remark(f"warning: {complaint}")
+    if not causes:
+        of = f" of {root.tool.title} {release}" if release else ""
+        print(f"tfwrap knows no regression{of} with this symptom. `tfwrap bisect` finds where one came in.")
+        if on_other_releases:
+            names = ", ".join(rule.id for rule in on_other_releases)
+            print(f"Other releases have it from {names}; name yours with --version.")
+        raise typer.Exit(1)
+    if len(causes) > 1:
+        advice = "" if any(cause.places for cause in causes) else " Run this in the project to narrow them down."
+        print(f"{len(causes)} known faults have this symptom.{advice}\n")
+    print("\n".join(map(_described, causes[:_CAUSES_SHOWN])), end="")
+    if len(causes) > _CAUSES_SHOWN:
+        print(f"\nand {', '.join(cause.rule.id for cause in causes[_CAUSES_SHOWN:])}")
+
+
+def _end_of_input() -> str:
     if sys.stdin.isatty():
         raise UsageError("pipe the output in, as in `terraform plan 2>&1 | tfwrap explain`")
-    tail = deque(iter(lambda: sys.stdin.buffer.read(_CHUNK), b""), MAX_BYTES // _CHUNK)
-    output = b"".join(tail).decode(errors="replace")
-    project = project_here(tool or ("opentofu" if re.search("OpenTofu|OPENTOFU", output) else None))
-    release = spec_from(version).exact if version else _release_here(project)
-    known = recognise(output, project.catalogue.rules)
-    # Many faults print an everyday error. The release and the configuration say which one this can be.
-    matches = [rule for rule in known if not release or rule.affects(project.tool, release)]
+    chunks = iter(lambda: sys.stdin.buffer.read(_CHUNK), b"")
+    return b"".join(deque(chunks, MAX_BYTES // _CHUNK)).decode(errors="replace")
+
+
+def _named_release(session: Session, root: Root, text: str) -> Version:
+    spec = spec_from(text)
+    if spec.exact:
+        return spec.exact
+    known = session.catalogue(root).releases(root.tool)
+    matches = matching_releases(spec, known, lambda: session.configuration(root).requirements)
     if not matches:
-        of = f" of {project.tool.title} {release}" if release else ""
-        print(f"tfwrap knows no regression{of} with this symptom. `tfwrap bisect` finds where one came in.")
-        if known:
-            print(f"Other releases have it from {', '.join(rule.id for rule in known)}; name yours with --version.")
-        raise typer.Exit(1)
-    matches = [rule for rule in matches if project.engine.hits(rule)] or matches
-    if len(matches) > 1:
-        print(f"{len(matches)} known faults have this symptom. Run this in the project to narrow them down.\n")
-    print("\n".join(describe_rule(rule, *_cure(project, rule, release)) for rule in matches[:_MOST]), end="")
-    if matches[_MOST:]:
-        print(f"\nand {', '.join(rule.id for rule in matches[_MOST:])}")
+        raise UsageError(f"tfwrap knows no {root.tool.title} release that matches {spec.text}; give a release number")
+    return matches[0]
 
 
-def _release_here(project: Project) -> Version | None:
-    with suppress(TfwrapError):
-        # A release that would only be chosen now is not the one that printed this.
-        choice = choose(project, online=False, guess=True)
-        if (project.pin and project.pin.spec.exact) or choice.source == "last run":
-            return choice.version
-    return None
-
-
-def _cure(project: Project, rule: Rule, release: Version | None) -> list[tuple[str, str]]:
-    places = [hit.place for hit in project.engine.hits(rule) if hit.place]
-    lines = [("here", place.shown(project.world)) for place in places[:3]]
-    for tool in (tool for tool in TOOLS if rule.affected.get(tool.name)):
-        known = project.catalogue.releases(tool)[::-1]
-        fixes = [
-            new
-            for old, new in zip(known, known[1:], strict=False)
-            if rule.affects(tool, old) and not rule.affects(tool, new)
-        ]
-        later = [fix for fix in fixes if not release or tool is not project.tool or fix.core > release.core] or fixes
-        lines.append(
-            ("fixed in", f"{tool.title} {', '.join(map(str, later))}" if later else f"no {tool.title} release")
-        )
-    return lines
+def _described(cause: Cause) -> str:
+    lines = [("here", place) for place in cause.places[:_PLACES_SHOWN]]
+    for tool, releases in cause.cures:
+        if releases:
+            lines.append(("fixed in", f"{tool.title} {', '.join(map(str, releases))}"))
+        else:
+            lines.append(("fixed in", f"no {tool.title} release"))
+    return describe_rule(cause.rule, *lines)

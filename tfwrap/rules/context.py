@@ -35,15 +35,25 @@ class Context:
         self.invocation = invocation
         self.plan = plan
         self.read_state = read_state
+        self.state_questions = 0
         self.inputs = Inputs(world, config.root.folder.path, invocation)
         # `validate` takes every variable as unknown, and a saved plan brings its own values.
         sees_values = plan is None and (invocation is None or invocation.subcommand != "validate")
         self.evaluator = Evaluator(config, self.inputs if sees_values else None)
         self.marks = Marks(self.evaluator)
 
-    @cached_property
+    def use_state(self, read_state: Callable[[], State]) -> None:
+        self.read_state = read_state
+        vars(self).pop("_state", None)
+
+    @property
     def state(self) -> State | None:
         """None if it cannot be read. Ask only once all else has matched, since this may run the binary."""
+        self.state_questions += 1
+        return self._state
+
+    @cached_property
+    def _state(self) -> State | None:
         try:
             state = self.read_state() if self.read_state else local_state(self.config, self.invocation, self.world)
             if state is not None:

@@ -1,9 +1,10 @@
 """Findings for a release. Triggers do not depend on the release, so asking about many costs little more."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from tfwrap.base.versions import Version
+from tfwrap.facts.state import State
 from tfwrap.language.blocks import Place
 from tfwrap.language.folder import Problem
 from tfwrap.language.syntax import MAX_DEPTH
@@ -36,8 +37,20 @@ class Engine:
         self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
         self._triggers = Triggers(context)
         self._nearest: dict[tuple[Version, str], list[Version]] = {}
+        self._judged_by_state: set[str] = set()
         self._hits: dict[str, list[Hit]] = {}
         self._findings: dict[tuple[Version, bool], list[Finding]] = {}
+
+    def use_state(self, read_state: Callable[[], State]) -> None:
+        """From now on, rules may read the state this way. What was judged without it is judged again."""
+        if self.context.read_state == read_state:
+            return
+        self.context.use_state(read_state)
+        for rule_id in self._judged_by_state:
+            self._hits.pop(rule_id, None)
+        if self._judged_by_state:
+            self._findings.clear()
+            self._nearest.clear()
 
     def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
         """Errors first. Without `notes`, the only notes are facts about the release, which cost nothing to find."""
@@ -73,6 +86,7 @@ class Engine:
         if rule.id not in self._hits:
             found: dict[object, Hit] = {} if rule.trigger else {None: Hit()}
             validated = not rule.commands or "validate" in rule.commands
+            state_questions = self.context.state_questions
             try:
                 for trigger in rule.trigger:
                     for hit in self._triggers.hits(trigger, validated=validated):
@@ -83,6 +97,8 @@ class Engine:
             except Exception as error:  # a fault in a rule must not stand in a command's way
                 self.failures[rule.id] = error
                 self._hits[rule.id] = []
+            if self.context.state_questions > state_questions:
+                self._judged_by_state.add(rule.id)
         return self._hits[rule.id]
 
     def unchecked(self, *, limits_only: bool = False) -> list[tuple[Place | None, str]]:
