@@ -1,12 +1,15 @@
 """The root modules under a directory, and spreading work on them over the cores."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.base.tools import OPENTOFU, TERRAFORM, Tool
+from tfwrap.base.text import series
+from tfwrap.facts.terragrunt_unit import UNIT_FILE, find_unit
+from tfwrap.base.tools import BY_NAME, OPENTOFU, TERRAFORM, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import pins
@@ -17,92 +20,193 @@ from tfwrap.workflows.session import Root, Session
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _WORTH_A_PROCESS = 8  # items
+_STACK_FOLDER = ".terragrunt-stack"  # where `terragrunt stack generate` writes units
 _worker: list[Session] = []
 
 
+class _Survey(NamedTuple):
+    """What a folder's own files say about which folders are roots."""
+
+    calls: list[str]  # the local modules that it calls
+    stands_alone: bool  # it has a backend, or is a Terragrunt unit
+    claims: list[str]  # for a unit: its module, and the folders of the terragrunt.hcl files that it includes
+    has_work: bool = True  # False for a terragrunt.hcl with nothing to run
+
+
 def tool_for(world: World, directory: str) -> Tool:
-    """OpenTofu where the project has files, a pin or a lock for it alone."""
-
-    def asks_for(tool: Tool) -> bool:
-        try:
-            own = (pin for pin in pins(world, tool, directory) if not pin.source.startswith("TFWRAP_"))
-            return any(not pin.path.endswith(".hcl") for pin in own) or find_lock(world, tool, directory) is not None
-        except TfwrapError:
-            return True
-
+    """OpenTofu where Terragrunt is told to run it, or the project has files, a pin or a lock for it alone."""
+    told = _tool_of_unit(world, directory)
+    if told:
+        return told
     if world.names(directory, (".tofu", ".tofu.json")):
         return OPENTOFU
-    return OPENTOFU if asks_for(OPENTOFU) and not asks_for(TERRAFORM) else TERRAFORM
+    if _asks_for(world, OPENTOFU, directory) and not _asks_for(world, TERRAFORM, directory):
+        return OPENTOFU
+    return TERRAFORM
+
+
+def _tool_of_unit(world: World, directory: str) -> Tool | None:
+    unit = find_unit(world, directory)
+    if unit is None:
+        return None
+    program = world.env("TG_TF_PATH") or world.env("TERRAGRUNT_TFPATH")
+    setting = unit.setting("terraform_binary")
+    if not program and setting and isinstance(setting.value, str):
+        program = setting.value
+    return BY_NAME.get(os.path.basename(program).removesuffix(".exe"))
+
+
+def _asks_for(world: World, tool: Tool, directory: str) -> bool:
+    try:
+        for pin in pins(world, tool, directory):
+            if not pin.source.startswith("TFWRAP_") and not pin.path.endswith(".hcl"):
+                return True
+        return find_lock(world, tool, directory) is not None
+    except TfwrapError:
+        return True
+
+
+def has_configuration(session: Session, root: Root) -> bool:
+    if session.world.names(root.directory, root.tool.suffixes):
+        return True
+    unit = session.unit(root)
+    return unit is not None and unit.runs_something
 
 
 def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool) -> list[Root]:
-    """A root is a directory of configuration that has a backend, or that no other one here calls."""
+    """The folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
     world = session.world
+    folders = []
+    for top in tops:
+        folder = world.real_folder(world.absolute(top))
+        if folder is None:
+            raise UsageError(f"{top} is not a directory")
+        folders.append(folder)
+    if not recursive:
+        return _with_tools(world, folders, tool)
+    roots = roots_under(session, folders, tool)
+    if not roots:
+        places = series([world.shown(folder) for folder in folders], "or")
+        raise UsageError(f"there is no configuration in {places}: it has no root module and no Terragrunt unit")
+    return roots
+
+
+def roots_under(session: Session, tops: Sequence[str], tool: Tool | None) -> list[Root]:
+    """A root is a Terragrunt unit, or a folder of configuration that has a backend or that no other one calls."""
     folders: list[str] = []
     for top in tops:
-        if (real := world.real_folder(world.absolute(top))) is None:
-            raise UsageError(f"{top} is not a directory")
-        folders += _configured(real, (tool or OPENTOFU).suffixes) if recursive else [real]
-    found = [Root(tool or tool_for(world, folder), folder) for folder in dict.fromkeys(folders)]
-    if not recursive:
-        return found
-    surveys = spread(session, _survey, found)
-    called = {path for calls, _ in surveys for path in calls}
-    roots = [root for root, (_, stores) in zip(found, surveys, strict=True) if stores or root[1] not in called]
+        folders += _configured(top, (tool or OPENTOFU).suffixes)
+    found = _with_tools(session.world, folders, tool)
+    surveys = {}
+    for root, survey in zip(found, spread(session, _survey, found), strict=True):
+        surveys[root.directory] = survey
+    chosen = _root_folders(surveys)
+    roots = [root for root in found if root.directory in chosen]
+    return sorted(roots, key=lambda root: root.directory)
+
+
+def _with_tools(world: World, folders: list[str], tool: Tool | None) -> list[Root]:
+    return [Root(tool or tool_for(world, folder), folder) for folder in dict.fromkeys(folders)]
+
+
+def _root_folders(surveys: dict[str, _Survey]) -> set[str]:
+    called: set[str] = set()
+    claimed: set[str] = set()
+    for survey in surveys.values():
+        called.update(survey.calls)
+        claimed.update(survey.claims)
+    roots = set()
+    for folder, survey in surveys.items():
+        if survey.has_work and folder not in claimed and (survey.stands_alone or folder not in called):
+            roots.add(folder)
     # Modules that only call each other would otherwise go unchecked.
-    calls_of = {root[1]: calls for root, (calls, _) in zip(found, surveys, strict=True)}
-    reached = _reachable([path for _, path in roots], calls_of)
-    return sorted(roots + [root for root in found if root[1] not in reached], key=lambda root: root[1])
+    reached = _reachable(roots | claimed, surveys)
+    for folder, survey in surveys.items():
+        if survey.has_work and folder not in reached:
+            roots.add(folder)
+    return roots
 
 
-def _reachable(starts: list[str], calls: dict[str, list[str]]) -> set[str]:
+def _reachable(starts: set[str], surveys: dict[str, _Survey]) -> set[str]:
     seen = set(starts)
-    for path in starts:
-        fresh = set(calls.get(path, ())) - seen
-        seen |= fresh
-        starts += fresh
+    pending = list(starts)
+    while pending:
+        survey = surveys.get(pending.pop())
+        if survey:
+            fresh = set(survey.calls) - seen
+            seen |= fresh
+            pending += fresh
     return seen
 
 
 def _configured(top: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     for folder, inner, names in os.walk(top):
-        inner[:] = sorted(name for name in inner if not name.startswith(".") and name != "node_modules")
-        if loaded_names([name for name in names if name.endswith(suffixes)]):
+        inner[:] = sorted(filter(_is_searched, inner))
+        if UNIT_FILE in names or loaded_names([name for name in names if name.endswith(suffixes)]):
             yield folder
 
 
-def _survey(session: Session, root: Root) -> tuple[list[str], bool]:
+def _is_searched(name: str) -> bool:
+    if name == _STACK_FOLDER:
+        return True
+    return not name.startswith(".") and name != "node_modules"
+
+
+def _survey(session: Session, root: Root) -> _Survey:
     folder = session.loader.folder(*root)
-    sources = filter(None, map(local_source, folder.of("module")))
-    return [os.path.realpath(os.path.join(folder.path, source)) for source in sources], folder.storage is not None
+    calls = []
+    for block in folder.of("module"):
+        source = local_source(block)
+        if source:
+            calls.append(os.path.realpath(os.path.join(folder.path, source)))
+    unit = session.unit(root)
+    if unit is None:
+        return _Survey(calls, folder.storage is not None, [], has_configuration(session, root))
+    claims = []
+    if unit.local_source and unit.local_source != root.directory:
+        claims.append(unit.local_source)
+    for path in unit.included_paths:
+        if os.path.basename(path) == UNIT_FILE:
+            claims.append(os.path.dirname(os.path.realpath(path)))
+    return _Survey(calls, True, claims, has_configuration(session, root))
+
+
+def core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def spread(session: Session, work: Callable[[Session, Item], Result], items: Sequence[Item]) -> list[Result]:
     """Workers start with the outlines that the session has, and hand back the ones they made."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if (count := min(cores, len(items) // _WORTH_A_PROCESS)) > 1:
-        from concurrent.futures import ProcessPoolExecutor
+    workers = min(core_count(), len(items) // _WORTH_A_PROCESS)
+    if workers < 2 or threading.active_count() > 1:  # a process that has threads cannot fork safely
+        return [work(session, item) for item in items]
+    from concurrent.futures import ProcessPoolExecutor
 
-        world = session.world
-        try:
-            pool = ProcessPoolExecutor(count, initializer=_start, initargs=(world.environ, world.cwd, world.cached))
-        except (OSError, NotImplementedError):  # as in a container with no /dev/shm
-            return [work(session, item) for item in items]
-        results = []
-        with pool:
-            for result, made in pool.map(partial(_run, work), items, chunksize=max(len(items) // (8 * count), 1)):
-                results.append(result)
-                world.cached.update(made)
-        return results
-    return [work(session, item) for item in items]
+    world = session.world
+    try:
+        pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(world.environ, world.cwd, world.cached))
+    except (OSError, NotImplementedError):  # as in a container with no /dev/shm
+        return [work(session, item) for item in items]
+    chunk = max(len(items) // (8 * workers), 1)
+    results = []
+    with pool:
+        for result, made in pool.map(partial(_run, work), items, chunksize=chunk):
+            results.append(result)
+            world.cached.update(made)
+    return results
 
 
 def _start(environ: Mapping[str, str], cwd: str, cached: dict[tuple[str, str], Any]) -> None:
-    _worker[:] = [Session(World(environ, cwd))]
-    _worker[0].world.cached = cached
+    world = World(environ, cwd)
+    world.cached = cached
+    _worker[:] = [Session(world)]
 
 
 def _run(work: Callable[[Session, Item], Result], item: Item) -> tuple[Result, dict[tuple[str, str], Any]]:
-    cached = _worker[0].world.cached
-    before = len(cached)
-    return work(_worker[0], item), dict(list(cached.items())[before:])
+    (session,) = _worker
+    before = len(session.world.cached)
+    result = work(session, item)
+    made = dict(list(session.world.cached.items())[before:])
+    return result, made

@@ -1,5 +1,7 @@
 """Reading each fact about a root module once, however many steps ask for it."""
 
+import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
@@ -12,6 +14,8 @@ from tfwrap.language.tree import Configuration, Loader
 
 if TYPE_CHECKING:
     from tfwrap.facts.plan import SavedPlan
+    from tfwrap.facts.state import State
+    from tfwrap.facts.terragrunt_unit import Unit
     from tfwrap.rules.catalogue import Catalogue
     from tfwrap.rules.engine import Engine
 
@@ -34,6 +38,8 @@ class Session:
         self._releases: dict[Tool, Releases] = {}
         self._catalogues: dict[tuple[str, ...], Catalogue] = {}
         self._configurations: dict[tuple[Root, bool], Configuration] = {}
+        self._units: dict[str, Unit | None] = {}
+        self._unit_configurations: dict[Root, Configuration] = {}
         self._plans: dict[Invocation, SavedPlan | None] = {}
         self._engines: dict[tuple[Root, Invocation | None], Engine] = {}
 
@@ -56,11 +62,32 @@ class Session:
         return self._releases[root.tool]
 
     def configuration(self, root: Root, invocation: Invocation | None = None) -> Configuration:
+        unit = self._unit_to_read(root, invocation)
+        if unit:
+            if root not in self._unit_configurations:
+                self._unit_configurations[root] = unit.configuration(self.loader, root.tool)
+            return self._unit_configurations[root]
         # What is installed says nothing about the modules that this command is about to fetch.
         installed = invocation is None or not invocation.replaces_modules
         if (root, installed) not in self._configurations:
             self._configurations[root, installed] = self.loader.load(root.tool, root.directory, installed=installed)
         return self._configurations[root, installed]
+
+    def unit(self, root: Root) -> "Unit | None":
+        """The Terragrunt unit that this root is, if it is one."""
+        if not self.world.is_file(os.path.join(root.directory, "terragrunt.hcl")):
+            return None
+        if root.directory not in self._units:
+            from tfwrap.facts.terragrunt_unit import find_unit
+
+            self._units[root.directory] = find_unit(self.world, root.directory)
+        return self._units[root.directory]
+
+    def _unit_to_read(self, root: Root, invocation: Invocation | None) -> "Unit | None":
+        """A command that is typed in a unit's folder runs on the files there, if there are any."""
+        if invocation and self.world.names(root.directory, root.tool.suffixes):
+            return None
+        return self.unit(root)
 
     def saved_plan(self, invocation: Invocation | None) -> "SavedPlan | None":
         if invocation is None or invocation.subcommand not in ("apply", "show", "graph"):
@@ -83,11 +110,14 @@ class Session:
                 return load_catalogue(self.world)
         return self._catalogues[folders]
 
-    def engine(self, root: Root, invocation: Invocation | None = None) -> "Engine":
+    def engine(self, root: Root, invocation: Invocation | None = None, read_state: "Callable[[], State] | None" = None) -> "Engine":
         """For this command, or without one, for the configuration under any command."""
         if (root, invocation) not in self._engines:
             self._engines[root, invocation] = self._new_engine(root, invocation)
-        return self._engines[root, invocation]
+        engine = self._engines[root, invocation]
+        if read_state:
+            engine.use_state(read_state)
+        return engine
 
     def _new_engine(self, root: Root, invocation: Invocation | None) -> "Engine":
         from tfwrap.rules.context import Context

@@ -1,0 +1,115 @@
+"""What a verdict rests on: what was run, what was not read, and whether the catalogue knows the release."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from tfwrap.base.text import series
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
+from tfwrap.language.tree import Configuration
+from tfwrap.rules.catalogue import Catalogue
+from tfwrap.workflows.session import Root, Session
+
+NEWER_CATALOGUE = "The catalogue is part of tfwrap; to get a newer one, install a newer tfwrap."
+_MOST_NAMED = 5
+
+
+class Basis(StrEnum):
+    """The weakest comes first."""
+
+    RULES = "rules"
+    VALIDATE = "validate"
+    PLAN = "plan"
+
+    @property
+    def strength(self) -> int:
+        return list(Basis).index(self)
+
+
+class Coverage(NamedTuple):
+    """Whether the catalogue was weighed against a release."""
+
+    tool: Tool
+    version: Version
+    end: Version  # the last release that it knows of this line, or else of all
+
+    @property
+    def known(self) -> bool:
+        return self.version.core <= self.end.core and not self.version.pre
+
+    @property
+    def line_known(self) -> bool:
+        return self.version.line <= self.end.line
+
+    @property
+    def major_known(self) -> bool:
+        return self.version.major <= self.end.major
+
+    def __str__(self) -> str:
+        release = f"{self.tool.title} {self.version}"
+        if self.known:
+            return f"the catalogue knows {release}"
+        if self.version.core <= self.end.core:
+            return f"the catalogue does not know {release}, which is a prerelease"
+        return f"the catalogue does not know {release} (it ends at {self.end})"
+
+
+class Evidence(NamedTuple):
+    basis: Basis
+    coverage: Coverage
+    unread: tuple[str, ...] = ()  # the modules that no rule could look at
+
+    def __str__(self) -> str:
+        parts = [f"evidence: {self.basis}", str(self.coverage)]
+        if self.unread:
+            parts.append(f"not read: {some_of(self.unread)}")
+        return "; ".join(parts)
+
+    def fields(self) -> dict[str, object]:
+        """The same facts, as every JSON format names them."""
+        return {
+            "basis": str(self.basis),
+            "known_to_catalogue": self.coverage.known,
+            "catalogue_ends_at": str(self.coverage.end),
+            "unread_modules": list(self.unread),
+        }
+
+
+def some_of(names: tuple[str, ...]) -> str:
+    if len(names) <= _MOST_NAMED:
+        return series(list(names))
+    return series([*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"])
+
+
+def catalogue_end(catalogue: Catalogue, tool: Tool) -> Version:
+    return catalogue.releases(tool)[0]
+
+
+def coverage(catalogue: Catalogue, tool: Tool, version: Version) -> Coverage:
+    for release in catalogue.releases(tool):
+        if release.line == version.line:
+            return Coverage(tool, version, release)
+    return Coverage(tool, version, catalogue_end(catalogue, tool))
+
+
+def unread_modules(config: Configuration) -> tuple[str, ...]:
+    """Those that are not installed, and those that tfwrap cannot parse."""
+    names = []
+    for module in config.modules:
+        if module.folder.problems:
+            names.append(module.path or "the root module")
+    for call in config.unknown_calls:
+        names.append(f"{call.caller.path}.module.{call.block.name}".removeprefix("."))
+    return tuple(names)
+
+
+def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
+    unit = session.unit(root)
+    if unit and unit.module_folder is None:
+        return ("the unit's source",)
+    return unread_modules(session.configuration(root))
+
+
+def rules_evidence(session: Session, root: Root, version: Version) -> Evidence:
+    """For a verdict that no binary had a part in."""
+    return Evidence(Basis.RULES, coverage(session.catalogue(root), root.tool, version), unread_in_root(session, root))
