@@ -1,0 +1,1 @@
+"""Backend settings, wherever they are written."""

@@ -1,0 +1,104 @@
+"""The root module's own backend: its block, and what `-backend-config` adds to it."""
+
+import os
+from codecs import BOM_UTF8
+
+from tfwrap.base.world import World
+from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container, shifted
+from tfwrap.facts.invocation import Invocation
+from tfwrap.language.blocks import Block, File
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.folder import fill_in
+from tfwrap.language.tree import data_folder
+
+_SUFFIX = ".tfbackend"
+_BACKEND_TYPES = frozenset(
+    "artifactory atlas azure azurerm consul cos etcd etcdv3 gcs http kubernetes local manta oci oss pg remote s3 "
+    "swift".split()
+)
+
+
+def as_given_to_init(block: BackendSettings, invocation: Invocation, world: World) -> BackendUse:
+    parts = [block]
+    complete = True
+    for given in invocation.values("backend-config"):
+        name, equals, value = given.partition("=")
+        if equals:
+            parts.append(_made_up(Container.FLAG, block, {name: value}))
+        elif given:
+            from_file = read_backend_file(os.path.join(invocation.directory, given), block.backend, block.scope, world)
+            if from_file:
+                parts.append(from_file)
+            else:
+                complete = False
+    return BackendUse(tuple(parts), complete)
+
+
+def as_recorded(block: BackendSettings, world: World) -> BackendUse:
+    """After `init`, the settings that the block lacks come from the data directory."""
+    import json
+
+    path = os.path.join(data_folder(world, block.scope.folder.path), "terraform.tfstate")
+    try:
+        record = json.loads(world.read(path) or b"{}")
+    except (OSError, ValueError, RecursionError):
+        record = {}
+    match record:
+        case {"backend": {"type": block.backend, "config": dict(recorded)}}:
+            added = {name: value for name, value in recorded.items() if value not in (None, [])}
+            return BackendUse((_made_up(Container.RECORDED, block, added), block), complete=True)
+    return BackendUse((block,), complete=True)
+
+
+def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:
+    """With no command to go by, each `*.tfbackend` file is one way to complete the block."""
+    root = block.scope.folder.path
+    uses = []
+    for name in world.names(root, (_SUFFIX,)):
+        # The usual name is NAME.TYPE.tfbackend.
+        named_type = name.removesuffix(_SUFFIX).rpartition(".")[-1]
+        if name.startswith(".") or (named_type in _BACKEND_TYPES and named_type != block.backend):
+            continue
+        if from_file := read_backend_file(os.path.join(root, name), block.backend, block.scope, world):
+            uses.append(BackendUse((block, from_file), complete=True))
+    return uses or [BackendUse((block,), complete=True)]
+
+
+def read_backend_file(path: str, backend: str, scope: Scope, world: World) -> BackendSettings | None:
+    """None if it is missing, unreadable or malformed, which the binary reports, or is a pipe, which it must read."""
+    try:
+        source = world.read(path)
+    except OSError:
+        return None
+    if source is None:
+        return None
+    body = _body_of(File(path, source), backend)
+    return BackendSettings(Container.FILE, body, scope) if body else None
+
+
+def _body_of(file: File, backend: str) -> Block | None:
+    """An outline holds only blocks, so the file is read as the inside of one."""
+    opening, closing = (b'{"locals":', b"}") if file.is_json else (b"locals {\n", b"\n}\n")
+    content = file.source.removeprefix(BOM_UTF8)
+    wrapped = File(file.path, opening + content + closing)
+    if fill_in([wrapped], {}) or len(wrapped.blocks) != 1:
+        return None
+    (parsed,) = wrapped.blocks
+    moved_by = len(file.source) - len(content) - len(opening)
+    *_, arguments, blocks = shifted(parsed, moved_by)
+    return Block(file, ("backend", (backend,), 0, len(file.source), arguments, blocks))
+
+
+def _made_up(container: Container, block: BackendSettings, values: dict[str, object]) -> BackendSettings:
+    import json
+
+    source = b""
+    spans = {}
+    for name, value in values.items():
+        if container is Container.FLAG and value in ("true", "false"):
+            value = value == "true"
+        text = json.dumps(value).replace("${", "$${").replace("%{", "%%{").encode()
+        spans[name] = (len(source), len(source), len(source) + len(text))
+        source += text
+    body = Block(File("settings.json", source), ("backend", (block.backend,), 0, len(source), spans, []))
+    return BackendSettings(container, body, block.scope)

@@ -1,0 +1,67 @@
+"""One type for every place where a backend's settings are written."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from tfwrap.language.blocks import Argument, Block, File
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.syntax import RawBlock
+
+
+class Container(Enum):
+    BLOCK = "block"  # `backend "s3" { ... }`
+    FILE = "file"  # one that `-backend-config` names, or a `*.tfbackend` beside the root module
+    FLAG = "flag"  # `-backend-config=key=value`
+    RECORDED = "recorded"  # what an earlier `init` kept in the data directory
+    REMOTE_STATE = "remote state"  # an object that is, or is merged into, a `terraform_remote_state`'s `config`
+    TERRAGRUNT = "terragrunt"  # likewise for the `config` of Terragrunt's `remote_state`
+    TERRAGRUNT_GENERATE = "terragrunt generate"  # a `backend` block in the heredoc of Terragrunt's `generate`
+
+    @property
+    def is_in_a_file(self) -> bool:
+        """If not, the settings' file is one that was made up to hold them, and its offsets mean nothing."""
+        return self not in (Container.FLAG, Container.RECORDED)
+
+    @property
+    def is_object(self) -> bool:
+        """Whether settings are members of `{ ... }`, where a comma may follow one and its name may be quoted."""
+        return self in (Container.REMOTE_STATE, Container.TERRAGRUNT)
+
+
+class BackendSettings(NamedTuple):
+    """Settings that are written together."""
+
+    container: Container
+    body: Block  # reads as a `backend` block whatever the container, and spans the block, the object or the file
+    scope: Scope  # of its references
+
+    @property
+    def backend(self) -> str:
+        """The backend's type, such as `s3`."""
+        return self.body.name
+
+    @property
+    def file(self) -> File:
+        return self.body.file
+
+    @property
+    def settings(self) -> dict[str, Argument]:
+        """Each has a `name`, and the byte offsets `start`, `value_start` and `end`."""
+        return self.body.arguments
+
+
+class BackendUse(NamedTuple):
+    """All the settings that one backend is started with. A later part overrides an earlier one."""
+
+    parts: tuple[BackendSettings, ...]
+    complete: bool  # False if it has more settings, which could not be found
+    reader: tuple[Block, Scope] | None = None  # the `terraform_remote_state`; None for the root module's own backend
+
+
+def shifted(block: Block, by: int) -> RawBlock:
+    """The outline of a block that was parsed apart from its file, with the offsets that it has there."""
+    spans = {}
+    for name, argument in block.arguments.items():
+        spans[name] = (argument.start + by, argument.value_start + by, argument.end + by)
+    inner = [shifted(nested, by) for nested in block.blocks]
+    return block.type, block.labels, block.start + by, block.end + by, spans, inner

@@ -1,0 +1,107 @@
+"""The backend that Terragrunt gives a unit, by `remote_state` or by a `generate` block."""
+
+import os
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.world import World, upwards
+from tfwrap.facts.backends.objects import read_config
+from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container, shifted
+from tfwrap.language.blocks import Argument, Block, File
+from tfwrap.language.evaluate import Evaluator
+from tfwrap.language.folder import Folder, fill_in
+from tfwrap.language.syntax import Literal, Node, Template, is_call
+from tfwrap.language.tree import Configuration, Module
+
+_UNIT_FILE = "terragrunt.hcl"
+
+
+def terragrunt_backend(world: World, tool: Tool, unit: str) -> BackendUse | None:
+    """The unit's own, or else that of the last file that it includes and that has one."""
+    own = _read(world, tool, os.path.join(unit, _UNIT_FILE))
+    if own is None:
+        return None
+    if use := _backend_in(own):
+        return use
+    for include in reversed(own.root.folder.of("include")):
+        path = "path" in include.arguments and _path(include.arguments["path"].expression, unit, world)
+        included = _read(world, tool, os.path.join(unit, path)) if path else None
+        if included and (use := _backend_in(included)):
+            return use
+    return None
+
+
+def _read(world: World, tool: Tool, path: str) -> Evaluator | None:
+    """Terragrunt's `locals` are written as a module's are, so the file is evaluated as a module of its own."""
+    try:
+        source = world.read(path)
+    except OSError:
+        return None
+    if source is None:
+        return None
+    file = File(os.path.normpath(path), source)
+    if fill_in([file], {}):
+        return None
+    module = Module(Folder(os.path.dirname(path), tool, [file], []))
+    return Evaluator(Configuration(tool, [module], []), None)
+
+
+def _path(node: Node, unit: str, world: World) -> str | None:
+    if isinstance(node, Literal) and isinstance(node.value, str):
+        return node.value
+    if is_call(node, "get_terragrunt_dir"):
+        return unit
+    if is_call(node, "get_repo_root"):
+        return _nearest(world, unit, ".git")
+    if is_call(node, "find_in_parent_folders"):
+        name = _path(node.parts[0], unit, world) if node.parts else _UNIT_FILE
+        folder = name and _nearest(world, os.path.dirname(unit), name)
+        return os.path.join(folder, name) if folder and name else None
+    if isinstance(node, Template) and node.plain:
+        pieces = [_path(piece, unit, world) for piece in node.parts]
+        return None if None in pieces else "".join(filter(None, pieces))
+    return None
+
+
+def _nearest(world: World, start: str, name: str) -> str | None:
+    for folder in upwards(start):
+        if world.signature(os.path.join(folder, name)):
+            return folder
+    return None
+
+
+def _backend_in(evaluator: Evaluator) -> BackendUse | None:
+    folder = evaluator.root.folder
+    for block in folder.of("remote_state"):
+        return _remote_state(evaluator, block)
+    for block in folder.of("generate"):
+        disabled = block.arguments.get("disable")
+        if disabled and evaluator.value(disabled.expression, evaluator.root) is not False:
+            continue
+        if "contents" in block.arguments and (body := _generated_backend(block.arguments["contents"])):
+            return BackendUse((BackendSettings(Container.TERRAGRUNT_GENERATE, body, evaluator.root),), complete=True)
+    return None
+
+
+def _remote_state(evaluator: Evaluator, block: Block) -> BackendUse | None:
+    scope = evaluator.root
+    backend = "backend" in block.arguments and evaluator.value(block.arguments["backend"].expression, scope)
+    if not isinstance(backend, str):
+        return None
+    use = read_config(evaluator, Container.TERRAGRUNT, backend, block, scope)
+    for part in use.parts:
+        part.settings.pop("lock_table", None)  # Terragrunt passes it on as `dynamodb_table`
+    return use
+
+
+def _generated_backend(contents: Argument) -> Block | None:
+    if not contents.text.startswith(b"<<") or b"backend" not in contents.text:
+        return None
+    first_line, _, rest = contents.text.partition(b"\n")
+    generated = File("generated.tf", rest.rstrip().rpartition(b"\n")[0] + b"\n")
+    if fill_in([generated], {}):
+        return None
+    for settings in generated.blocks:
+        for block in settings.children("backend"):
+            raw = shifted(block, contents.value_start + len(first_line) + 1)
+            return Block(contents.block.file, raw, contents.block)
+    return None
