@@ -18,6 +18,7 @@ _EVALUATING = ("plan", "apply", "destroy", "plan-destroy", "refresh")
 STAGES = {
     "load": ("init", "validate", *_EVALUATING, "import"),
     "init": ("init",),
+    "backend": ("init", "validate", *_EVALUATING),
     "validate": ("validate", *_EVALUATING),
     "plan": ("plan", "apply"),
     "test": ("test",),

@@ -25,6 +25,8 @@ class Context:
         invocation: Invocation | None = None,
         plan: SavedPlan | None = None,
         read_state: Callable[[], State] | None = None,
+        variables_of: Invocation | None = None,
+        values_known: bool = True,
     ) -> None:
         """Without `invocation`, the question is about the configuration under any command.
 
@@ -36,9 +38,10 @@ class Context:
         self.plan = plan
         self.read_state = read_state
         self.state_questions = 0
-        self.inputs = Inputs(world, config.root.folder.path, invocation)
+        self.inputs = Inputs(world, config.root.folder.path, invocation or variables_of)
         # `validate` takes every variable as unknown, and a saved plan brings its own values.
-        sees_values = plan is None and (invocation is None or invocation.subcommand != "validate")
+        self.values_known = values_known
+        sees_values = values_known and plan is None and (invocation is None or invocation.subcommand != "validate")
         self.evaluator = Evaluator(config, self.inputs if sees_values else None)
         self.marks = Marks(self.evaluator)
 

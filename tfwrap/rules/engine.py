@@ -166,7 +166,11 @@ class Engine:
 
     @cached_property
     def _for_any_command(self) -> "Engine":
-        return Engine(self.catalogue, Context(self.context.config, self.context.world), self.ignored)
+        return Engine(
+            self.catalogue,
+            Context(self.context.config, self.context.world, values_known=self.context.values_known),
+            self.ignored,
+        )
 
     def _unmet_requirements(self, version: Version) -> Iterator[Finding]:
         if REQUIRED_VERSION.id not in self.ignored and self._applies(REQUIRED_VERSION):
@@ -193,7 +197,8 @@ class Engine:
     def _ceiling(self, rule: Rule, version: Version) -> str:
         """An error is only a warning where the faulty part may not be run here."""
         invocation = self.context.invocation
-        if invocation and invocation.subcommand == "init" and version.line < (0, 13) and "validate" in rule.commands:
+        loads = "validate" in rule.commands and rule.commands != STAGES["backend"]
+        if invocation and invocation.subcommand == "init" and version.line < (0, 13) and loads:
             return "warning"  # before 0.13, `init` reads the configuration leniently
         if rule.kind == "gate" and rule.commands == STAGES["test"] and version.line < (1, 6):
             return "warning"  # an earlier `test` pays no heed to test files

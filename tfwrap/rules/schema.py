@@ -115,7 +115,7 @@ _BLOCK |= (
 )
 _TRIGGER |= (
     _BLOCK
-    | dict.fromkeys(("flags", "no_flags", "subcommand", "env", "files"), _names)
+    | dict.fromkeys(("backend", "flags", "no_flags", "subcommand", "env", "files"), _names)
     | dict.fromkeys(("also", "unless"), _list(check_trigger, or_one=True))
     | {"saved_plan": _flag, "tool": _one_of("terraform", "opentofu"), "severity": _one_of(*SEVERITIES)}
     | {"detector": _text}

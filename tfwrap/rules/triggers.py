@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from tfwrap.facts.invocation import Flag
 from tfwrap.language.blocks import Argument, Block, Place
@@ -12,6 +14,9 @@ from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.patterns import SHAPE_KEYS, Patterns, glob, uses_values
 from tfwrap.rules.rule import Hit, Table, argument_hit, listed, lowest, node_hit
+
+if TYPE_CHECKING:
+    from tfwrap.rules.backends import Backends
 
 _ARGUMENT_KEYS = frozenset(("argument", "value", "contains", "anywhere"))
 _BLOCK_KEYS = _ARGUMENT_KEYS | {"block", "has", "lacks", "where", "parent", "child", "instances", "module", "syntax"}
@@ -30,6 +35,8 @@ class Triggers:
         if "detector" in trigger:
             module, _, function = trigger["detector"].partition(".")
             found = list(getattr(import_module(f"tfwrap.rules.detectors.{module}"), function)(self.context))
+        elif "backend" in trigger:
+            found = list(self._backends.hits(trigger, validated=validated)) if self._may_have_backend else []
         elif _BLOCK_KEYS.isdisjoint(trigger):
             found = [Hit()]
         else:
@@ -39,6 +46,23 @@ class Triggers:
         if any(self.hits(other, validated=validated) for other in listed(trigger.get("unless", []))):
             return []
         return [hit._replace(severity=lowest(hit.severity, trigger.get("severity", "error"))) for hit in found]
+
+    @cached_property
+    def _may_have_backend(self) -> bool:
+        config = self.context.config
+        if self.context.invocation is None:  # Terragrunt may give it one
+            return True
+        return config.root.folder.storage is not None or config.mentions(b"terraform_remote_state")
+
+    @cached_property
+    def _backends(self) -> "Backends":
+        from tfwrap.rules.backends import Backends
+
+        return Backends(self.context, self._settings_hits)
+
+    def _settings_hits(self, spec: Table, block: Block, scope: Scope, arguments: Iterable[Argument]) -> Iterator[Hit]:
+        if _structure_matches(spec, block):
+            yield from self._block_hits(spec, block, scope, arguments, True)
 
     def _circumstances(self, trigger: Table) -> bool:
         context = self.context

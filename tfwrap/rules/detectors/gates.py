@@ -49,7 +49,7 @@ def _resource_type(names: tuple[str, ...]) -> str | None:
 
 def chdir(context: Context) -> Iterator[Hit]:
     """It stands before the subcommand, so it is not among the command's flags."""
-    if context.invocation and any(word.startswith("-chdir=") for word in context.invocation.args[:1]):
+    if context.invocation and context.invocation.chdir_words:
         yield Hit()
 
 
