@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.text import series
-from tfwrap.facts.terragrunt_unit import UNIT_FILE, find_unit
 from tfwrap.base.tools import BY_NAME, OPENTOFU, TERRAFORM, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import pins
+from tfwrap.facts.terragrunt_unit import UNIT_FILE, find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
 from tfwrap.workflows.session import Root, Session

@@ -110,7 +110,9 @@ class Session:
                 return load_catalogue(self.world)
         return self._catalogues[folders]
 
-    def engine(self, root: Root, invocation: Invocation | None = None, read_state: "Callable[[], State] | None" = None) -> "Engine":
+    def engine(
+        self, root: Root, invocation: Invocation | None = None, read_state: "Callable[[], State] | None" = None
+    ) -> "Engine":
         """For this command, or without one, for the configuration under any command."""
         if (root, invocation) not in self._engines:
             self._engines[root, invocation] = self._new_engine(root, invocation)
