@@ -1,0 +1,7 @@
+locals {
+  names = { a = "b" }
+}
+
+resource "null_resource" "a" {
+  triggers = "${local.names}"
+}

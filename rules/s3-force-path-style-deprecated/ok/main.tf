@@ -1,0 +1,10 @@
+data "terraform_remote_state" "network" {
+  backend = "s3"
+  config = {
+    bucket = "example"
+    key    = "network"
+    region = "us-east-1"
+
+    use_path_style = true
+  }
+}

@@ -1,0 +1,3 @@
+output "disk_mb" {
+  value = yamldecode(file("${path.module}/sizes.yaml")).disk_mb
+}
