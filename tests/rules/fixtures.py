@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import tempfile
 import tomllib
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
+from string import Template
 from typing import NamedTuple
 
 from tests import binaries
@@ -24,6 +26,7 @@ RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}
 GATE_COMMANDS = {"load": "validate", "validate": "validate", "plan": "plan", "test": "test", "init": "init"}
 WHEN_CROSSED = ("change", "deprecation")
 MAY_FAIL = "- "
+EVERY_STEP = {"TF_INPUT": "0", "GOGC": "400"}  # a short run then spends less on collecting garbage
 TERRAFORM_STEP = re.compile(r"""(\w+=('[^']*'|"[^"]*"|\S)* +)*terraform\b""")
 
 
@@ -116,14 +119,14 @@ class Step(NamedTuple):
 def replay(rule, tool, source, steps, releases, binary=None):
     """Each step's findings for `rule` on each of `releases`, and what `binary` did with it."""
     done = []
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _servers_for(rule, binary, scratch) as served:
         work = Path(scratch, "work").resolve()
         shutil.copytree(source, work, symlinks=True)
-        base = binaries.environment(scratch, binary) | {"TF_INPUT": "0", "TERRAFORM": str(binary or "true")}
+        base = binaries.environment(scratch, binary) | served | {"TERRAFORM": str(binary or "true")} | EVERY_STEP
         for text in steps:
             line = text.removeprefix(MAY_FAIL)
             if TERRAFORM_STEP.match(line):
-                env, args = _split_step(line)
+                env, args = _split_step(Template(line).safe_substitute(served))
                 findings = _findings_by_release(engine_for(tool, work, args, env, only=rule), rule, releases)
                 command = binary and [binary, *args]
             else:
@@ -131,11 +134,26 @@ def replay(rule, tool, source, steps, releases, binary=None):
             if not command:
                 done.append(Step(text, findings, None, ""))
                 continue
-            step = Step(text, findings, *_run(command, work, base | env))
+            step = Step(text, findings, *_run(command, work, _overlaid(base, env)))
             done.append(step)
             if binary and step.failed():
                 break
     return done
+
+
+def _servers_for(rule, binary, scratch):
+    names = rule.fixture.get("servers")
+    if not binary or not names:
+        return nullcontext({})
+    from tests.rules.servers import serving  # it imports cryptography, which most tests do without
+
+    return serving(names, scratch)
+
+
+def _overlaid(base, env):
+    """A step's variable replaces the one of that name in either case, as a proxy may be named in either."""
+    replaced = {name.upper() for name in env}
+    return {name: value for name, value in base.items() if name not in replaced} | env
 
 
 def _split_step(line):

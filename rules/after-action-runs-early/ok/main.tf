@@ -5,10 +5,15 @@ resource "terraform_data" "server" {
       actions = [action.local_command.notify]
     }
   }
+
+  provisioner "local-exec" {
+    command = "sleep 3; touch ready"
+  }
 }
 
 action "local_command" "notify" {
   config {
-    command = "true"
+    command   = "sh"
+    arguments = ["-c", "true"]
   }
 }

@@ -4,6 +4,8 @@ terraform {
     container_name       = "state"
     key                  = "app.tfstate"
     use_msi              = true
-    client_id            = "00000000-0000-0000-0000-000000000000"
+    client_id            = "11111111-1111-1111-1111-111111111111"
+    tenant_id            = "00000000-0000-0000-0000-000000000000"
+    use_azuread_auth     = true
   }
 }

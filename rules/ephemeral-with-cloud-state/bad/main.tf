@@ -1,6 +1,6 @@
 terraform {
   cloud {
-    hostname     = "tofu.example.com"
+    hostname     = "cloud.example.com"
     organization = "example"
 
     workspaces {

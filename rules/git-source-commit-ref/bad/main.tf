@@ -1,3 +1,3 @@
 module "network" {
-  source = "git::https://example.com/network.git?ref=4f9c2d1"
+  source = "git::https://example.com/network.git?ref=844b8cf"
 }

@@ -1,8 +1,9 @@
-resource "aws_instance" "this" {
-  ami           = "ami-00000000"
-  instance_type = "t3.micro"
+resource "kubernetes_secret_v1" "this" {
+  metadata {
+    name = "app"
+  }
 
   lifecycle {
-    ignore_changes = [ami]
+    ignore_changes = [type]
   }
 }

@@ -1,8 +1,10 @@
 terraform {
   required_providers {
-    aws = {
-      source  = "hashicorp/aws"
-      version = "6.0.0"
+    null = {
+      source  = "hashicorp/null"
+      version = "3.3.0"
     }
   }
 }
+
+resource "null_resource" "this" {}

@@ -5,19 +5,15 @@ terraform {
 }
 
 locals {
-  folders = provider::local::direxists("extra") ? ["extra"] : []
+  names = provider::local::direxists("extra") ? ["extra"] : ["plain"]
 }
 
-data "archive_file" "this" {
-  type        = "zip"
-  output_path = "bundle.zip"
-
-  dynamic "source" {
-    for_each = local.folders
+resource "kubernetes_namespace_v1" "this" {
+  dynamic "metadata" {
+    for_each = local.names
 
     content {
-      filename = source.value
-      content  = "present"
+      name = metadata.value
     }
   }
 }

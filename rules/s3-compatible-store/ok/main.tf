@@ -1,7 +1,12 @@
 terraform {
   backend "s3" {
-    bucket   = "example"
-    key      = "app.tfstate"
-    endpoint = "https://s3.eu-west-1.amazonaws.com"
+    bucket           = "example"
+    key              = "app.tfstate"
+    endpoint         = "https://s3.us-east-1.amazonaws.com"
+    force_path_style = true
   }
+}
+
+output "name" {
+  value = "app"
 }

@@ -2,6 +2,6 @@ terraform {
   backend "s3" {
     bucket   = "example"
     key      = "app.tfstate"
-    endpoint = "s3.eu-west-1.amazonaws.com"
+    endpoint = "s3.us-east-1.amazonaws.com"
   }
 }

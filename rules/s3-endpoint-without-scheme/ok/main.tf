@@ -2,6 +2,6 @@ terraform {
   backend "s3" {
     bucket   = "example"
     key      = "app.tfstate"
-    endpoint = "https://s3.eu-west-1.amazonaws.com"
+    endpoint = "https://s3.us-east-1.amazonaws.com"
   }
 }

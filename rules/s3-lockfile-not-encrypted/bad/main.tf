@@ -1,6 +1,6 @@
 terraform {
   backend "s3" {
-    bucket       = "example"
+    bucket       = "encrypted-only"
     key          = "app.tfstate"
     encrypt      = true
     use_lockfile = true

@@ -1,12 +1,14 @@
-variable "password" {
-  type      = string
+variable "passwords" {
+  default   = { admin = "example" }
   ephemeral = true
   sensitive = true
 }
 
-resource "aws_ssm_parameter" "password" {
-  name             = "password"
-  type             = "SecureString"
-  value_wo         = var.password
-  value_wo_version = 1
+resource "kubernetes_secret_v1" "passwords" {
+  data_wo          = var.passwords
+  data_wo_revision = 1
+
+  metadata {
+    name = "passwords"
+  }
 }

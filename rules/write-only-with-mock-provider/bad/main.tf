@@ -1,6 +1,8 @@
-resource "aws_ssm_parameter" "password" {
-  name             = "password"
-  type             = "SecureString"
-  value_wo         = "example"
-  value_wo_version = 1
+resource "kubernetes_secret_v1" "passwords" {
+  data_wo          = { admin = "example" }
+  data_wo_revision = 1
+
+  metadata {
+    name = "passwords"
+  }
 }

@@ -1,5 +1,7 @@
-resource "aws_ssm_parameter" "password" {
-  name             = "password"
-  type             = "SecureString"
-  value = "example"
+resource "kubernetes_secret_v1" "passwords" {
+  data = { admin = "example" }
+
+  metadata {
+    name = "passwords"
+  }
 }

@@ -1,3 +1,3 @@
-mock_provider "aws" {}
+mock_provider "kubernetes" {}
 
 run "applies" {}

@@ -1,9 +1,13 @@
-variable "region" {
-  default = "eu-west-1"
+variable "host" {
+  default = "https://cluster.example.com"
 }
 
-provider "aws" {
-  region = var.region
+provider "kubernetes" {
+  host = var.host
 }
 
-resource "aws_vpc" "this" {}
+resource "kubernetes_namespace_v1" "this" {
+  metadata {
+    name = "network"
+  }
+}

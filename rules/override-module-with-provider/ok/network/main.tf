@@ -1,9 +1,13 @@
-variable "region" {
-  default = "eu-west-1"
+variable "host" {
+  default = "https://cluster.example.com"
 }
 
-provider "aws" {
-  region = "eu-west-1"
+provider "kubernetes" {
+  host = "https://cluster.example.com"
 }
 
-resource "aws_vpc" "this" {}
+resource "kubernetes_namespace_v1" "this" {
+  metadata {
+    name = "network"
+  }
+}

@@ -1,0 +1,71 @@
+"""The part of HCP Terraform's API that a `cloud` block uses for local runs: one workspace, and its state."""
+
+import base64
+import json
+
+from tests.rules.servers.proxy import Response, Site, json_response
+
+API = "/api/v2/"
+VERSIONS = {"TFP-API-Version": "2.6", "X-RateLimit-Limit": "0"}
+
+
+def _document(data, status=200, **more):
+    return json_response({"data": data, **more}, status, "application/vnd.api+json")
+
+
+def _workspace(name):
+    attributes = {
+        "name": name,
+        "execution-mode": "local",
+        "operations": False,
+        "terraform-version": "latest",
+        "tag-names": ["app"],
+    }
+    return {"type": "workspaces", "id": "ws-1", "attributes": attributes}
+
+
+class Cloud(Site):
+    hosts = ("app.terraform.io", "cloud.example.com")
+    environment = {"TF_TOKEN_app_terraform_io": "example", "TF_TOKEN_cloud_example_com": "example"}
+    state = None
+
+    def answer(self, request):
+        if request.path == "/.well-known/terraform.json":
+            return json_response(dict.fromkeys(("tfe.v2", "tfe.v2.1", "tfe.v2.2"), API))
+        if request.path == "/state":
+            return self._stored_state(request)
+        match request.path.removeprefix(API).split("/"):
+            case ["ping"]:
+                return Response(204, b"", VERSIONS)
+            case ["organizations", _, "entitlement-set"]:
+                return _document({"type": "entitlement-sets", "id": "org-1", "attributes": {"operations": True}})
+            case ["organizations", _, "workspaces"]:
+                return _document([_workspace("app")], meta={"pagination": {"current-page": 1, "total-pages": 1}})
+            case ["organizations", _, "workspaces", name]:
+                return _document(_workspace(name))
+            case ["workspaces", _] | ["workspaces", _, "actions", "lock" | "unlock"]:
+                return _document(_workspace("app"))
+            case ["workspaces", _, "state-versions"] if request.method == "POST":
+                inline = json.loads(request.body)["data"]["attributes"].get("state")
+                if inline:
+                    self.state = base64.b64decode(inline)
+                return self._state_version(request, 201)
+            case ["workspaces", _, "current-state-version"] | ["state-versions", _] if self.state:
+                return self._state_version(request, 200)
+        return Response(404)
+
+    def _state_version(self, request, status):
+        url = f"https://{request.host}/state"
+        attributes = {
+            "hosted-state-download-url": url,
+            "hosted-state-upload-url": url,
+            "hosted-json-state-upload-url": f"{url}?format=json",
+        }
+        return _document({"type": "state-versions", "id": "sv-1", "attributes": attributes}, status)
+
+    def _stored_state(self, request):
+        if request.method == "GET":
+            return Response(200, self.state)
+        if not request.query:
+            self.state = request.body
+        return Response(200)
