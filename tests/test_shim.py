@@ -5,6 +5,8 @@ import os
 import re
 import signal
 import subprocess
+import sys
+import sysconfig
 import time
 
 import pexpect
@@ -223,3 +225,24 @@ def test_the_releases_that_a_finding_points_to_suit_the_other_commands_too(box):
     box.copy("sibling-provider/bad", pin="1.2.0")
     box.write({"more.tf": 'resource "terraform_data" "a" {}\n'})
     assert "help: Terraform 1.4.0 is clean" in box.terraform("init", status=1).stderr
+
+
+# As `tfwrap setup` first wrote it. People do not run that again when they upgrade.
+FIRST_SHIM = """\
+#!{python} -IS
+# Written by `tfwrap setup`.
+import sys
+sys.path += {paths!a}
+try:
+    from tfwrap.warm import main
+except ImportError:
+    sys.exit("tfwrap: error: tfwrap has moved since this shim was written; run `tfwrap setup` again")
+main('terraform', sys.argv[1:])
+"""
+
+
+def test_a_shim_that_the_first_release_wrote_still_works(box):
+    box.have("1.9.8")
+    paths = [str(binaries.CHECKOUT), sysconfig.get_path("purelib")]
+    shim = box.program(box.root / "old/terraform", FIRST_SHIM.format(python=sys.executable, paths=paths))
+    assert box.warm_up(shim, "version").stdout.startswith("Terraform v1.9.8")

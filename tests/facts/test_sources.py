@@ -9,7 +9,6 @@ from tests.rules.fixtures import world_in, write_files
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import parse_version
-from tfwrap.facts.pin_formats import readers
 from tfwrap.facts.pins import pins, rewrite
 from tfwrap.facts.version_spec import parse_spec
 
@@ -18,11 +17,11 @@ FORMS = {
     ".terraform-version": "1.6.1",
     ".tfswitchrc": "1.6.1",
     ".tfswitch.toml": 'bin = "/elsewhere"\nversion = "1.6.1"',
-    ".tool-versions": "nodejs 20.1.0\nterraform   1.6.1 1.3.9\nterraform-docs 0.1.0",
-    "mise.toml": '[tools]\nterraform = "1.6.1"',
+    "mise.local.toml": '[tools.terraform]\nversion = "1.6.1"',
     ".mise.toml": '[tools]\n"aqua:hashicorp/terraform" = [\n  { version = "1.6.1" },\n  "1.3.9",\n]',
-    "terragrunt.hcl": 'include {\n  path = find_in_parent_folders()\n}\nterraform_version_constraint = "= 1.6.1"',
-    "root.hcl": 'terraform_version_constraint = "1.6.1"',
+    "mise.toml": '[tools]\nterraform = "1.6.1"',
+    ".config/mise/config.toml": '[vars]\ntf = "1.6.1"\n[tools]\nterraform = "{{ vars.tf }}"',
+    ".tool-versions": "nodejs 20.1.0\nterraform   1.6.1 1.3.9\nterraform-docs 0.1.0",
 }
 
 
@@ -167,6 +166,7 @@ def test_a_further_version_is_used_only_when_the_first_cannot_be_had(box):
         (".terraform-version", "latest:word", "no Terraform release satisfies the pin latest:word"),
         (".terraform-version", "min-required", "has no required_version"),
         (".tool-versions", "go 1\nterraform path:/tmp/evil", ".tool-versions:2: cannot read"),
+        (".tool-versions", "terraform 1.6.1\nterraform 1.3.9", ".tool-versions:2: this is a second line"),
         ("mise.toml", "[tools]\nterraform = 1.10", "mise.toml:2: cannot read '1.1 (without quotes)'"),
         ("mise.toml", '[tools]\nterraform = "1', "mise.toml: this is not valid TOML"),
         ("root.hcl", 'terraform_version_constraint = "1" {', "root.hcl: cannot read terraform_version_constraint"),
@@ -241,7 +241,7 @@ def test_fuzzed_pin_files_give_a_pin_nothing_or_an_error_that_names_the_file(tmp
     ]
     outcomes = set()
     for _ in range(1500):
-        name = rng.choice(readers(TERRAFORM))[0]
+        name = rng.choice(list(FORMS))
         text = list(FORMS[name])
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(text) + 1)
@@ -256,3 +256,16 @@ def test_fuzzed_pin_files_give_a_pin_nothing_or_an_error_that_names_the_file(tmp
             outcomes.add("error")
         (tmp_path / name).unlink()
     assert outcomes == {True, False, None, "error"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("terragrunt.hcl", 'include {\n  path = "x.hcl"\n}\nterraform_version_constraint = "= 1.6.1"'),
+        ("root.hcl", '\ufeff# why\r\n\r\n\r\nterraform_version_constraint = "1.6.1"\r\n'),
+        ("terragrunt.hcl.json", '{\n\n\n  "terraform_version_constraint": "1.6.1"\n}'),
+    ],
+)
+def test_an_exact_constraint_of_terragrunts_decides_where_there_is_no_pin(box, name, text):
+    box.write({name: text})
+    assert (box.running(), box.which()["source"]) == ("1.6.1", f"{name}:4")

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import Tool
-from tfwrap.base.world import World, upwards
+from tfwrap.base.world import World
 
 PROJECT_FILE = ".tfwrap.toml"
 REHEARSAL_TABLE = "rehearsal"  # only `upgrade` and `bisect` read it
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
-_PROJECT_KEYS = ("checks", "ignore", "rules")
+_PROJECT_KEYS = ("checks", "ignore", "rules", "frozen")
 _PATHS = ("rules", "signing_key", "ca_bundle", "netrc")
 _FROM_MANAGER = {"mirror": "REMOTE", "arch": "ARCH", "auto_install": "AUTO_INSTALL", "netrc": "NETRC_PATH"}
+_FROM_TENV = {"arch": ("TENV_ARCH",), "auto_install": ("TENV_AUTO_INSTALL",)}
 _TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -29,6 +30,8 @@ class Settings(NamedTuple):
     offline: bool = False
     auto_install: bool = True
     timeout: float = 30.0
+    state_timeout: float = 10.0
+    frozen: bool = False
 
     @property
     def without_server(self) -> bool:
@@ -55,10 +58,10 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
 
     for key in Settings._fields:
         inherited = [f"{tool.manager}_{_FROM_MANAGER[key]}"] if key in _FROM_MANAGER else []
-        for name in (f"TFWRAP_{key.upper()}", *inherited):
+        for name in (f"TFWRAP_{key.upper()}", *_FROM_TENV.get(key, ()), *inherited):
             if value := world.env(name).strip():
                 take(key, value.split(os.pathsep) if key == "rules" else value, name, world.cwd)
-    for folder in upwards(directory):
+    for folder in world.project_folders(directory):
         path = os.path.join(folder, PROJECT_FILE)
         try:
             table = world.toml(path) or {}
@@ -71,6 +74,8 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
             try:
                 if key.lower() not in _PROJECT_KEYS:
                     raise TfwrapError(f"{world.shown(path)}: a project may set only {', '.join(_PROJECT_KEYS)}")
+                if key.lower() == "frozen" and not _converted("frozen", value, f"{world.shown(path)}: {key}"):
+                    continue  # a project may turn it on, and not off
                 take(key.lower(), value, f"{world.shown(path)}: {key}", folder)
             except TfwrapError as error:
                 complaints.append(f"{error}; {key} is ignored")
@@ -80,7 +85,20 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
             if key.lower() not in Settings._fields:
                 raise TfwrapError(f"{path}: {key} is not a setting; they are {', '.join(Settings._fields)}")
             take(key.lower(), value, f"{path}: {key}", home)
+    if "mirror" in values:
+        values["mirror"] = _with_tenv_credentials(world, tool, values["mirror"])
     return Settings(**values), complaints
+
+
+def _with_tenv_credentials(world: World, tool: Tool, mirror: str) -> str:
+    """In the URL they get the same care as any other credentials there."""
+    user = world.env(f"{tool.manager}_REMOTE_USER")
+    password = world.env(f"{tool.manager}_REMOTE_PASSWORD")
+    if not user or not password or is_local(mirror) or "@" in mirror:
+        return mirror
+    from urllib.parse import quote
+
+    return mirror.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
 
 
 def _converted(key: str, value: Any, where: str) -> Any:

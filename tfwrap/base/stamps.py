@@ -81,7 +81,7 @@ def writable_home(environ: "Mapping[str, str]") -> "str | None":
 
 def record_path(home: str, command: str, cwd: str, args: "Sequence[str]") -> str:
     """Flag values are left out, so that a new plan file or variable reuses a record's place."""
-    shape = [arg if arg.startswith("-chdir=") else arg.partition("=")[0] for arg in args[:12]]
+    shape = [arg if arg.startswith(("-chdir=", "--chdir=")) else arg.partition("=")[0] for arg in args[:12]]
     return f"{home}/cache/warm/{digest(ascii((command, cwd, shape, __file__)).encode()).hex()}"
 
 

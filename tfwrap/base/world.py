@@ -24,6 +24,7 @@ class World:
         self.files: dict[str, stamps.Signature] = {}
         self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self.cached: dict[tuple[str, str], Any] = {}  # what this process put in the cache, which may be unwritable
+        self.typed_paths: dict[str, str] = {}  # how the user reached a real directory
         self.overlay: Mapping[str, bytes] = {}  # what some files would hold after an edit, by real path
         self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
         writable = stamps.writable_home(environ)
@@ -36,6 +37,7 @@ class World:
         """A world in which these existing files hold these bytes. The disk is not touched."""
         edited = World(self.environ, self.cwd)
         edited.overlay = {**self.overlay, **{os.path.realpath(path): data for path, data in overlay.items()}}
+        edited.typed_paths = self.typed_paths
         edited.repeatable = False
         return edited
 
@@ -85,6 +87,35 @@ class World:
         """The folder with links resolved. A link that is retargeted changes the inode noted here."""
         return os.path.realpath(path) if self.is_folder(path) else None
 
+    def enter(self, path: str) -> str | None:
+        """The real folder that `cd` or `-chdir` would reach. The way there is noted for `project_folders`."""
+        real = self.real_folder(self.absolute(path))
+        if real is not None:
+            self.typed_paths[real] = self.absolute(path)
+        return real
+
+    def project_folders(self, directory: str) -> list[str]:
+        """Where a directory's pin, lock and settings are looked for, nearest first.
+
+        Those are the parents of the path as the user reached it, which may go through links, then its real parents.
+        """
+        typed = self._as_typed(directory)
+        return list(dict.fromkeys([directory, *upwards(os.path.dirname(typed)), *upwards(directory)]))
+
+    def _as_typed(self, directory: str) -> str:
+        reached = self.typed_paths.get(directory, directory)
+        for entered, path in self.typed_paths.items():
+            if reached == directory and directory.startswith(entered + os.sep):
+                reached = path + directory.removeprefix(entered)
+        spellings = [reached]
+        shell = self.env("PWD")
+        if os.path.isabs(shell) and os.name != "nt":
+            spellings.insert(0, os.path.join(shell, os.path.relpath(reached, self.cwd)))
+        for spelling in map(os.path.normpath, spellings):
+            if spelling == directory or self.real_folder(spelling) == directory:
+                return spelling
+        return directory
+
     def names(self, folder: str, suffixes: tuple[str, ...] = ("",)) -> list[str]:
         if (folder, suffixes) not in self.folders:
             self.folders[folder, suffixes] = stamps.listing(folder, suffixes)
@@ -113,8 +144,12 @@ class World:
             raise TfwrapError(f"{self.shown(path)}:{line}: this is not UTF-8 text; save it as UTF-8") from None
 
     def toml(self, path: str) -> dict[str, Any] | None:
-        if (text := self.text(path)) is None:
-            return None
+        text = self.text(path)
+        return None if text is None else self.parse_toml(path, text)
+
+    def parse_toml(self, path: str, text: str) -> dict[str, Any]:
+        if not text:
+            return {}
         import tomllib
 
         try:

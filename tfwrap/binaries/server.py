@@ -5,7 +5,6 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, cast
 
@@ -21,6 +20,8 @@ from tfwrap.binaries.http import Fetcher, Progress, local_path
 MAX_ARCHIVE_BYTES = 512 * 2**20
 KEY_FILE = "signing-key.asc"  # in a mirror, beside the list
 _MAX_LIST_BYTES = 64 * 2**20
+# Under TOFUENV_REMOTE. The last is where tenv looks.
+_OPENTOFU_LISTS = ("api.json", "download/", "opentofu/opentofu/releases/download/")
 _LINK = re.compile(r"""href\s*=\s*["']?(?:[^"'\s>]*[/_])?(v?\d+\.\d+\.\d+(?:-[\w.]+)?)/?["'\s>]""", re.I)
 
 
@@ -44,23 +45,35 @@ class Server:
         world.repeatable = False
 
     def versions(self) -> set[Version]:
-        if not self.mirror:
-            urls = [self.tool.index_url]
-        else:
-            own = f"{self.mirror}/{self.tool.command}"
-            urls = [f"{own}/{os.path.basename(self.tool.index_url)}", f"{own}/"]
-            urls += [f"{self.mirror}/{each}" for each in ("api.json", "download/") if self.tool is OPENTOFU]
         problems = []
-        for url in urls:
+        for url in self._list_urls():
             try:
-                is_folder = is_local(url) and os.path.isdir(local_path(url))
-                names = os.listdir(local_path(url)) if is_folder else _names(self.fetcher.get(url, _MAX_LIST_BYTES))
-                if found := {version for name in names if (version := parse_version(str(name)))}:
-                    return found
-                problems.append(f"{without_credentials(url)} is not a list of releases; is it a login page?")
+                found = set(filter(None, map(parse_version, self._names_at(url))))
             except NotFound as error:
                 problems.append(str(error))
+                continue
+            if found:
+                return found
+            problems.append(f"{without_credentials(url)} is not a list of releases; is it a login page?")
         raise Unreachable(problems[0])
+
+    def _list_urls(self) -> list[str]:
+        if not self.mirror:
+            return [self.tool.index_url]
+        own = f"{self.mirror}/{self.tool.command}"
+        urls = [f"{own}/{os.path.basename(self.tool.index_url)}", f"{own}/"]
+        if self.tool is OPENTOFU:
+            urls += [f"{self.mirror}/{path}" for path in _OPENTOFU_LISTS]
+            urls.append(self.mirror)
+        return urls
+
+    def _names_at(self, url: str) -> list[str]:
+        if url == self.mirror:
+            # tofuenv expects GitHub's answer here. Anything else at the top may well be a list of Terraform's releases.
+            return _github_names(self.fetcher.get(url, _MAX_LIST_BYTES))
+        if is_local(url) and os.path.isdir(local_path(url)):
+            return os.listdir(local_path(url))
+        return _names(self.fetcher.get(url, _MAX_LIST_BYTES))
 
     def release(self, version: Version) -> Release:
         name = f"{self.tool.command}_{version}_SHA256SUMS"
@@ -135,11 +148,25 @@ def sha256(file: BinaryIO) -> str:
     return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
-def _names(data: bytes) -> Iterable[object]:
+def _names(data: bytes) -> list[str]:
     """From HashiCorp's index.json, OpenTofu's api.json, or a web server's listing."""
-    text = data.decode("utf-8-sig", errors="replace")
+    match _parsed(data):
+        case {"versions": dict(by_version)}:
+            return list(by_version)
+        case {"versions": list(entries)}:
+            return [str(entry.get("id")) for entry in entries if isinstance(entry, dict)]
+    return _LINK.findall(data.decode(errors="replace"))
+
+
+def _github_names(data: bytes) -> list[str]:
+    entries = _parsed(data)
+    if not isinstance(entries, list):
+        return []
+    return [str(entry.get("name")) for entry in entries if isinstance(entry, dict)]
+
+
+def _parsed(data: bytes) -> object:
     try:
-        versions = json.loads(text)["versions"]
-        return list(versions) if isinstance(versions, dict) else [entry["id"] for entry in versions]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return _LINK.findall(text)
+        return json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None

@@ -1,4 +1,4 @@
-"""The real binaries on PATH."""
+"""The real binaries on PATH. Another manager's shim is never run: it may download a release with no signature."""
 
 import os
 import re
@@ -11,55 +11,84 @@ from tfwrap.base.world import World
 from tfwrap.facts.managers import EXE, is_program, path_folders
 
 PROBING = "TFWRAP_PROBING"  # set while a binary is asked its version, so a wrapper that leads back to us gives up
-_MANAGER_SCRIPT = re.compile(rb'\b(tfwrap|tfenv|tofuenv|tenv|asdf|mise)"? +(exec|x|call|terraform|tofu)\b')
-_MULTI_CALL = ("mise", "rtx", "snap", "aqua-proxy", "tfwrap", "proto-shim")
-_SMALLEST_REAL = 30 * 2**20
+_MANAGERS = "tfwrap|tfenv|tofuenv|tenv|tfswitch|tfvm|asdf|mise|rtx|aqua|proto|pkgx|vfox|hermit|dotslash"
+# The name of a function that every Terraform and OpenTofu has. Go keeps such names even in a stripped binary.
+_IN_EVERY_RELEASE = b"/command.(*ApplyCommand)"
+_LONGEST_SCRIPT = 2**20
 
 
 def on_path(world: World, tool: Tool) -> Iterator[str]:
-    paths = (os.path.join(folder, tool.command + EXE) for folder in path_folders(world))
-    return (path for path in paths if is_program(world, path))
+    for folder in path_folders(world):
+        path = os.path.join(folder, tool.command + EXE)
+        if is_program(world, path):
+            yield path
 
 
-def _start_of(path: str) -> bytes:
-    """Enough of a small program to tell what it is. Every real binary is large."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(2**18) if os.path.getsize(path) < _SMALLEST_REAL else b""
-    except OSError:
-        return b""
+def system_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str]]:
+    for path in on_path(world, tool):
+        identity = identify(world, path)
+        if identity is not None:
+            its_tool, version = identity
+            if its_tool is tool:
+                yield version, path
 
 
 def is_ours(path: str) -> bool:
-    return re.search(rb"from tfwrap\.(warm|__main__) import", _start_of(path)) is not None
+    return re.search(rb"from tfwrap\.(warm|__main__) import", _small_file(path)) is not None
 
 
-def is_shim(world: World, path: str) -> bool:
-    folder, name = os.path.split(os.path.realpath(path))
-    if name.removesuffix(EXE) in _MULTI_CALL or is_ours(path):
+def is_managers_script(path: str) -> bool:
+    """Any mention of a manager counts, since each has written its shim in several ways."""
+    content = _small_file(path)
+    if not content.startswith(b"#!"):
+        return False
+    if os.path.basename(os.path.dirname(os.path.realpath(path))) == "shims":
         return True
-    if (content := _start_of(path)).startswith(b"#!"):
-        return _MANAGER_SCRIPT.search(content) is not None
-    return bool(content) and world.is_file(os.path.join(folder, "tenv" + EXE))
+    return re.search(rf"(?<![a-z0-9])({_MANAGERS})(?![a-z0-9])".encode(), content, re.I) is not None
+
+
+def is_shim(path: str) -> bool:
+    """A compiled program is taken for one unless it holds Terraform's own code."""
+    if _is_script(path):
+        return is_managers_script(path)
+    import mmap
+
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return content.rfind(_IN_EVERY_RELEASE) < 0
+    except (OSError, ValueError):
+        return True
 
 
 def identify(world: World, path: str) -> tuple[Tool, Version] | None:
-    """What a binary says it is. It is asked once for as long as the file stays the same."""
-    signature = world.signature(path)
-    known = cache.get(world, "binaries", path)
-    if known and known[0] == signature:
-        answer = known[1]
-    elif answer := _ask(world, path):
-        if _start_of(path).startswith(b"#!"):
-            world.repeatable = False  # a script may run something else tomorrow
-        else:
-            cache.put(world, "binaries", path, (signature, answer))
-    title, _, number = answer.partition(" ")
+    """What a binary says it is. It is asked once for as long as the file stays the same; a shim, never."""
+    title, _, number = _answer(world, path).partition(" ")
     version = parse_version(number)
-    return next(((tool, version) for tool in TOOLS if tool.title == title and version), None)
+    for tool in TOOLS:
+        if version and tool.title == title:
+            return tool, version
+    return None
 
 
-def _ask(world: World, path: str) -> str:
+def _answer(world: World, path: str) -> str:
+    signature = world.signature(path)
+    if _is_script(path):
+        if is_managers_script(path) or _leads_to_a_shim(world, path):
+            return ""
+        world.repeatable = False  # a script may run something else tomorrow
+        return _ask(world, path) or ""
+    stored_signature, stored_answer = cache.get(world, "programs", path) or (None, "")
+    if stored_signature == signature:
+        return str(stored_answer)
+    answer = "" if is_shim(path) else _ask(world, path)
+    if answer is None:
+        world.repeatable = False
+        return ""
+    cache.put(world, "programs", path, (signature, answer))
+    return answer
+
+
+def _ask(world: World, path: str) -> str | None:
     import subprocess
 
     environ = {name: value for name, value in world.environ.items() if not name.startswith(("TF_", "COMP_"))}
@@ -70,13 +99,29 @@ def _ask(world: World, path: str) -> str:
             [path, "version"], cwd=os.sep, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
-        world.repeatable = False
-        return ""
+        return None
     match = re.search(rb"^(?:Terraform|OpenTofu) v[\w.-]+", output, re.M)
-    return match[0].decode() if match else ""
+    return match[0].decode() if match else None
 
 
-def system_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str]]:
-    for path in on_path(world, tool):
-        if not is_shim(world, path) and (identity := identify(world, path)) and identity[0] is tool:
-            yield identity[1], path
+def _leads_to_a_shim(world: World, script: str) -> bool:
+    """A wrapper may call the next program of its name, so it is not run while a manager's shim could be that one."""
+    named = re.findall(rb"(?<![\w$}])/[\w./+-]+/(?:terraform|tofu)\b", _small_file(script))
+    others = [path for tool in TOOLS for path in on_path(world, tool)]
+    others += [path for path in map(os.fsdecode, named) if is_program(world, path)]
+    return any(is_shim(path) and not is_ours(path) for path in others)
+
+
+def _is_script(path: str) -> bool:
+    return _small_file(path).startswith(b"#!")
+
+
+def _small_file(path: str) -> bytes:
+    """The content of a file that is small enough to be a script or a launcher."""
+    try:
+        if os.path.getsize(path) > _LONGEST_SCRIPT:
+            return b""
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfwrap import __version__
 from tfwrap.base.errors import TfwrapError, UsageError
 
 COMMANDS = {
     "setup": "Write the terraform and tofu shims.",
     "check": "Report what a release would do to a configuration.",
     "which": "Show the release that would run here, and why.",
-    "upgrade": "Move the pin or the lock to the newest clean release.",
+    "upgrade": "Rehearse newer releases, and move to the newest that agrees.",
     "pin": "Set this project's release.",
     "lock": "Record the release and its checksums in .tfwrap.lock.",
     "use": "Set your default release.",
@@ -59,14 +58,14 @@ app = typer.Typer(cls=_Commands, no_args_is_help=True, **_PLAIN)
 def _top(version: Annotated[bool, typer.Option("--version", help="Show tfwrap's own version.")] = False) -> None:
     """A drop-in terraform and tofu that picks, verifies and checks the release before it runs."""
     if version:
-        print(f"tfwrap {__version__}")
+        import_module("tfwrap.cli.version").show()
         raise typer.Exit
 
 
 def run() -> None:
     gc.disable()  # every command is short, and collecting a large tree of blocks is slow
     args, passed = sys.argv[1:], None
-    if "--" in args and args[0] in ("check", "bisect", "which"):
+    if "--" in args and args[0] in ("check", "bisect", "which", "upgrade"):
         args, passed = args[: args.index("--")], args[args.index("--") + 1 :]
     try:
         app(args, prog_name="tfwrap", obj=passed)

@@ -5,10 +5,10 @@ import typer
 from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import parse_version
-from tfwrap.binaries.system import identify, is_shim
+from tfwrap.binaries.system import identify, is_managers_script, is_shim
 from tfwrap.cli.common import ToolOption, named_tool, new_session, say
 from tfwrap.facts.managers import is_program
-from tfwrap.workflows.project import Project
+from tfwrap.workflows.session import Root
 
 
 def command(
@@ -22,15 +22,16 @@ def command(
     source = world.absolute(path)
     if not is_program(world, source):
         raise UsageError(f"{path} is not an executable file")
-    if is_shim(world, source):
-        raise UsageError(f"{path} is a version manager's shim; give the binary that it runs")
+    if is_shim(source) and (version is None or is_managers_script(source)):
+        raise UsageError(f"{path} is a version manager's shim, or another program; give the binary itself")
     release = parse_version(version or "")
     if version and release is None:
         raise UsageError(f"--version takes a full release number such as 1.9.8, not {version[:60]!r}")
     identity = identify(world, source)
     if (release := release or (identity and identity[1])) is None:
         raise UsageError(f"`{path} version` names no Terraform or OpenTofu release; say which it is with --version")
-    store = Project(session, named_tool(tool) or (identity[0] if identity else TERRAFORM), world.cwd).machine.store
+    its_tool, _ = identity or (TERRAFORM, None)
+    store = session.releases(Root(named_tool(tool) or its_tool, world.cwd)).machine.store
     with open(source, "rb") as file:
         chunks = iter(lambda: file.read(2**20), b"")
         binary = store.install(release, lambda draft: store.write_binary(draft, chunks), replace=True)

@@ -13,7 +13,7 @@ from tfwrap.cli.common import DirectoriesArgument, RecursiveOption, ToolOption, 
 from tfwrap.report import table, text
 from tfwrap.workflows.check import check_root
 from tfwrap.workflows.findings import RootReport
-from tfwrap.workflows.roots import find_roots, spread
+from tfwrap.workflows.roots import find_roots, has_configuration, spread
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
     """
     session = new_session()
     roots = find_roots(session, directories or ["."], named_tool(tool), recursive=recursive)
-    empty = [path for each, path in roots if not session.world.names(path, each.suffixes) and not context.obj]
+    empty = [root.directory for root in roots if not has_configuration(session, root) and not context.obj]
     if empty or not roots:
         advice = "" if recursive else "; --recursive looks in its subdirectories"
         raise UsageError(

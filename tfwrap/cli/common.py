@@ -2,22 +2,20 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
+from tfwrap.base import debug
 from tfwrap.base.errors import UsageError
 from tfwrap.base.text import printable
 from tfwrap.base.tools import BY_NAME, Tool
-from tfwrap.base.versions import Version, newest_first
 from tfwrap.base.world import World
-from tfwrap.facts.invocation import read_invocation
+from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.version_spec import VersionSpec, parse_spec
 from tfwrap.report.progress import progress_bar
-from tfwrap.workflows.project import Project
 from tfwrap.workflows.roots import tool_for
-from tfwrap.workflows.session import Session
+from tfwrap.workflows.session import Root, Session
 
 ToolOption = Annotated[
     Literal["terraform", "opentofu", "tofu"] | None,
@@ -30,6 +28,8 @@ DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR].
 
 
 def new_session() -> Session:
+    if os.environ.get(debug.VARIABLE):
+        debug.send_to(lambda line: remark(f"debug: {line}"))
     return Session(World(dict(os.environ), os.getcwd()), progress_bar)
 
 
@@ -37,25 +37,19 @@ def named_tool(name: str | None) -> Tool | None:
     return BY_NAME[name] if name else None
 
 
-def project_here(tool: str | None, args: Sequence[str] | None = None) -> Project:
-    session = new_session()
-    invocation = None if args is None else read_invocation(args, session.world)
+def root_here(session: Session, tool: str | None, invocation: Invocation | None = None) -> Root:
+    """The working directory, or the command's. What is wrong with its settings is said."""
     directory = invocation.directory if invocation else session.world.cwd
-    project = Project(session, named_tool(tool) or tool_for(session.world, directory), directory, invocation)
-    for complaint in project.complaints:
+    root = Root(named_tool(tool) or tool_for(session.world, directory), directory)
+    for complaint in session.complaints(root):
         remark(f"warning: {complaint}")
-    return project
+    return root
 
 
 def spec_from(text: str) -> VersionSpec:
     if (spec := parse_spec(text.strip())) is None:
         raise UsageError(f"cannot read {text[:60]!r} as a version; write 1.9.8, 1.9, latest or a constraint")
     return spec
-
-
-def best_match(spec: VersionSpec, versions: set[Version]) -> Version | None:
-    matches = [version for version in newest_first(versions) if spec.allows(version)]
-    return matches[-1 if spec.oldest else 0] if matches else None
 
 
 def home_of(world: World) -> str:

@@ -6,10 +6,13 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.cli import common
-from tfwrap.facts.pins import Pin
-from tfwrap.workflows.project import Project
-from tfwrap.workflows.resolve import choose, keep
+from tfwrap.facts.lock import find_lock
+from tfwrap.report.choice import one_line
+from tfwrap.workflows import choosing
+from tfwrap.workflows.named_releases import release_to_install
+from tfwrap.workflows.offers import requested_offer
 from tfwrap.workflows.roots import find_roots
+from tfwrap.workflows.session import Root, Session
 
 
 def command(
@@ -18,43 +21,34 @@ def command(
     tool: common.ToolOption = None,
 ) -> None:
     """With no version, it installs the release that this project would run on."""
-    if wanted and not recursive:
-        project = common.project_here(tool)
-        for version in [release_for(project, text) for text in wanted]:
-            common.say(_outcome(project, _asking(project).obtain(version)))
-        return
     session = common.new_session()
+    if wanted and not recursive:
+        root = common.root_here(session, tool)
+        versions = [release_to_install(session, root, common.spec_from(text)) for text in wanted]
+        for version in versions:
+            common.say(_install(session, root, version))
+        return
     failed = False
     for root in find_roots(session, wanted or ["."], common.named_tool(tool), recursive=recursive):
-        lead = f"{session.world.shown(root[1])}: " if recursive else ""
+        lead = f"{session.world.shown(root.directory)}: " if recursive else ""
         try:
-            project = _asking(Project(session, *root))
-            choice = choose(project)
-            if choice.notice:
-                common.remark(lead + choice.notice)
-            common.say(lead + _outcome(project, project.obtain(choice.version, choice.binary)))
-            keep(project, choice)
+            _install_own_release(session, root, lead)
         except TfwrapError as error:
             common.remark(f"error: {lead}{error}")
             failed = True
     raise typer.Exit(failed)
 
 
-def release_for(project: Project, text: str) -> Version:
-    """Only the words that speak of the project are weighed against it."""
-    spec = common.spec_from(text)
-    if spec.text.lower() in ("latest", "latest-allowed", "min-required"):
-        project.pin = Pin(spec, "the command line")
-        return choose(_asking(project), afresh=True).version
-    if version := spec.exact or common.best_match(spec, project.listed()):
-        return version
-    raise TfwrapError(f"no {project.tool.title} release matches {text}; see `tfwrap list --remote`")
+def _install_own_release(session: Session, root: Root, lead: str) -> None:
+    choice = choosing.choose_release(session, root, None, requested_offer)
+    announcement = choosing.announce(session, root, choice)
+    if announcement:
+        common.remark(lead + one_line(announcement))
+    common.say(lead + _install(session, root, choice.version, choice.binary))
+    choosing.keep_choice(session, root, choice)
 
 
-def _asking(project: Project) -> Project:
-    project.settings = project.settings._replace(auto_install=True)
-    return project
-
-
-def _outcome(project: Project, binary: Binary) -> str:
-    return f"{project.tool.title} {binary.version} is at {binary.path}"
+def _install(session: Session, root: Root, version: Version, found: Binary | None = None) -> str:
+    lock = find_lock(session.world, root.tool, root.directory)
+    binary = session.releases(root).install(version, lock, found)
+    return f"{root.tool.title} {binary.version} is at {binary.path}"

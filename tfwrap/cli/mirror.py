@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from tfwrap.binaries.mirror import write_index, write_release
-from tfwrap.cli.common import ToolOption, project_here, say
-from tfwrap.cli.install import release_for
+from tfwrap.cli.common import ToolOption, new_session, root_here, say, spec_from
 from tfwrap.report.progress import progress_bar
+from tfwrap.workflows.named_releases import release_to_install
 
 
 def command(
@@ -18,9 +18,11 @@ def command(
     tool: ToolOption = None,
 ) -> None:
     """Serve DIR with any web server, or name it in TFWRAP_MIRROR. Running it again adds to it."""
-    project = project_here(tool)
-    folder = project.world.absolute(f"{directory}/{project.tool.command}")
-    for version in [release_for(project, text) for text in wanted]:
-        for name in write_release(project.server, version, folder, platform, progress_bar):
+    session = new_session()
+    root = root_here(session, tool)
+    folder = session.world.absolute(f"{directory}/{root.tool.command}")
+    versions = [release_to_install(session, root, spec_from(text)) for text in wanted]
+    for version in versions:
+        for name in write_release(session.releases(root).server, version, folder, platform, progress_bar):
             say(f"mirrored {name}")
-        write_index(project.tool, folder)
+        write_index(root.tool, folder)

@@ -5,9 +5,10 @@ import typer
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
-from tfwrap.cli.common import ToolOption, project_here, remark, say, spec_from
-from tfwrap.facts.pins import pins, rewrite
-from tfwrap.workflows.resolve import choose
+from tfwrap.base.world import World
+from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
+from tfwrap.facts.pins import Pin, pins, rewrite
+from tfwrap.workflows.choosing import choose_release
 
 
 def command(
@@ -15,23 +16,38 @@ def command(
     tool: ToolOption = None,
 ) -> None:
     """It changes the pin file in this directory, keeping its other lines, or writes a new one."""
-    project = project_here(tool)
-    world = project.world
-    spec = spec_from(version or str(choose(project).version))
+    session = new_session()
+    world = session.world
+    root = root_here(session, tool)
+    spec = spec_from(version or str(choose_release(session, root).version))
     value = str(spec.exact or spec.text)
-    path = os.path.join(project.directory, project.tool.pin_file)
+    path = os.path.join(root.directory, root.tool.pin_file)
     try:
-        found = list(pins(world, project.tool, project.directory))
+        found = list(pins(world, root.tool, root.directory))
     except TfwrapError:
         found = []  # an unreadable pin is a good reason to write a new one
-    here = next((pin for pin in found if os.path.dirname(pin.path) == project.directory), None)
+    here = _editable_in(root.directory, found)
     # Other tools read those files too, and only an exact release means the same to all of them.
-    if here and (here.path == path or (spec.exact and not here.path.endswith(".hcl"))):
+    if here and (here.path == path or spec.exact):
         rewrite(here, value)
         path = here.path
     else:
-        comments = [line for line in (world.read(path) or b"").splitlines() if line.lstrip().startswith(b"#")]
-        replace_file(path, b"\n".join([*comments, value.encode(), b""]))
-    say(f"pinned {project.tool.title} {value} in {world.shown(path)}")
+        _write_own_file(world, path, value)
+    say(f"pinned {root.tool.title} {value} in {world.shown(path)}")
     if found and not found[0].path:
         remark(f"{found[0].source} is set, and wins over that file")
+
+
+def _editable_in(directory: str, found: list[Pin]) -> Pin | None:
+    """The file that wins, if it is this directory's own."""
+    for pin in found:
+        if pin.path:
+            is_here = os.path.dirname(pin.path) == directory
+            return pin if is_here and not pin.changed_with else None
+    return None
+
+
+def _write_own_file(world: World, path: str, value: str) -> None:
+    old_lines = (world.read(path) or b"").splitlines()
+    comments = [line for line in old_lines if line.lstrip().startswith(b"#")]
+    replace_file(path, b"\n".join([*comments, value.encode(), b""]))

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tfwrap.base.errors import UsageError
-from tfwrap.cli.common import JsonOption, ToolOption, named_tool, print_json, project_here, spec_from
+from tfwrap.cli.common import JsonOption, ToolOption, named_tool, new_session, print_json, root_here, spec_from
 from tfwrap.report import table
 from tfwrap.report.rules import describe_rule, ranges, rule_fields
 from tfwrap.rules.catalogue import load_catalogue
@@ -20,8 +20,9 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Your own rules are validated and included."""
-    project = project_here(tool)
-    catalogue = load_catalogue(project.world, project.settings.rules)
+    session = new_session()
+    root = root_here(session, tool)
+    catalogue = load_catalogue(session.world, session.settings(root).rules)
     chosen = list(catalogue.gates if gates else catalogue.rules)
     if name:
         known = {rule.id: rule for rule in (*catalogue.rules, *catalogue.gates)}
@@ -36,7 +37,7 @@ def command(
     elif version:
         if (release := spec_from(version).exact) is None:
             raise UsageError("--version takes a full release number such as 1.9.8")
-        chosen = [rule for rule in chosen if rule.affects(project.tool, release)]
+        chosen = [rule for rule in chosen if rule.affects(root.tool, release)]
     elif only := named_tool(tool):
         chosen = [rule for rule in chosen if rule.affected.get(only.name)]
     if as_json:

@@ -6,7 +6,7 @@ import typer
 
 from tfwrap.addresses.arguments import judge_for
 from tfwrap.addresses.grammar import spell
-from tfwrap.cli.common import ToolOption, project_here, remark
+from tfwrap.cli.common import ToolOption, new_session, remark, root_here
 from tfwrap.rules.patterns import glob
 
 _MOST = 200_000
@@ -17,8 +17,9 @@ def command(
     tool: ToolOption = None,
 ) -> None:
     """From the configuration and the local state. Keys that depend on values are left out."""
-    project = project_here(tool)
-    addresses = list(islice(judge_for(project.world, project.config).root.addresses(), _MOST + 1))
+    session = new_session()
+    root = root_here(session, tool)
+    addresses = list(islice(judge_for(session.world, session.configuration(root)).root.addresses(), _MOST + 1))
     wanted = pattern if "*" in pattern or "?" in pattern else f"*{pattern}*"
     addresses.sort(
         key=lambda address: [(kind, name, type(key).__name__, 0 if key is None else key) for kind, name, key in address]

@@ -1,20 +1,32 @@
 import typer
 
-from tfwrap.cli.common import JsonOption, ToolOption, print_json, project_here, say
-from tfwrap.workflows.resolve import choose
+from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, root_here, say
+from tfwrap.facts.invocation import read_invocation
+from tfwrap.report.choice import reasons
+from tfwrap.workflows.shim_release import shim_release
 
 
 def command(context: typer.Context, tool: ToolOption = None, as_json: JsonOption = False) -> None:
     """For any command, or for the one after `--`. Nothing is downloaded or remembered."""
-    project = project_here(tool, context.obj)
-    choice = choose(project)
-    binary = choice.binary or project.machine.find(choice.version)
+    session = new_session()
+    invocation = None
+    if context.obj is not None:
+        invocation = read_invocation(context.obj, session.world)
+    root = root_here(session, tool, invocation)
+    choice = shim_release(session, root, invocation)
+    binary = choice.binary or session.releases(root).machine.find(choice.version)
     if as_json:
-        found = {"path": binary and binary.path, "installed_by": binary and binary.origin}
-        chosen = {"tool": project.tool.name, "version": str(choice.version), "source": choice.source}
-        print_json(chosen | found | {"reasons": choice.reasons})
+        fields = {
+            "tool": root.tool.name,
+            "version": str(choice.version),
+            "source": choice.source,
+            "path": binary and binary.path,
+            "installed_by": binary and binary.origin,
+            "reasons": reasons(choice),
+        }
+        print_json(fields)
         return
-    say(f"{project.tool.title} {choice.version}")
+    say(f"{root.tool.title} {choice.version}")
     say(binary.path if binary else "not installed yet")
-    for reason in choice.reasons:
+    for reason in reasons(choice):
         say(f"  - {reason}")

@@ -111,7 +111,7 @@ def read_invocation(args: Sequence[str], world: World, start: str | None = None)
     directory = start or world.cwd
     if options.chdir:
         directory = os.path.join(directory, options.chdir)
-    directory = world.real_folder(directory) or os.path.abspath(directory)
+    directory = world.enter(directory) or os.path.abspath(directory)
 
     names = _subcommand_names(args[options.end :])
     subcommand = " ".join(names)

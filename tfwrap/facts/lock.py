@@ -9,7 +9,7 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version, parse_version
-from tfwrap.base.world import World, upwards
+from tfwrap.base.world import World
 
 LOCK_FILE = ".tfwrap.lock"
 FORMAT = 1
@@ -49,8 +49,11 @@ def read_locks(world: World, path: str) -> dict[Tool, Lock]:
 
 
 def find_lock(world: World, tool: Tool, directory: str) -> Lock | None:
-    found = (read_locks(world, os.path.join(folder, LOCK_FILE)).get(tool) for folder in upwards(directory))
-    return next(filter(None, found), None)
+    for folder in world.project_folders(directory):
+        locks = read_locks(world, os.path.join(folder, LOCK_FILE))
+        if tool in locks:
+            return locks[tool]
+    return None
 
 
 def write_lock(world: World, tool: Tool, lock: Lock) -> None:

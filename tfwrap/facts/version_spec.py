@@ -16,15 +16,11 @@ class VersionSpec(NamedTuple):
     exact: Version | None = None
     oldest: bool = False  # it asks for the oldest release that is allowed
     system: bool = False  # it asks for the binary on PATH
+    follows_project: bool = False  # required_version narrows it, wherever it is typed
 
     @property
     def needs_requirement(self) -> bool:
         return self.text.strip().lower() == "min-required"
-
-    @property
-    def follows_project(self) -> bool:
-        """Whether the value speaks of the project's required_version, wherever it is typed."""
-        return self.needs_requirement or self.text.strip().lower() in ("latest", "latest-allowed")
 
 
 def _stable(version: Version) -> bool:
@@ -39,21 +35,44 @@ def parse_spec(text: str, *, constraint_only: bool = False) -> VersionSpec | Non
     word = text.strip().lower()
     if len(word) > _MAX_LENGTH:
         return None
-    if version := parse_version(word.removeprefix("=")):
+    version = parse_version(word.removeprefix("prefix:").removeprefix("="))
+    if version:
         return VersionSpec(text, version.__eq__, version)
-    if not constraint_only:
-        if word in ("latest", "latest-stable", "latest-allowed", "min-required", "system"):
-            return VersionSpec(text, _stable, oldest=word == "min-required", system=word == "system")
-        if word == "latest-pre":
-            return VersionSpec(text, lambda _: True)
-        if word.startswith(("latest:", "min:")):
-            return _matching(text, text.strip().partition(":")[2].strip(), oldest=word.startswith("min:"))
-        if match := re.fullmatch(r"(?:prefix:)?v?(\d+(?:\.\d+)?)(?:\.[x*])?", word, re.ASCII):
-            start = tuple(map(int, match[1].split(".")))
-            return VersionSpec(text, lambda release: release.core[: len(start)] == start and _stable(release))
-    if constraint := parse_constraint(word):
-        return VersionSpec(text, lambda release: constraint.allows(release) and _stable(release), constraint.exact)
+    if constraint_only:
+        return _constraint(text, word)
+    return _keyword(text, word) or _prefix(text, word) or _constraint(text, word)
+
+
+def _keyword(text: str, word: str) -> VersionSpec | None:
+    if word in ("latest", "latest-allowed"):
+        return VersionSpec(text, _stable, follows_project=True)
+    if word == "latest-stable":
+        return VersionSpec(text, _stable)
+    if word == "latest-pre":
+        return VersionSpec(text, lambda _: True)
+    if word == "min-required":
+        return VersionSpec(text, _stable, oldest=True, follows_project=True)
+    if word == "system":
+        return VersionSpec(text, _stable, system=True)
+    if word.startswith(("latest:", "min:")):
+        pattern = text.strip().partition(":")[2].strip()
+        return _matching(text, pattern, oldest=word.startswith("min:"))
     return None
+
+
+def _prefix(text: str, word: str) -> VersionSpec | None:
+    match = re.fullmatch(r"(?:prefix:)?v?(\d+(?:\.\d+)?)(?:\.[x*])?", word, re.ASCII)
+    if match is None:
+        return None
+    start = tuple(map(int, match[1].split(".")))
+    return VersionSpec(text, lambda release: release.core[: len(start)] == start and _stable(release))
+
+
+def _constraint(text: str, word: str) -> VersionSpec | None:
+    constraint = parse_constraint(word)
+    if constraint is None:
+        return None
+    return VersionSpec(text, lambda release: constraint.allows(release) and _stable(release), constraint.exact)
 
 
 def _matching(text: str, pattern: str, *, oldest: bool) -> VersionSpec | None:

@@ -6,15 +6,30 @@ from tfwrap.workflows.call import Decision
 
 
 def render(decision: Decision, *, colour: bool) -> str:
-    parts = [render_message(message, colour=colour) for message in decision.notices]
+    notices = list(decision.notices)
+    if decision.announcement:
+        from tfwrap.report.choice import one_line
+
+        notices.insert(0, Message("", one_line(decision.announcement)))
+    parts = [render_message(message, colour=colour) for message in notices]
     if decision.findings:
         from tfwrap.report import text
 
         parts.append(text.render(decision.findings, colour=colour, chosen_by=decision.choice.source))
     parts += [render_message(message, colour=colour) for message in decision.addresses.messages]
     if decision.stop:
+        parts += _way_out(decision)
         parts.append(f"tfwrap: {decision.root.tool.command} was not run. TFWRAP_CHECKS=warn runs it anyway.\n")
     return "".join(parts)
+
+
+def _way_out(decision: Decision) -> list[str]:
+    """No finding moves a project, so its owner is told how to."""
+    for finding in decision.findings:
+        if finding.severity == "error" and finding.clean_releases:
+            nearest = finding.clean_releases[0]
+            return [f"tfwrap: to change this project's release, run `tfwrap upgrade --to {nearest}`.\n"]
+    return []
 
 
 def render_message(message: Message, *, colour: bool) -> str:

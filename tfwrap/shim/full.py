@@ -2,13 +2,14 @@
 
 import gc
 import os
+import stat
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 from tfwrap import warm
-from tfwrap.base import cache, stamps
+from tfwrap.base import cache, debug, stamps
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.text import printable, wants_colour
 from tfwrap.base.tools import BY_NAME, Tool
@@ -16,7 +17,7 @@ from tfwrap.base.world import World
 from tfwrap.binaries.system import PROBING
 from tfwrap.report.call import render
 from tfwrap.report.progress import progress_bar
-from tfwrap.workflows.call import binary_for, decide, installed_binary
+from tfwrap.workflows.call import binary_for, decide, guard_terragrunts_probe, installed_binary
 from tfwrap.workflows.session import Session
 
 STOPPED = 1  # never 2, which `plan -detailed-exitcode` uses for "changes present"
@@ -48,9 +49,13 @@ def run(command: str, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
 
 def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     world = World(environ, os.getcwd())
+    if world.env(debug.VARIABLE):
+        debug.send_to(lambda line: _say(f"tfwrap: debug: {printable(line)}\n"))
+        world.repeatable = False  # so that every call explains itself
     if world.env("COMP_LINE"):
         _complete(tool, args, world)
     session = Session(world, progress_bar)
+    guard_terragrunts_probe(session, tool, args, output_discarded=_output_is_discarded())
     decision = decide(session, tool, args)
     has_text = bool(decision.notices or decision.findings or decision.addresses.messages)
     colour = has_text and wants_colour(world, 2) and not decision.invocation.enabled("no-color")
@@ -63,6 +68,19 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     if environ == world.environ:
         _record(world, tool, args, (binary, words, said, os.isatty(2)))
     warm.become(binary, tool.command, [args[word] if isinstance(word, int) else word for word in words], environ)
+
+
+def _output_is_discarded() -> bool:
+    """The null device is the one character device that is not a terminal."""
+    try:
+        is_device = stat.S_ISCHR(os.fstat(1).st_mode)
+    except OSError:
+        return True
+    try:
+        os.get_terminal_size(1)
+    except OSError:
+        return is_device
+    return False
 
 
 def _complete(tool: Tool, args: Sequence[str], world: World) -> NoReturn:

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.base.versions import Version, newest_first
+from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import GUARDED, read_invocation
 from tfwrap.facts.version_spec import parse_spec
 from tfwrap.language.blocks import Place
 from tfwrap.rules.engine import Engine, short
+from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.findings import Reported, RootReport, describe, locate
-from tfwrap.workflows.project import Project
-from tfwrap.workflows.resolve import choose
+from tfwrap.workflows.mismatches import lock_mismatch, plan_mismatch
+from tfwrap.workflows.named_releases import release_to_check
 from tfwrap.workflows.session import Root, Session
 
 
@@ -20,35 +21,36 @@ def check_root(session: Session, root: Root, *, wanted: str | None, args: Sequen
     invocation = None if args is None else read_invocation(args, world, directory)
     report = RootReport(world.shown(directory), tool.name)
     try:
-        project = Project(session, tool, invocation.directory if invocation else directory, invocation)
+        if invocation:
+            root = Root(tool, invocation.directory)
+        mismatches = []
         if wanted:
-            version = _release(project, wanted)
-            report = report._replace(source="--version", current=_current(project))
+            spec = parse_spec(wanted)
+            if spec is None:
+                raise UsageError(
+                    f"--version {wanted[:60]} names no {tool.title} release that is known; give one in full"
+                )
+            version = release_to_check(session, root, spec)
+            report = report._replace(source="--version", current=_current(session, root))
         else:
-            choice = choose(project, online=False, guess=True)
+            choice = predict_release(session, root, invocation)
             version, report = choice.version, report._replace(source=choice.source)
-        engine = project.command_engine
-        if project.complaints:
-            raise UsageError(project.complaints[0].rpartition("; ")[0])
+            mismatches += lock_mismatch(session, root, choice)
+        mismatches += plan_mismatch(session, root, invocation, version)
+        engine = session.engine(root, invocation)
+        if session.complaints(root):
+            raise UsageError(session.complaints(root)[0].rpartition("; ")[0])
     except TfwrapError as error:
         return report._replace(error=str(error), misuse=isinstance(error, UsageError))
     guarded = invocation is None or invocation.operation in GUARDED
     findings = [describe(engine, finding, version) for finding in engine.findings(version, notes=True) if guarded]
-    findings += [note for note in _observations(engine, version) if note.rule not in project.settings.ignore]
-    return report._replace(version=str(version), findings=tuple(findings))
+    findings += [note for note in _observations(engine, version) if note.rule not in session.settings(root).ignore]
+    return report._replace(version=str(version), findings=(*mismatches, *findings))
 
 
-def _release(project: Project, wanted: str) -> Version:
-    spec = parse_spec(wanted)
-    known = newest_first({*project.catalogue.releases(project.tool), *project.last_listed()})
-    if version := spec and (spec.exact or next(filter(spec.allows, known), None)):
-        return version
-    raise UsageError(f"--version {wanted} names no {project.tool.title} release that is known; give one in full")
-
-
-def _current(project: Project) -> str:
+def _current(session: Session, root: Root) -> str:
     try:
-        return str(choose(project, online=False, guess=True).version)
+        return str(predict_release(session, root).version)
     except TfwrapError:
         return ""
 

@@ -1,20 +1,225 @@
 """The release for a root module: gathering what selection needs, and remembering what it chose."""
 
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from tfwrap.base import debug
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
-from tfwrap.facts.history import LastRun, remember
+from tfwrap.binaries.store import Binary
+from tfwrap.facts.history import project_directory, recall, remember
 from tfwrap.facts.invocation import Invocation
-from tfwrap.workflows.project import Project
-from tfwrap.workflows.resolve import Choice, basis_of, choose
+from tfwrap.facts.lock import find_lock
+from tfwrap.facts.pins import Pin, default_pin, terragrunt_constraint, winning_pin
+from tfwrap.selection import remembering, steps
+from tfwrap.selection.choice import Candidate, Choice, Origin, chosen
+from tfwrap.selection.first_choice import NothingAllowed, first_choice, possible_releases
+from tfwrap.selection.objections import HasFindings
+from tfwrap.selection.request import Request, limit_of_requirement, limit_of_terragrunt
+from tfwrap.selection.sources import Offer, Options, Standing
+from tfwrap.workflows.offers import Offering, installed_offer, live_offer, predicted_offer, requested_offer
 from tfwrap.workflows.session import Root, Session
 
+if TYPE_CHECKING:
+    from tfwrap.rules.engine import Engine
+    from tfwrap.rules.rule import Finding
 
-def choose_release(session: Session, root: Root, invocation: Invocation | None = None) -> Choice:
-    return choose(Project(session, *root, invocation))
+
+def choose_release(
+    session: Session, root: Root, invocation: Invocation | None = None, offering: Offering = live_offer
+) -> Choice:
+    """The release that this command runs on. The server is asked only if the project has none yet."""
+    request = read_request(session, root, invocation)
+    options = read_options(session, root, invocation, partial(offering, session, root, request))
+    written = request.pin
+    if written and written.fallbacks:
+        request = read_request(session, root, invocation, steps.usable_pin(written, options))
+    choice = steps.pinned_release(request, session.releases(root).machine.first_on_path)
+    choice = choice or _floating(session, root, invocation, request, options)
+    if written and request.spec is not written.spec:
+        choice = choice._replace(unobtainable=written.spec.text)
+    debug.log(f"release: {root.tool.title} {choice.version}, by {choice.origin.name} ({choice.source})")
+    return choice
 
 
 def predict_release(session: Session, root: Root, invocation: Invocation | None = None) -> Choice:
-    return choose(Project(session, *root, invocation), online=False, guess=True)
+    """What the shim would choose, from what is known with no network."""
+    try:
+        return choose_release(session, root, invocation, predicted_offer)
+    except NothingAllowed as error:
+        request = read_request(session, root, invocation)
+        if not (error.contradictory and request.pin):
+            raise
+        # The rules then show the constraint that the pin is at odds with, at its line.
+        options = read_options(session, root, invocation, partial(predicted_offer, session, root, request))
+        return _without_limits(request, read_standing(session, root, invocation), options)
+
+
+def installed_release(session: Session, root: Root, invocation: Invocation | None = None) -> Choice:
+    """What the shim would choose if nothing could be downloaded."""
+    return choose_release(session, root, invocation, installed_offer)
+
+
+def fresh_release(session: Session, root: Root, pin: Pin) -> Choice:
+    """A first choice for this value, whatever the project has now."""
+    request = read_request(session, root, None, pin)
+    options = read_options(session, root, None, partial(requested_offer, session, root, request))
+    return first_choice(request, options, state_writer(session, root, None))
+
+
+def keep_choice(session: Session, root: Root, choice: Choice, invocation: Invocation | None = None) -> None:
+    """For a command that is about to run."""
+    before = recall(session.world, root.tool, root.directory)
+    if remembering.writes_state(invocation):
+        choice = _with_default(session, root, choice)
+    after = remembering.after_command(before, choice, invocation)
+    if after.last_ran:
+        remember(session.world, root.tool, root.directory, after)
 
 
 def remember_upgrade(session: Session, root: Root, version: Version) -> None:
-    remember(session.world, root.tool, LastRun(version, basis_of(Project(session, *root)), root.directory))
+    """Call it once the pins and the lock are written."""
+    edited = Session(session.world.with_overlay({}))
+    choice = chosen(Candidate(version, Origin.UPGRADE, ""), read_request(edited, root, None))
+    memory = recall(edited.world, root.tool, root.directory)
+    after = remembering.after_upgrade(memory, _with_default(edited, root, choice))
+    remember(edited.world, root.tool, root.directory, after)
+    session.world.forget(session.world.writable_home or "")
+
+
+def forget_default(session: Session, root: Root) -> None:
+    """So that `use` takes effect here, even when it names the default that this project had left."""
+    memory = recall(session.world, root.tool, root.directory)
+    if memory.default:
+        remember(session.world, root.tool, root.directory, memory._replace(default=""))
+
+
+def announce(
+    session: Session, root: Root, choice: Choice, invocation: Invocation | None = None
+) -> remembering.Announcement | None:
+    writer = state_writer(session, root, invocation) if remembering.concerns_project(invocation) else None
+    memory = recall(session.world, root.tool, root.directory)
+    return remembering.announcement(choice, memory, lock_candidate(session, root), writer, invocation)
+
+
+def binary_of(session: Session, root: Root, choice: Choice) -> Binary:
+    """It is downloaded if need be. If it cannot be, no other release stands in for it."""
+    lock = find_lock(session.world, root.tool, root.directory)
+    try:
+        return session.releases(root).obtain(choice.version, lock, choice.binary)
+    except TfwrapError as error:
+        if choice.origin not in (Origin.REMEMBERED, Origin.STATE):
+            raise
+        raise TfwrapError(f"{error}. It is this project's release; `tfwrap pin V` gives it another") from None
+
+
+def read_request(session: Session, root: Root, invocation: Invocation | None, pin: Pin | None = None) -> Request:
+    """The configuration is read only for a pin that leaves a choice."""
+    world = session.world
+    pin = pin or winning_pin(world, root.tool, root.directory)
+    if pin and (pin.spec.exact or pin.spec.system):
+        return Request(root.tool, pin)
+    config = session.configuration(root, invocation)
+    in_root = config.root.folder.requirements
+    limits = [limit_of_requirement(world, each, in_root=each in in_root) for each in config.requirements]
+    unit = session.unit(root._replace(directory=project_directory(root.directory)))
+    if constraint := terragrunt_constraint(world, root.directory, unit):
+        limits.append(limit_of_terragrunt(constraint))
+    default = None if pin else default_pin(world, root.tool, root.directory)
+    request = Request(root.tool, pin, tuple(limits), default, bool(config.root.folder.files))
+    left = [limit_of_requirement(world, each, in_root=False) for each in session.loader.left_by_init(config)]
+    narrowed = request._replace(limits=(*limits, *left))
+    if left and narrowed.allows_any(possible_releases(narrowed, session.catalogue(root).releases(root.tool))):
+        return narrowed
+    return request
+
+
+def lock_candidate(session: Session, root: Root) -> Candidate | None:
+    lock = find_lock(session.world, root.tool, root.directory)
+    return lock and Candidate(lock.version, Origin.LOCK, session.world.shown(lock.path))
+
+
+def state_writer(session: Session, root: Root, invocation: Invocation | None) -> Version | None:
+    from tfwrap.facts import state
+
+    path = state.local_state_path(session.configuration(root, invocation), invocation, session.world)
+    return state.state_writer(path, session.world)
+
+
+def _floating(
+    session: Session, root: Root, invocation: Invocation | None, request: Request, options: Options
+) -> Choice:
+    standing = read_standing(session, root, invocation)
+    upgrades = invocation is not None and invocation.subcommand == "init" and invocation.replaces_modules
+    step = steps.upgraded_release if upgrades else steps.floating_release
+    try:
+        return step(request, standing, options)
+    except NothingAllowed as error:
+        if not error.contradictory or _enforces_limits(invocation):
+            raise
+        return _without_limits(request, standing, options)
+
+
+def _enforces_limits(invocation: Invocation | None) -> bool:
+    from tfwrap.rules.engine import REQUIRED_VERSION
+
+    return invocation is None or invocation.operation in REQUIRED_VERSION.commands
+
+
+def _without_limits(request: Request, standing: Standing, options: Options) -> Choice:
+    return steps.floating_release(request._replace(limits=()), standing, options)._replace(limits_set_aside=True)
+
+
+def _with_default(session: Session, root: Root, choice: Choice) -> Choice:
+    """A pin hides the default, but the memory notes it all the same, so that it is not taken for a new one later."""
+    try:
+        default = default_pin(session.world, root.tool, root.directory)
+    except TfwrapError:
+        return choice
+    return choice._replace(request=choice.request._replace(default=default))
+
+
+def read_standing(session: Session, root: Root, invocation: Invocation | None) -> Standing:
+    world = session.world
+    plan = session.saved_plan(invocation)
+    planned = None
+    if plan and plan.version:
+        planned = Candidate(plan.version, Origin.SAVED_PLAN, world.shown(plan.path))
+    return Standing(
+        saved_plan=planned,
+        lock=lock_candidate(session, root),
+        memory=recall(world, root.tool, root.directory),
+        on_path=cache(session.releases(root).machine.first_on_path),
+        state_writer=cache(partial(state_writer, session, root, invocation)),
+    )
+
+
+def read_options(session: Session, root: Root, invocation: Invocation | None, offer: Callable[[], Offer]) -> Options:
+    engine = cache(partial(_engine_for_any_command, session, root, invocation))
+
+    def matches(findings: "list[Finding]") -> HasFindings | None:
+        first_places: dict[str, str] = {}
+        for finding in findings:
+            first_places.setdefault(finding.rule.id, finding.cited(session.world))
+        return HasFindings(tuple(first_places.values())) if first_places else None
+
+    checked = session.settings(root).checks != "off"
+    return Options(
+        offer=cache(offer),
+        known=cache(lambda: session.catalogue(root).releases(root.tool)),
+        is_installed=lambda version: session.releases(root).machine.find(version) is not None,
+        errors_on=lambda version: matches(engine().breaks(version)) if checked else None,
+        doubts_on=lambda version: matches(engine().doubts(version)) if checked else None,
+    )
+
+
+def _engine_for_any_command(session: Session, root: Root, invocation: Invocation | None) -> "Engine":
+    """The release must suit every command, but the variables are this one's."""
+    if invocation is None:
+        return session.engine(root)
+    from tfwrap.rules.context import Context
+    from tfwrap.rules.engine import Engine
+
+    context = Context(session.configuration(root, invocation), session.world, variables_of=invocation)
+    return Engine(session.catalogue(root), context, session.settings(root).ignore)

@@ -10,13 +10,11 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version
-from tfwrap.facts.history import last_run
-from tfwrap.facts.lock import find_lock
-from tfwrap.facts.pins import pins
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.refusals import refuses
 from tfwrap.rules.rule import Hit, Rule, RuleKind
+from tfwrap.selection.choice import Origin
 from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.session import Root, Session
 
@@ -61,17 +59,11 @@ def diagnose(session: Session, root: Root, output: str, release: Version | None)
 
 def established_release(session: Session, root: Root) -> Version | None:
     """The release that this directory runs. One that would only be chosen now did not print the output."""
-    world = session.world
     try:
-        predicted = predict_release(session, root).version
-        pin = next(pins(world, root.tool, root.directory), None)
-        lock = find_lock(world, root.tool, root.directory)
+        choice = predict_release(session, root)
     except TfwrapError:
         return None
-    previous = last_run(world, root.tool, root.directory)
-    if (pin and pin.spec.exact) or lock or (previous and previous.version == predicted):
-        return predicted
-    return None
+    return None if choice.origin is Origin.FIRST_CHOICE else choice.version
 
 
 def flatten(output: str) -> str:

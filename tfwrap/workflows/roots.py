@@ -59,7 +59,7 @@ def _tool_of_unit(world: World, directory: str) -> Tool | None:
 def _asks_for(world: World, tool: Tool, directory: str) -> bool:
     try:
         for pin in pins(world, tool, directory):
-            if not pin.source.startswith("TFWRAP_") and not pin.path.endswith(".hcl"):
+            if not pin.source.startswith("TFWRAP_"):
                 return True
         return find_lock(world, tool, directory) is not None
     except TfwrapError:
@@ -78,7 +78,7 @@ def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recu
     world = session.world
     folders = []
     for top in tops:
-        folder = world.real_folder(world.absolute(top))
+        folder = world.enter(top)
         if folder is None:
             raise UsageError(f"{top} is not a directory")
         folders.append(folder)
@@ -185,8 +185,9 @@ def spread(session: Session, work: Callable[[Session, Item], Result], items: Seq
     from concurrent.futures import ProcessPoolExecutor
 
     world = session.world
+    known = (world.environ, world.cwd, world.cached, world.typed_paths, world.overlay)
     try:
-        pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(world.environ, world.cwd, world.cached))
+        pool = ProcessPoolExecutor(workers, initializer=_start, initargs=known)
     except (OSError, NotImplementedError):  # as in a container with no /dev/shm
         return [work(session, item) for item in items]
     chunk = max(len(items) // (8 * workers), 1)
@@ -198,8 +199,16 @@ def spread(session: Session, work: Callable[[Session, Item], Result], items: Seq
     return results
 
 
-def _start(environ: Mapping[str, str], cwd: str, cached: dict[tuple[str, str], Any]) -> None:
+def _start(
+    environ: Mapping[str, str],
+    cwd: str,
+    cached: dict[tuple[str, str], Any],
+    typed_paths: dict[str, str],
+    overlay: Mapping[str, bytes],
+) -> None:
     world = World(environ, cwd)
+    world.typed_paths = typed_paths
+    world.overlay = overlay
     world.cached = cached
     _worker[:] = [Session(world)]
 

@@ -2,13 +2,9 @@ import json
 
 import pytest
 
-from tests.mirror import stand_in
+from tests.selection.projects import requiring
 
 IMPORT = "import-for-each-single-resource/bad"
-
-
-def requiring(constraint):
-    return {"versions.tf": f'terraform {{\n  required_version = "{constraint}"\n}}\n'}
 
 
 def test_a_floating_pin_stays_off_a_release_that_breaks_it_and_takes_the_fix(box):
@@ -17,7 +13,8 @@ def test_a_floating_pin_stays_off_a_release_that_breaks_it_and_takes_the_fix(box
     box.write(requiring(">= 1.9"))
     first = box.terraform("init")
     assert first.stderr.count("\n") == 1
-    assert "using Terraform 1.9.8: 1.10.0 trips import-for-each-single-resource (main.tf:1)" in first.stderr
+    assert first.stderr.startswith("tfwrap: using Terraform 1.9.8: it is a first choice")
+    assert "1.10.0 matches import-for-each-single-resource (main.tf:1)" in first.stderr
     box.terraform("validate")
     box.mirror.add_stand_ins("1.10.1")
     box.mirror.requests.clear()
@@ -40,11 +37,11 @@ def test_which_shows_the_whole_reasoning_and_downloads_nothing(box):
         "reasons": [
             "the pin is latest (.terraform-version:1)",
             "required_version is >= 1.9 (versions.tf:2)",
-            "1.10.0 trips import-for-each-single-resource (main.tf:1) and is still waiting for its first patch",
-            "1.9.8: it is the newest clean release allowed",
+            "1.10.0 matches import-for-each-single-resource (main.tf:1) and is still waiting for its first patch",
+            "1.9.8: it is a first choice, the newest allowed release that no rule matches",
         ],
     }
-    assert "  - 1.10.0 trips" in box.tfwrap("which").stdout
+    assert "  - 1.10.0 matches" in box.tfwrap("which").stdout
     assert box.installed() == []
 
 
@@ -72,8 +69,8 @@ def test_a_saved_plan_runs_on_the_release_that_wrote_it_with_the_configuration_i
     assert json.loads(box.terraform("show", "-json", "saved").stdout)["terraform_version"] == "1.9.8"
     box.write({"later.tf": 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'})
     result = box.terraform("apply", "saved")
-    assert ("1 added" in result.stdout, result.stderr) == (True, "")
-    assert box.running() == "1.15.5"
+    assert ("1 added" in result.stdout, "error" in result.stderr) == (True, False)
+    assert box.running() == "1.9.8"  # it wrote the state
 
 
 @pytest.mark.parametrize(
@@ -82,9 +79,9 @@ def test_a_saved_plan_runs_on_the_release_that_wrote_it_with_the_configuration_i
         (["1.9.8", "1.10.0", "1.11.0-rc1"], {}, "1.9.8"),
         (["1.9.8", "1.10.0"], requiring(">= 1.10"), "1.10.0"),
         (["1.0.11", "1.1.1"], {}, "1.0.11"),
-        (["1.9.8", "1.10.0"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.0"}'}, "1.9.8"),
+        (["1.9.8", "1.10.0"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.0"}'}, "1.12.0"),
         (["1.9.8", "1.10.0"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.10.0"}'}, "1.10.0"),
-        (["1.5.7", "1.9.8"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.0"}'}, "1.9.8"),
+        (["1.5.7", "1.9.8"], {"terraform.tfstate": '{"version": 4, "terraform_version": "1.12.77"}'}, "1.9.8"),
         (
             ["1.5.7", "1.9.8", "1.10.3"],
             {
@@ -117,7 +114,8 @@ def test_when_init_brings_in_a_module_that_rules_the_choice_out_the_next_command
     source = box.write({f"../module/{name}": text for name, text in requiring("< 1.10").items()}).parent / "module"
     box.write({"main.tf": f'module "m" {{\n  source = "{source}"\n}}\n'})
     assert "Unsupported Terraform Core version" in box.terraform("init", status=1).stderr
-    assert "using Terraform 1.9.8: 1.15.5, which last ran here, is outside" in box.terraform("init").stderr
+    assert "1.15.5, which last ran here, is outside" in box.terraform("init").stderr
+    assert box.running() == "1.9.8"
 
 
 def test_adopting_tfwrap_upgrades_nobody(box):
@@ -169,18 +167,6 @@ def test_a_floating_pin_at_odds_with_required_version_names_both(box):
     assert box.running() == "1.9.8"
 
 
-def test_shims_on_path_are_never_taken_for_the_binary(box):
-    folders = [box.root / name for name in ("tfenv", "mise", "tenv", "wrapper", "real")]
-    box.program(folders[0] / "terraform", b'#!/bin/sh\nexec "$TFENV_ROOT/bin/tfenv" exec "$@"\n')
-    (folders[1] / "terraform").symlink_to(box.program(folders[1] / "mise", stand_in("7.0.0")))
-    box.program(folders[2] / "tenv", b"binary")
-    box.program(folders[2] / "terraform", b"\x7fELF proxy")
-    box.program(folders[3] / "terraform", b'#!/bin/sh\nexec terraform "$@"\n')
-    box.program(folders[4] / "terraform", stand_in("1.5.7"))
-    env = {"PATH": ":".join([box.env["PATH"], *map(str, folders)])}
-    assert box.which(env=env)["path"] == str(folders[4] / "terraform")
-
-
 def test_opentofu_has_its_own_releases_files_and_rules(box):
     box.mirror.add_real("tofu 1.11.5")
     box.copy("provider-for-each/bad", pin="1.5.7")
@@ -188,7 +174,7 @@ def test_opentofu_has_its_own_releases_files_and_rules(box):
         {"more.tf": 'provider "null" {\n  count = 1\n}\n', "more.tofu": "", "x.tf.json": "{", "x.tofu.json": "{}"}
     )
     box.write({".opentofu-version": "latest"})
-    assert box.run("tofu", "init").stderr == ""
+    assert box.run("tofu", "init").stderr.count("\n") == 1
     assert box.tfwrap("tofu", "version").stdout.startswith("OpenTofu v1.11.5")
     assert "provider-for-each" in box.run("tofu", "plan", status=1, env={"TOFUENV_TOFU_VERSION": "1.8.0"}).stderr
 
@@ -203,13 +189,3 @@ def test_opentofu_from_1_12_heeds_only_the_constraints_that_are_about_it(box):
     box.write(requiring("1.5.7"))
     box.write({"language.tf": 'language {\n  compatible_with {\n    opentofu = "< 1.12.4"\n  }\n}\n'})
     assert box.which("--tool", "opentofu")["version"] == "1.12.3"
-
-
-def test_a_last_release_that_is_gone_gives_way_only_when_it_cannot_be_had(box):
-    box.mirror.add_stand_ins("1.5.7")
-    assert box.running() == "1.5.7"
-    box.tfwrap("uninstall", "1.5.7")
-    box.have("1.9.8", real=False)
-    box.mirror.files.clear()
-    assert "1.5.7 was not installed" in box.terraform("version", status=1).stderr
-    assert box.running(env={"TFWRAP_OFFLINE": "1"}) == "1.9.8"

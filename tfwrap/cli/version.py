@@ -1,0 +1,15 @@
+"""`tfwrap --version`."""
+
+from tfwrap import __version__
+from tfwrap.base.tools import TOOLS
+from tfwrap.cli.common import new_session, say
+from tfwrap.rules.catalogue import load_catalogue
+from tfwrap.workflows.evidence import NEWER_CATALOGUE, catalogue_end
+
+
+def show() -> None:
+    catalogue = load_catalogue(new_session().world)
+    ends = [f"{tool.title} {catalogue_end(catalogue, tool)}" for tool in TOOLS]
+    say(f"tfwrap {__version__}")
+    say(f"Its catalogue ends at {' and '.join(ends)}.")
+    say(NEWER_CATALOGUE)

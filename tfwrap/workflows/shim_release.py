@@ -1,0 +1,65 @@
+"""The release that a shim runs: the project's, unless the shim must not choose one at all."""
+
+from functools import partial
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.facts.invocation import Invocation
+from tfwrap.facts.pins import is_user_wide, winning_pin
+from tfwrap.selection import other_tool, steps
+from tfwrap.selection.choice import Choice, Origin
+from tfwrap.workflows.choosing import choose_release, read_options, read_request, read_standing
+from tfwrap.workflows.offers import Offering, installed_offer, live_offer
+from tfwrap.workflows.session import Root, Session
+
+
+def shim_release(
+    session: Session, root: Root, invocation: Invocation | None, offering: Offering = live_offer
+) -> Choice:
+    claim = _other_tools_claim(session, root, invocation)
+    if claim:
+        return _as_without_tfwrap(session, root, invocation, claim)
+    if session.settings(root).frozen:
+        return _frozen_release(session, root, invocation)
+    return choose_release(session, root, invocation, offering)
+
+
+def _other_tools_claim(session: Session, root: Root, invocation: Invocation | None) -> str | None:
+    """A variable, or a saved plan, is a request for this tool."""
+    world = session.world
+    pin = winning_pin(world, root.tool, root.directory)
+    if pin and not is_user_wide(world, pin):
+        return None
+    if session.saved_plan(invocation):
+        return None
+    return other_tool.claim_of_other_tool_alone(world, root.tool, root.directory)
+
+
+def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | None, claim: str) -> Choice:
+    """In a project of the other tool, only what the command would have run with no shim."""
+    if session.settings(root).frozen or not other_tool.ran_without_tfwrap(session.world, root.tool):
+        raise other_tool.wrong_tool(root.tool, claim)
+    request = read_request(session, root, invocation)
+    standing = read_standing(session, root, invocation)
+    options = read_options(session, root, invocation, partial(installed_offer, session, root, request))
+    choice = steps.pinned_release(request, standing.on_path) or steps.users_own_release(request, standing, options)
+    if choice is None:
+        raise other_tool.wrong_tool(root.tool, claim)
+    return choice
+
+
+def _frozen_release(session: Session, root: Root, invocation: Invocation | None) -> Choice:
+    """Only the lock's release, or one that the project names exactly."""
+    request = read_request(session, root, invocation)
+    standing = read_standing(session, root, invocation)._replace(saved_plan=None)
+    options = read_options(session, root, invocation, partial(installed_offer, session, root, request))
+    choice = steps.pinned_release(request, standing.on_path) or steps.fixed_release(request, standing, options)
+    lock = standing.lock
+    if choice and choice.origin is not Origin.SYSTEM_PIN:
+        return choice
+    if choice and lock and choice.version == lock.version:
+        return choice
+    if lock is None:
+        problem = f"this project has no exact pin and no lock for {root.tool.title}"
+    else:
+        problem = f"{lock.version} in {lock.source} {request.objection_to(lock.version) or 'is not the one on PATH'}"
+    raise TfwrapError(f"the setting `frozen` is on, and {problem}; run `tfwrap lock`, and commit the file")
