@@ -84,7 +84,9 @@ def _signature_for_everything():
     permissions, services, resources, expiry, version = "rwdlac", "b", "sco", "2100-01-01T00:00:00Z", "2019-12-12"
     signed = "\n".join([ACCOUNT, permissions, services, resources, "", expiry, "", "", version, ""])
     signature = base64.b64encode(hmac.digest(base64.b64decode(ACCOUNT_KEY), signed.encode(), "sha256"))
-    return urlencode({"sp": permissions, "ss": services, "srt": resources, "se": expiry, "sv": version, "sig": signature})
+    return urlencode(
+        {"sp": permissions, "ss": services, "srt": resources, "se": expiry, "sv": version, "sig": signature}
+    )
 
 
 class AzureStorage(Site):
@@ -107,4 +109,6 @@ class AzureStorage(Site):
         headers = end_to_end(request.headers.items())
         del headers["Authorization"], headers["Host"]
         path = self._container + request.path.removeprefix("/state")
-        return AZURITE.ask(request.method, f"{path}?{_signature_for_everything()}&{request.query}", headers, request.body)
+        return AZURITE.ask(
+            request.method, f"{path}?{_signature_for_everything()}&{request.query}", headers, request.body
+        )
