@@ -24,6 +24,7 @@ from tfwrap.workflows.session import Root, Session
 RULES = Path(BUILTIN)
 RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}
 GATE_COMMANDS = {"load": "validate", "validate": "validate", "plan": "plan", "test": "test", "init": "init"}
+GATE_COMMANDS["backend"] = "init"
 WHEN_CROSSED = ("change", "deprecation")
 MAY_FAIL = "- "
 EVERY_STEP = {"TF_INPUT": "0", "GOGC": "400"}  # a short run then spends less on collecting garbage
@@ -143,7 +144,7 @@ def replay(rule, tool, source, steps, releases, binary=None):
 
 def _servers_for(rule, binary, scratch):
     names = rule.fixture.get("servers")
-    if not binary or not names:
+    if not binary or names is None:
         return nullcontext({})
     from tests.rules.servers import serving  # it imports cryptography, which most tests do without
 

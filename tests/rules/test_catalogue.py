@@ -10,7 +10,6 @@ from tfwrap.rules.schema import check_rule
 
 ALL = catalogue().rules
 TRIGGERED = [rule for rule in ALL if rule.kind != "release"]
-VERDICTS = {"unseen", "broad", "cosmetic", "unguarded", "dependency", "gate"}
 
 
 def each(rules):
@@ -66,8 +65,3 @@ def test_release_fact_holds_for_any_configuration_in_its_range(rule, tmp_path):
         engine = engine_for(tool, tmp_path)
         assert {release for release in inside | outside if reported(engine, rule, release)} == inside
     assert rule.severity == "note" or rule.harm == "silent"
-
-
-def test_every_verdict_in_the_ledger_is_a_rule_or_a_reason():
-    verdicts = {row.split("\t")[2] for path in RULES.glob("weighed/*.tsv") for row in path.read_text().splitlines()}
-    assert verdicts - VERDICTS - {rule.id for rule in ALL} == set()

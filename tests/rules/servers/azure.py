@@ -16,7 +16,8 @@ CLIENT = "11111111-1111-1111-1111-111111111111"  # the one identity that may rea
 LOGIN = "login.microsoftonline.com"
 AZURITE = Program(
     binaries.TOOLS / "azurite/node_modules/.bin/azurite-blob",
-    *"--blobHost 127.0.0.1 --blobPort 0 --inMemoryPersistence --skipApiVersionCheck --disableTelemetry --silent".split(),
+    *"--blobHost 127.0.0.1 --blobPort 0 --inMemoryPersistence".split(),
+    *"--skipApiVersionCheck --disableTelemetry --silent".split(),
 )
 # Every Azurite has this account, with the key that its manual gives.
 ACCOUNT = "devstoreaccount1"
