@@ -92,6 +92,9 @@ def test_generated_layouts_give_the_version_that_mise_takes(tmp_path, outside):
         files = layout(rng)
         home = write_files(tmp_path / str(index), files)
         environ = variables(rng, home) | {"REFUSING": outside.url}
+        if sum(path.startswith(".config") for path in files) > 1:
+            # Past a ceiling, this mise reads the global files in reverse order. Later ones do not.
+            environ.pop("MISE_CEILING_PATHS", None)
         expected = by_mise(environ, home)
         assert by_tfwrap(environ, home / "repo/live") == expected, (files, environ)
         answers.add(expected)

@@ -151,8 +151,10 @@ def _in_mise_file(world: World, tool: Tool, path: str, mise: MiseFiles) -> list[
 
 
 def _mise_default(world: World, tool: Tool, mise: MiseFiles) -> list[Pin]:
-    for path in mise.user_wide:
-        if found := _in_mise_file(world, tool, path, mise):
+    """Under the home directory, mise meets the global files on its way up, and takes them in that order."""
+    for path in mise.everything:
+        found = _in_mise_file(world, tool, path, mise) if path in mise.user_wide else []
+        if found:
             return found
     return []
 
