@@ -1,6 +1,8 @@
-import json
+"""Which files an upgrade moves, and what it reports. The releases are stand-ins, which pass every rehearsal."""
 
 import pytest
+
+from tests.upgrading import requiring, upgrade
 
 PIN = "\ufeff# ours\r\nnodejs 20.1.0\r\nterraform v1.9.7  # why\r\n"
 NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'
@@ -11,10 +13,6 @@ def box(box):
     box.mirror.add_stand_ins("1.9.7", "1.9.8", "1.10.0", "1.10.5", "1.11.4", "1.12.0", "2.0.0-rc1")
     box.write({"main.tf": "", ".tool-versions": PIN})
     return box
-
-
-def upgrade(box, *args, **options):
-    return json.loads(box.tfwrap("upgrade", "--format", "json", *args, **options).stdout)["upgrades"]
 
 
 @pytest.mark.parametrize(
@@ -50,13 +48,11 @@ def test_the_table_shows_what_each_candidate_breaks_and_fixes(box):
 def test_markdown_keeps_names_as_text(box):
     box.write({"a|<b>@you.tf": NEGATIVE})
     text = box.tfwrap("upgrade", "--format", "markdown").stdout
-    assert text.startswith("### moved Terraform 1.9.7 to 1.10.5 in .tool-versions\n\n| release | verdict |")
+    assert text.startswith("### moved Terraform 1.9.7 to 1.10.5 in .tool-versions\n\n**Evidence**")
     assert r"(a\|\<b\>@&#8203;you.tf:2)" in text
 
 
-@pytest.mark.parametrize(
-    "files", [{"main.tf": NEGATIVE}, {"main.tf": 'terraform {\n  required_version = "< 1.11"\n}\n'}]
-)
+@pytest.mark.parametrize("files", [{"main.tf": NEGATIVE}, {"main.tf": requiring("!= 1.11.4")}])
 def test_to_refuses_a_release_that_breaks_it(box, files):
     box.write(files)
     assert "nothing was changed" in box.tfwrap("upgrade", "--to", "1.11.4", status=1).stderr
@@ -74,7 +70,7 @@ def test_a_floating_pin_is_left_alone_and_its_lock_moves(box):
 
 
 def test_with_neither_it_moves_what_this_directory_runs_on(box):
-    box.running()
+    box.terraform("apply")
     (box.project / ".tool-versions").unlink()
     assert box.running() == "1.9.7"
     box.tfwrap("upgrade", "--patch")

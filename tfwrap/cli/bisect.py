@@ -1,43 +1,81 @@
+import os
 import re
 from typing import Annotated
 
 import typer
 
 from tfwrap.base.errors import UsageError
-from tfwrap.cli.common import ToolOption, named_tool, new_session, remark, say, spec_from
-from tfwrap.facts.invocation import read_invocation
-from tfwrap.workflows.bisect import Bisection, refuse_harm
-from tfwrap.workflows.explain import recognise
-from tfwrap.workflows.roots import tool_for
-from tfwrap.workflows.session import Root
+from tfwrap.base.versions import Version
+from tfwrap.base.world import World
+from tfwrap.cli.common import ToolOption, remark, root_here, say, spec_from
+from tfwrap.facts.invocation import Invocation, read_invocation
+from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.report.progress import progress_bar
+from tfwrap.report.upgrades import disagreement_items, text_lines
+from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
+from tfwrap.workflows.explain import diagnose
+from tfwrap.workflows.rehearsal.rehearser import Rehearser
+from tfwrap.workflows.rehearsal.workshop import Workshop
+from tfwrap.workflows.session import Session
+
+_USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
 
 
 def command(
     context: typer.Context,
     good: Annotated[str, typer.Option(metavar="V", help="A release on which it works.")],
     bad: Annotated[str, typer.Option(metavar="V", help="A release on which it fails.")],
+    compare_plans: Annotated[
+        bool, typer.Option("--compare-plans", help="Find the first release whose plan differs from the good one's.")
+    ] = False,
     repeat: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Trials for each release. Default: from how often it fails.")
     ] = None,
     match: Annotated[str | None, typer.Option(metavar="REGEX", help="Count only output that has this as bad.")] = None,
     tool: ToolOption = None,
 ) -> None:
-    """The command goes after `--`. Each trial runs `init` and then the command, in a copy of the project."""
-    session = new_session()
-    invocation = read_invocation(context.obj or [], session.world)
-    root = Root(named_tool(tool) or tool_for(session.world, invocation.directory), invocation.directory)
-    works, fails = spec_from(good).exact, spec_from(bad).exact
-    if not context.obj or not works or not fails or works == fails:
-        raise UsageError(
-            "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
-        )
-    refuse_harm(invocation)
+    """The command goes after `--`. Each trial runs `init` and then the command, in a private copy of the project."""
+    works, fails = _release(good), _release(bad)
+    args = list(context.obj or ())
+    if works == fails or not (args or compare_plans):
+        raise UsageError(_USAGE)
+    if compare_plans and (repeat or match):
+        raise UsageError("--repeat and --match are for a command that fails, and not for --compare-plans")
+    if compare_plans and "plan" not in args[:3]:
+        args.insert(0, "plan")
     try:
         re.compile(match or "")
     except re.error as error:
         raise UsageError(f"--match is not a regular expression: {error}") from None
-    last_good, first_bad, output = Bisection(session, root, invocation, match, remark).run(works, fails, repeat)
-    say(f"first bad release: {root.tool.title} {first_bad} (last good: {last_good})")
-    for rule in recognise(output, session.catalogue(root).rules):
-        if rule.affects(root.tool, first_bad) and not rule.affects(root.tool, last_good):
-            say(f"this looks like {rule.id}: {rule.title}")
+
+    with Workshop() as workshop:
+        session = Session(World(dict(os.environ), os.getcwd()), progress_bar)
+        invocation = read_invocation(args, session.world)
+        root = root_here(session, tool, invocation)
+        rehearser = Rehearser(session, workshop)
+        if compare_plans:
+            boundary = bisect_plans(rehearser, root, works, fails, _plan_flags(invocation), remark)
+        else:
+            refuse_harm(invocation)
+            boundary = CommandBisection(rehearser, root, invocation, match, remark).run(works, fails, repeat)
+
+    say(f"first bad release: {root.tool.title} {boundary.first_bad} (last good: {boundary.last_good})")
+    for each in boundary.disagreements:
+        for line in text_lines(list(disagreement_items(each)), depth=1):
+            say(line)
+    for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes:
+        if not cause.rule.affects(root.tool, boundary.last_good):
+            say(f"this looks like {cause.rule.id}: {cause.rule.title}")
+
+
+def _release(text: str) -> Version:
+    version = spec_from(text).exact
+    if version is None:
+        raise UsageError(_USAGE)
+    return version
+
+
+def _plan_flags(invocation: Invocation) -> list[str]:
+    _, *flags = invocation.args_without_chdir
+    check_flags("plan", flags, "after `--`")
+    return flags

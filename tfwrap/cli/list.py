@@ -4,11 +4,12 @@ from typing import Annotated
 import typer
 
 from tfwrap.base.tools import TOOLS
-from tfwrap.base.versions import Version, newest_first
-from tfwrap.cli.common import JsonOption, ToolOption, named_tool, new_session, print_json, remark
+from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, remark, root_here
 from tfwrap.report import table
-from tfwrap.workflows.roots import tool_for
-from tfwrap.workflows.session import Root, Session
+from tfwrap.rules.rule import RuleKind
+from tfwrap.workflows.evidence import NEWER_CATALOGUE
+from tfwrap.workflows.listing import Listed, list_releases
+from tfwrap.workflows.session import Root
 
 
 def command(
@@ -18,41 +19,52 @@ def command(
 ) -> None:
     """Each is marked with its known regressions; `tfwrap rules --version V` names them."""
     session = new_session()
-    here = session.world.cwd
-    tools = list(TOOLS)
+    roots = [Root(each, session.world.cwd) for each in TOOLS]
     if remote or tool:
-        tools = [named_tool(tool) or tool_for(session.world, here)]
-    entries = [entry for each in tools for entry in _entries(session, Root(each, here), remote)]
+        roots = [root_here(session, tool)]
+    releases = [release for root in roots for release in list_releases(session, root, remote=remote)]
     if as_json:
-        print_json([fields for fields, _ in entries])
-    elif entries:
-        sys.stdout.write(table.plain([row for _, row in entries]))
-    else:
-        remark("there are no releases on this machine")
+        print_json([_fields(release) for release in releases])
+        return
+    if not releases:
+        remark("the server offers no releases" if remote else "there are no releases on this machine")
+        return
+    sys.stdout.write(table.plain([_row(release, remote) for release in releases]))
+    if remote:
+        remark("evidence: rules. No project was read or run; `tfwrap upgrade --dry-run` rehearses this one.")
+    if remote and not all(release.evidence.coverage.known or release.version.pre for release in releases):
+        remark(NEWER_CATALOGUE)
 
 
-def _entries(session: Session, root: Root, remote: bool) -> list[tuple[dict[str, object], list[str]]]:
-    releases = session.releases(root)
-    binaries = releases.machine.binaries()
-    versions: set[Version] = releases.listed() if remote else {*binaries, *releases.machine.store.versions()}
-    entries = []
-    for version in newest_first(versions):
-        rules = [
-            rule
-            for rule in session.catalogue(root).rules
-            if rule.kind != "invalid" and rule.affects(root.tool, version)
-        ]
-        facts = [rule.id for rule in rules if rule.kind == "release"]
-        marks = f"{len(rules)} known regression{'s' * (len(rules) > 1)}" if rules else ""
-        marks += f"; any configuration: {', '.join(facts)}" if facts else ""
-        binary = binaries.get(version)
-        state = binary.origin if binary else "" if remote else "damaged"
-        fields: dict[str, object] = {
-            "tool": root.tool.name,
-            "version": str(version),
-            "path": binary and binary.path,
-            "installed_by": binary and binary.origin,
-            "regressions": [rule.id for rule in rules],
-        }
-        entries.append((fields, [*([] if remote else [root.tool.name]), str(version), state, marks]))
-    return entries
+def _fields(release: Listed) -> dict[str, object]:
+    return {
+        "tool": release.tool.name,
+        "version": str(release.version),
+        "path": release.binary and release.binary.path,
+        "installed_by": release.binary and release.binary.origin,
+        "regressions": [rule.id for rule in release.regressions],
+        "evidence": release.evidence.fields(),
+    }
+
+
+def _row(release: Listed, remote: bool) -> list[str]:
+    origin = release.binary.origin if release.binary else ""
+    if remote:
+        return [str(release.version), origin, _marks(release)]
+    return [release.tool.name, str(release.version), origin or "damaged", _marks(release)]
+
+
+def _marks(release: Listed) -> str:
+    count = len(release.regressions)
+    known = release.evidence.coverage
+    marks = []
+    if release.version.pre:
+        marks.append("a prerelease, not known to the catalogue")
+    elif not known.known:
+        marks.append(f"not known to the catalogue, which ends at {known.end}")
+    if count or known.known:
+        marks.append("1 known regression" if count == 1 else f"{count or 'no'} known regressions")
+    facts = [rule.id for rule in release.regressions if rule.kind == RuleKind.RELEASE]
+    if facts:
+        marks.append(f"any configuration: {', '.join(facts)}")
+    return "; ".join(marks)

@@ -1,37 +1,111 @@
+import os
 import sys
 from typing import Annotated, Literal
 
 import typer
 
 from tfwrap.base.errors import UsageError
+from tfwrap.base.tools import TOOLS, Tool
+from tfwrap.base.world import World
 from tfwrap.cli import common
-from tfwrap.report import upgrades
+from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.report.rehearsal_progress import RehearsalProgress
+from tfwrap.report.upgrades import render_markdown, render_text
+from tfwrap.report.upgrades_json import render_json
+from tfwrap.workflows.rehearsal.workshop import Workshop
 from tfwrap.workflows.roots import find_roots
-from tfwrap.workflows.upgrade import Upgrade, groups, upgrade
+from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.upgrade import upgrade
+from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
+
+_FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_json}
+_HELD_BACK = 3
 
 
 def command(
+    context: typer.Context,
     directories: common.DirectoriesArgument = None,
     patch: Annotated[bool, typer.Option("--patch", help="Stay on this minor release.")] = False,
     minor: Annotated[bool, typer.Option("--minor", help="Stay on this major release.")] = False,
     to: Annotated[str | None, typer.Option(metavar="V", help="This release, or the best of these.")] = None,
+    switch_to: Annotated[
+        Literal["terraform", "opentofu", "tofu"] | None, typer.Option("--switch-to", help="Move to the other tool.")
+    ] = None,
+    only: Annotated[bool, typer.Option("--only", help="Give one root a pin of its own, and move no other.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="With --to or --switch-to: move whatever is found.")] = False,
+    no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Run no binary; use the rules alone.")] = False,
+    require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
+    fail_if_held: Annotated[
+        bool, typer.Option("--fail-if-held", help="End with status 3 if a newer release is held back.")
+    ] = False,
     dry_run: common.DryRunOption = False,
     recursive: common.RecursiveOption = False,
     tool: common.ToolOption = None,
     format_: Annotated[Literal["text", "json", "markdown"], typer.Option("--format")] = "text",
 ) -> None:
-    """Every root module that shares the pin or the lock is checked. The status is 1 only if something failed."""
-    if patch + minor + bool(to) > 1:
+    """It plans each root on its current release and on the candidate, in private copies, and compares the plans.
+
+    That runs the project's providers and data sources, even with --dry-run. Flags after `--` go to `plan`.
+    The status is 1 if something failed, or if --to or --switch-to was refused.
+    """
+    request = UpgradeRequest(
+        to=None if to is None else common.spec_from(to),
+        reach=_reach(patch=patch, minor=minor),
+        switch_to=common.named_tool(switch_to),
+        only=only,
+        force=force,
+        rehearse=not no_rehearse,
+        require_plan=require_plan,
+        dry_run=dry_run,
+        plan_flags=tuple(context.obj or ()),
+    )
+    _refuse_misuse(request, several_roots=recursive or len(directories or ()) > 1)
+    with Workshop() as workshop, RehearsalProgress() as progress:
+        session = Session(World(dict(os.environ), os.getcwd()), workshop.interruptible(progress.download))
+        roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
+        if request.switch_to:
+            roots = _roots_to_switch(roots, request.switch_to)
+        results = upgrade(session, workshop, roots, request, progress.trial)
+    for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
+        common.remark(f"warning: {complaint}")
+    sys.stdout.write(_FORMATS[format_](results, dry_run))
+    errors = [result.error for result in results if result.error]
+    for error in dict.fromkeys(errors):
+        common.remark(f"error: {error}")
+    if errors:
+        raise typer.Exit(1)
+    if fail_if_held and any(result.held_back for result in results):
+        common.remark("error: a newer release is held back; the report says why")
+        raise typer.Exit(_HELD_BACK)
+
+
+def _reach(*, patch: bool, minor: bool) -> Reach:
+    if patch and minor:
         raise UsageError("give only one of --patch, --minor and --to")
-    spec = common.spec_from(to) if to else None
-    session = common.new_session()
-    roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
-    results = [
-        group if isinstance(group, Upgrade) else upgrade(group, to=spec, keep=2 if patch else minor, dry_run=dry_run)
-        for group in groups(session, roots)
-    ]
-    sys.stdout.write(upgrades.FORMATS[format_](results, dry_run))
-    for result in results:
-        if result.error:
-            common.remark(f"error: {result.error}")
-    raise typer.Exit(any(result.error for result in results))
+    if patch:
+        return Reach.PATCH
+    return Reach.MINOR if minor else Reach.ANY
+
+
+def _refuse_misuse(request: UpgradeRequest, *, several_roots: bool) -> None:
+    if request.reach is not Reach.ANY and request.to:
+        raise UsageError("give only one of --patch, --minor and --to")
+    if request.reach is not Reach.ANY and request.switch_to:
+        raise UsageError("the two tools number their releases apart; with --switch-to, name a release with --to")
+    if request.to and request.to.system:
+        raise UsageError("`system` names the binary on PATH, and not a release; give a release number")
+    if request.force and not (request.to or request.switch_to):
+        raise UsageError("--force needs --to or --switch-to, to say where to move")
+    if request.require_plan and not request.rehearse:
+        raise UsageError("give only one of --require-plan and --no-rehearse")
+    if request.only and several_roots:
+        raise UsageError("--only takes one root")
+    check_flags("plan", request.plan_flags, "after `--`")
+
+
+def _roots_to_switch(roots: list[Root], tool: Tool) -> list[Root]:
+    remaining = [root for root in roots if root.tool != tool]
+    if not remaining:
+        (other,) = set(TOOLS) - {tool}
+        raise UsageError(f"this already runs on {tool.title}; if it runs on {other.title}, add --tool {other.name}")
+    return remaining

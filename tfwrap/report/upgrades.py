@@ -1,72 +1,363 @@
-"""What `upgrade` did or would do: for a terminal, a program, or a pull request."""
+"""What `upgrade` did or would do, for a terminal or for a pull request. Both lead with the verdict."""
 
-import json
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import quote
 
 from tfwrap.base.text import printable, series
+from tfwrap.base.tools import OPENTOFU
 from tfwrap.report import table
-from tfwrap.workflows.upgrade import Candidate, Upgrade
+from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
+from tfwrap.workflows.rehearsal.plans import Difference
+from tfwrap.workflows.rehearsal.trials import VALIDATIONS
+from tfwrap.workflows.upgrading.holds import Breaks, Concern, Hold, MayBreak
+from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
+
+_MOST_DIFFERENCES = 20  # for each root; the JSON has them all
+_MOST_MARKDOWN = 60_000  # characters: GitHub refuses a pull request whose body has more than 65,536
 
 
-def _headline(upgrade: Upgrade, dry_run: bool) -> str:
-    roots = series(upgrade.roots if len(upgrade.roots) < 4 else [*upgrade.roots[:2], f"{len(upgrade.roots) - 2} more"])
-    lead = "" if roots == "." else f"{roots}: "
+class Item(NamedTuple):
+    """One line, and those that belong under it. Backquotes in the text mark a command."""
+
+    text: str
+    links: Sequence[str] = ()
+    inner: Sequence["Item"] = ()
+
+
+class Section(NamedTuple):
+    title: str
+    items: list[Item]
+
+
+def headline(upgrade: Upgrade, dry_run: bool) -> str:
+    lead = "" if list(upgrade.roots) == ["."] else f"{_few(upgrade.roots)}: "
     if upgrade.error:
         return f"{lead}not upgraded: {upgrade.error}"
     if upgrade.target is None:
-        why = "no newer release is clean" if upgrade.candidates else "there is no newer release"
-        return f"{lead}{upgrade.tool.title} stays on {upgrade.current}: {why}"
-    where = f"in {series(list(upgrade.files))}" if upgrade.files else "on this machine (`tfwrap lock` shares that)"
+        return f"{lead}{upgrade.tool.title} stays on {upgrade.current}: {_why_it_stays(upgrade)}"
+    target = str(upgrade.target)
+    if upgrade.new_tool != upgrade.tool:
+        target = f"{upgrade.new_tool.title} {target}"
+    where = f"in {some_of(tuple(upgrade.files))}" if upgrade.files else "on this machine (`tfwrap lock` shares that)"
     verb = "would move" if dry_run else "moved"
-    return f"{lead}{verb} {upgrade.tool.title} {upgrade.current} to {upgrade.target} {where}"
+    return f"{lead}{verb} {upgrade.tool.title} {upgrade.current} to {target} {where}"
 
 
-def _verdict(candidate: Candidate, upgrade: Upgrade) -> str:
-    if candidate.version == upgrade.target:
-        return "chosen"
-    return "breaks" if candidate.breaks else candidate.held or ("doubtful" if candidate.warns else "clean")
+def _few(names: Sequence[str]) -> str:
+    if len(names) < 4:
+        return series(list(names))
+    return series([*names[:2], f"{len(names) - 2} more"])
 
 
-def _rows(upgrade: Upgrade) -> table.Rows:
-    rows = [
-        (str(each.version), _verdict(each, upgrade), *(", ".join(names) or "-" for names in each[1:4]))
-        for each in upgrade.candidates
+def _why_it_stays(upgrade: Upgrade) -> str:
+    if not upgrade.candidates:
+        return "there is no newer release on this machine" if upgrade.unlisted else "there is no newer release"
+    nearest = upgrade.candidates[-1]
+    if nearest.status is Status.DISAGREES:
+        return f"{nearest.version} disagrees with it in a rehearsal"
+    if nearest.holds and not isinstance(nearest.holds[0], Breaks | MayBreak):
+        return f"{nearest.version} {nearest.holds[0]}"
+    return "every newer release is held back"
+
+
+def _sections(upgrade: Upgrade) -> list[Section]:
+    sections = [
+        Section("Evidence", list(_evidence(upgrade))),
+        Section("Taken in spite of", list(_accepted(upgrade))),
+        Section("Not taken", list(_refusals(upgrade))),
+        Section(f"What {upgrade.new_tool.title} lacks", _lacking(upgrade)),
+        Section("Roots that move", _moving_roots(upgrade)),
+        Section("Fixed by the move", _concerns(upgrade.chosen.fixes if upgrade.chosen else ())),
+        Section("Notes", _concerns(upgrade.chosen.notes if upgrade.chosen else ())),
+        Section("State", list(_state(upgrade))),
+        Section("Next", list(_next_steps(upgrade))),
     ]
-    return [("release", "verdict", "breaks", "may break", "fixes"), *rows]
+    return [section for section in sections if section.items]
 
 
-def _text(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    tables = (table.plain(_rows(each)) + "\n" if each.candidates else "" for each in upgrades)
-    return "\n".join(
-        f"{rows}{printable(_headline(each, dry_run))}\n" for each, rows in zip(upgrades, tables, strict=True)
+def _evidence(upgrade: Upgrade) -> Iterator[Item]:
+    evidence = upgrade.evidence
+    if upgrade.unlisted:
+        yield Item(f"only the releases on this machine were considered, as {upgrade.unlisted}")
+    if evidence is None:
+        return
+    yield Item(f"{evidence.basis}: {_meaning(upgrade, evidence.basis)}")
+    deciding = upgrade.chosen or upgrade.first_disagreement
+    trials = deciding.trials if deciding else ()
+    for limit, limited in groupby(
+        sorted(trials, key=lambda each: str(each.trial.limit)), lambda each: each.trial.limit
+    ):
+        if limit:
+            names = some_of(tuple(each.name for each in limited))
+            yield Item(f"no plan{_in(names)}, because on the current release {limit}")
+    for each in trials:
+        if each.trial.unsteady:
+            names = some_of(tuple(map(_spot, each.trial.unsteady)))
+            yield Item(f"not compared{_in(each.name)}, as they differ between any two plans: {names}")
+    if evidence.unread:
+        yield Item(f"no rule read {some_of(evidence.unread)}")
+    advice = "" if evidence.coverage.known else f". {NEWER_CATALOGUE}"
+    yield Item(f"{evidence.coverage}{advice}")
+
+
+def _in(name: str) -> str:
+    return "" if name == "." else f" in {name}"
+
+
+def _meaning(upgrade: Upgrade, basis: Basis) -> str:
+    agreed = upgrade.chosen is not None and not upgrade.chosen.disagreements
+    if basis is Basis.RULES:
+        return "the catalogue alone; no binary has confirmed it"
+    if basis is Basis.VALIDATE:
+        result = f"`init` and {VALIDATIONS} runs of `validate` pass" if agreed else "`init` and `validate` were run"
+        return f"{result}; plans were not compared for every root"
+    if agreed:
+        return "both releases plan the same actions and values"
+    return "the current release planned, and the candidates were compared with it"
+
+
+def _accepted(upgrade: Upgrade) -> Iterator[Item]:
+    if upgrade.chosen and upgrade.target:
+        for reason in _reasons(upgrade.chosen):
+            yield reason._replace(text=f"{upgrade.chosen.version} {reason.text}")
+
+
+def _refusals(upgrade: Upgrade) -> Iterator[Item]:
+    """The first release that disagrees comes first. Then releases that share their reasons share a line."""
+    first = upgrade.first_disagreement
+    if first:
+        what = "is the first release that disagrees" if len(upgrade.candidates) > 1 else "disagrees"
+        inner = [*_disagreements(first), *map(_hold, first.holds), *_concerns(first.notes)]
+        if any(each.trial.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
+            inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
+        yield Item(f"{first.version} {what} (evidence: {first.basis})", inner=inner)
+    others = [each for each in reversed(upgrade.refused) if each is not first]
+    for reasons, sharing in groupby(others, lambda candidate: _short_reasons(candidate, first)):
+        versions = _span(list(sharing))
+        if len(reasons) == 1:
+            yield reasons[0]._replace(text=f"{versions}: {reasons[0].text}")
+        else:
+            yield Item(f"{versions}:", inner=reasons)
+
+
+def _span(candidates: list[Candidate]) -> str:
+    if len(candidates) < 3:
+        return series([str(each.version) for each in candidates])
+    return f"{candidates[0].version} to {candidates[-1].version} ({len(candidates)} releases)"
+
+
+def _short_reasons(candidate: Candidate, first: Candidate | None) -> list[Item]:
+    if candidate.status is Status.HELD or first is None:
+        return _reasons(candidate) or [Item("not tried")]
+    return [Item(f"later than {first.version}; each one that was tried disagrees too")]
+
+
+def _reasons(candidate: Candidate) -> list[Item]:
+    return [*map(_hold, candidate.holds), *_disagreements(candidate)]
+
+
+def _hold(hold: Hold) -> Item:
+    if isinstance(hold, Breaks | MayBreak):
+        verb = "breaks on" if isinstance(hold, Breaks) else "may break on"
+        item = _concern(hold.concern)
+        return item._replace(text=f"{verb} {item.text}")
+    return Item(str(hold))
+
+
+def _concern(concern: Concern) -> Item:
+    inner = [Item(concern.workaround)] if concern.workaround else []
+    return Item(str(concern), concern.links, inner)
+
+
+def _concerns(concerns: Sequence[Concern]) -> list[Item]:
+    return [Item(str(concern), concern.links) for concern in concerns]
+
+
+def _disagreements(candidate: Candidate) -> Iterator[Item]:
+    for each in candidate.disagreements:
+        yield from disagreement_items(each)
+
+
+def disagreement_items(each: RootTrial) -> Iterator[Item]:
+    lead = "" if each.name == "." else f"in {each.name}, "
+    if each.trial.failure:
+        yield Item(f"{lead}{each.trial.failure}")
+    for difference in each.trial.differences[:_MOST_DIFFERENCES]:
+        yield Item(f"{lead}plans {_difference(difference)}")
+    if len(each.trial.differences) > _MOST_DIFFERENCES:
+        yield Item(f"{lead}{len(each.trial.differences) - _MOST_DIFFERENCES} more objects differ")
+
+
+def _difference(difference: Difference) -> str:
+    if difference.current_action == difference.candidate_action:
+        return f"other values for {_spot(difference)}"
+    return f"{difference.candidate_action} in place of {difference.current_action} for {_spot(difference)}"
+
+
+def _spot(difference: Difference) -> str:
+    if not difference.attributes:
+        return difference.address
+    return f"{difference.address} ({', '.join(difference.attributes)})"
+
+
+def _lacking(upgrade: Upgrade) -> list[Item]:
+    if upgrade.switch is None:
+        return []
+    return [*map(_concern, upgrade.switch.lacking)] or [
+        Item("nothing that this project uses, as far as the rules know")
+    ]
+
+
+def _moving_roots(upgrade: Upgrade) -> list[Item]:
+    if upgrade.chosen is None or upgrade.target is None or len(upgrade.outcomes) < 2:
+        return []
+    bases: dict[str, set[Basis]] = {}
+    for each in upgrade.chosen.trials:
+        bases.setdefault(each.root, set()).add(each.trial.basis)
+    items = []
+    for outcome in upgrade.outcomes:
+        evidence = series(sorted(bases.get(outcome.directory, [Basis.RULES])))
+        items.append(Item(f"{outcome.directory}, from {outcome.current} (evidence: {evidence})"))
+    return items
+
+
+def _state(upgrade: Upgrade) -> Iterator[Item]:
+    if upgrade.target is None:
+        return
+    target = f"{upgrade.new_tool.title} {upgrade.target}"
+    for (current, problem), sharing in groupby(upgrade.outcomes, lambda each: (each.current, each.cannot_go_back)):
+        old = f"{upgrade.tool.title} {current}"
+        where = _in(some_of(tuple(each.directory for each in sharing))) if len(upgrade.outcomes) > 1 else ""
+        if problem:
+            yield Item(f"once {target} has applied{where}, {old} cannot read the state: {problem.value}")
+        else:
+            yield Item(f"{old} can still read the state that {target} writes{where}")
+    if upgrade.switch:
+        renames = [Item(f"provider {old} becomes {new}") for old, new in upgrade.switch.providers]
+        yield Item(f"the first apply records {upgrade.target} as the state's writer", inner=renames)
+    for reader in upgrade.readers:
+        reads = "reads" if reader.certain else "may read"
+        owner = "this state" if reader.producer == "." else f"the state of {reader.producer}"
+        moving = "moves too" if reader.root in upgrade.roots else f"runs {reader.release}"
+        yield Item(f"{reader.root} {reads} {owner}, and {moving}")
+
+
+def _next_steps(upgrade: Upgrade) -> Iterator[Item]:
+    if upgrade.apply_first:
+        major, minor = upgrade.apply_first
+        yield _apply_first(f"{major}.{minor}")
+    if upgrade.target is None:
+        return
+    for pin in upgrade.pins_left:
+        yield Item(f"also move the pin in {pin}")
+    if upgrade.switch:
+        yield from _steps_of_switch(upgrade)
+
+
+def _apply_first(line: str) -> Item:
+    return Item(
+        f"no later release can use the state until {line} has applied to it: in each root and workspace run "
+        f"`terraform {line}upgrade`, `terraform init` and `terraform apply`, and then `tfwrap upgrade` again"
     )
 
 
-def _markdown(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    return "\n".join(
-        f"### {table.escaped(_headline(each, dry_run))}\n" + f"\n{table.markdown(_rows(each))}" * bool(each.candidates)
-        for each in upgrades
+def _steps_of_switch(upgrade: Upgrade) -> Iterator[Item]:
+    assert upgrade.switch is not None
+    old, new = upgrade.tool.command, upgrade.new_tool.command
+    yield Item(f"keep a copy of the state: `{new} init` changes none of it, so then run `{new} state pull > backup`")
+    yield Item("check that .terraform.lock.hcl has the same provider versions as before, and commit it")
+    if upgrade.new_tool != OPENTOFU:
+        yield from _replace_providers(new, upgrade.switch.providers, "before the first plan, run")
+    yield Item(f"run `{new}` in place of `{old}` in scripts and pipelines")
+    if upgrade.switch.has_units:
+        yield Item(f"where Terragrunt is given TG_TF_PATH, set it to {new}")
+    steps = [Item(f"restore {some_of((*upgrade.files, '.terraform.lock.hcl'))} from version control")]
+    if upgrade.new_tool == OPENTOFU:
+        backwards = [(after, before) for before, after in upgrade.switch.providers]
+        steps += _replace_providers(old, backwards, "if OpenTofu has applied, run")
+    steps.append(Item(f"run `{old} init` and `{old} plan`; this works while you use nothing that {old} lacks"))
+    yield Item("to go back:", inner=steps)
+
+
+def _replace_providers(command: str, renames: Sequence[tuple[str, str]], lead: str) -> Iterator[Item]:
+    for old, new in renames:
+        yield Item(f"{lead} `{shlex.join([command, 'state', 'replace-provider', old, new])}`")
+
+
+def totals_line(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
+    counts = totals(upgrades)
+    roots = "1 root" if counts.roots == 1 else f"{counts.roots} roots"
+    moved = "would move" if dry_run else "moved"
+    return (
+        f"{roots}: {counts.moved} {moved}, {counts.held_back} held back from a newer release, "
+        f"{counts.up_to_date} up to date, {counts.failed} failed"
     )
 
 
-def _json(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    entries = [
-        {
-            "tool": each.tool.name,
-            "roots": each.roots,
-            "files": each.files,
-            "from": each.current and str(each.current),
-            "to": each.target and str(each.target),
-            "error": each.error or None,
-            "candidates": [
-                candidate._asdict() | {"version": str(candidate.version), "verdict": _verdict(candidate, each)}
-                for candidate in each.candidates
-            ],
-        }
-        for each in upgrades
-    ]
-    changed = not dry_run and any(each.target for each in upgrades)
-    return json.dumps({"changed": changed, "dry_run": dry_run, "upgrades": entries}, indent=2) + "\n"
+def render_text(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
+    lines = []
+    for upgrade in upgrades:
+        lines.append(printable(headline(upgrade, dry_run)))
+        for section in _sections(upgrade):
+            lines.append(f"  {section.title}")
+            lines += text_lines(section.items, depth=2)
+        lines.append("")
+    return "\n".join([*lines, totals_line(upgrades, dry_run), ""])
 
 
-FORMATS = {"text": _text, "markdown": _markdown, "json": _json}
+def text_lines(items: Sequence[Item], depth: int) -> Iterator[str]:
+    for item in items:
+        yield "  " * depth + printable(" ".join([item.text, *item.links]))
+        yield from text_lines(item.inner, depth + 1)
+
+
+def render_markdown(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
+    """Where the whole would be too long for a pull request, details give way, and then headlines."""
+    blocks = [_markdown_block(upgrade, dry_run) for upgrade in upgrades]
+    length = sum(map(len, blocks))
+    ending = f"**Totals:** {totals_line(upgrades, dry_run)}\n"
+    if length > _MOST_MARKDOWN:
+        ending = f"Some details are left out for length; `--format json` has them all.\n\n{ending}"
+    # Those of groups that simply moved are the least missed.
+    order = sorted(range(len(upgrades)), key=lambda index: bool(upgrades[index].error or upgrades[index].held_back))
+    for index in order:
+        if length > _MOST_MARKDOWN:
+            short = _markdown_summary(upgrades[index], dry_run)
+            length += len(short) - len(blocks[index])
+            blocks[index] = short
+    body = "\n".join(blocks)
+    if len(body) > _MOST_MARKDOWN + len(blocks):
+        body, _, _ = body[:_MOST_MARKDOWN].rpartition("\n")
+    return f"{body}\n{ending}"
+
+
+def _markdown_summary(upgrade: Upgrade, dry_run: bool) -> str:
+    evidence = f" ({upgrade.evidence})" if upgrade.evidence else ""
+    return f"- {_markdown(headline(upgrade, dry_run) + evidence)}\n"
+
+
+def _markdown_block(upgrade: Upgrade, dry_run: bool) -> str:
+    lines = [f"### {_markdown(headline(upgrade, dry_run))}", ""]
+    for section in _sections(upgrade):
+        lines += [f"**{section.title}**", "", *_markdown_lines(section.items, depth=0), ""]
+    return "\n".join(lines)
+
+
+def _markdown_lines(items: Sequence[Item], depth: int) -> Iterator[str]:
+    for item in items:
+        links = "".join(f" <{quote(link, safe=':/#?=&%')}>" for link in item.links if link.startswith("https://"))
+        yield f"{'  ' * depth}- {_markdown(item.text)}{links}"
+        yield from _markdown_lines(item.inner, depth + 1)
+
+
+def _markdown(text: str) -> str:
+    """What stands between backquotes stays code, where nothing is markup. All the rest is escaped."""
+    pieces = printable(text).split("`")
+    if len(pieces) % 2 == 0 or "" in pieces[1:-1]:
+        return table.escaped(text)
+    for index in range(0, len(pieces), 2):
+        pieces[index] = table.escaped(pieces[index])
+    return "`".join(pieces)

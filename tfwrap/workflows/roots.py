@@ -34,13 +34,13 @@ class _Survey(NamedTuple):
 
 
 def tool_for(world: World, directory: str) -> Tool:
-    """OpenTofu where Terragrunt is told to run it, or the project has files, a pin or a lock for it alone."""
+    """OpenTofu where Terragrunt is told to run it, the project has .tofu files, or its pin or lock is the nearer."""
     told = _tool_of_unit(world, directory)
     if told:
         return told
     if world.names(directory, (".tofu", ".tofu.json")):
         return OPENTOFU
-    if _asks_for(world, OPENTOFU, directory) and not _asks_for(world, TERRAFORM, directory):
+    if _distance_of_claim(world, OPENTOFU, directory) < _distance_of_claim(world, TERRAFORM, directory):
         return OPENTOFU
     return TERRAFORM
 
@@ -56,14 +56,26 @@ def _tool_of_unit(world: World, directory: str) -> Tool | None:
     return BY_NAME.get(os.path.basename(program).removesuffix(".exe"))
 
 
-def _asks_for(world: World, tool: Tool, directory: str) -> bool:
+def _distance_of_claim(world: World, tool: Tool, directory: str) -> int:
+    """How far up the tool's nearest pin or lock is. A variable is nearest of all, and having none is farthest."""
+    folders = world.project_folders(directory)
     try:
+        paths = []
         for pin in pins(world, tool, directory):
             if not pin.source.startswith("TFWRAP_"):
-                return True
-        return find_lock(world, tool, directory) is not None
+                paths.append(pin.path)
+                break
+        lock = find_lock(world, tool, directory)
     except TfwrapError:
-        return True
+        return 0
+    if lock:
+        paths.append(lock.path)
+    if "" in paths:
+        return -1
+    for distance, folder in enumerate(folders):
+        if any(path.startswith(os.path.join(folder, "")) for path in paths):
+            return distance
+    return len(folders) if paths else len(folders) + 1
 
 
 def has_configuration(session: Session, root: Root) -> bool:

@@ -132,5 +132,7 @@ class Session:
             config = planned_configuration(plan, root.tool, root.directory)
         else:
             config = self.configuration(root, invocation)
-        context = Context(config, self.world, invocation, plan)
+        # Terragrunt's `inputs` may override any default.
+        values_known = self._unit_to_read(root, invocation) is None
+        context = Context(config, self.world, invocation, plan, values_known=values_known)
         return Engine(self.catalogue(root), context, self.settings(root).ignore)

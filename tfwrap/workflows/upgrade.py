@@ -1,175 +1,217 @@
-"""Moving a pin or a lock to the newest release that suits every root module that it governs."""
+"""Moving roots to the newest release that the rules, the state and a rehearsal all allow."""
 
-import os
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, newest_first
-from tfwrap.facts.lock import Lock, find_lock, write_lock
-from tfwrap.facts.pins import Pin, pins, rewrite
-from tfwrap.facts.state import local_state_path, state_writer
-from tfwrap.facts.version_spec import VersionSpec
-from tfwrap.rules.rule import Finding
+from tfwrap.language.folder import Requirement
 from tfwrap.selection.matching import matching_releases
-from tfwrap.workflows.choosing import choose_release, remember_upgrade
-from tfwrap.workflows.roots import find_roots
+from tfwrap.workflows.rehearsal import providers
+from tfwrap.workflows.rehearsal.rehearser import Rehearser
+from tfwrap.workflows.rehearsal.script import Script, scripts_for
+from tfwrap.workflows.rehearsal.workshop import Workshop, together
+from tfwrap.workflows.roots import core_count
 from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.upgrading.chooser import Chooser, OnTrial
+from tfwrap.workflows.upgrading.holders import Group, Grouping, Unmovable, surroundings
+from tfwrap.workflows.upgrading.judging import Judge
+from tfwrap.workflows.upgrading.moving import Move, make_move, plan_move
+from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
+from tfwrap.workflows.upgrading.request import UpgradeRequest
+from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Switch, Upgrade
 
-_WAITING = "is still waiting for its first patch"
-
-
-class Member(NamedTuple):
-    session: Session
-    root: Root
-    pin: Pin | None
-    lock: Lock | None
-
-
-def _member(session: Session, root: Root) -> Member:
-    return Member(session, root, next(pins(session.world, *root), None), find_lock(session.world, *root))
+_FORK = (1, 6)  # the first line of either tool that has a counterpart in the other
 
 
-class Candidate(NamedTuple):
-    version: Version
-    breaks: list[str]
-    warns: list[str]
-    fixes: list[str]
-    held: str  # any other reason not to take it
-
-    @property
-    def clean(self) -> bool:
-        return not (self.breaks or self.warns or self.held)
+class _Decision(NamedTuple):
+    result: Upgrade
+    group: Group | None = None
+    move: Move | None = None
 
 
-class Upgrade(NamedTuple):
-    tool: Tool
-    roots: list[str]
-    files: Sequence[str] = ()  # that hold the release
-    current: Version | None = None
-    target: Version | None = None
-    candidates: Sequence[Candidate] = ()
-    error: str = ""
+def upgrade(
+    session: Session, workshop: Workshop, roots: Sequence[Root], request: UpgradeRequest, on_trial: OnTrial
+) -> list[Upgrade]:
+    """One result for each group of roots that move together. No file is written until every group is decided."""
+    run = _Run(session, workshop, request, on_trial)
+    groups = run.grouping.groups(roots)
+    prepared = [run.prepare(group) for group in groups]
+    decisions = together([partial(run.decide, each) for each in prepared], core_count())
+    return [run.carry_out(decision) for decision in decisions]
 
 
-def _exact_pin(project: Member) -> Pin | None:
-    return project.pin if project.pin and project.pin.spec.exact else None
+class _Prepared(NamedTuple):
+    result: Upgrade
+    group: Group | None = None
+    chooser: Chooser | None = None
 
 
-def _holder(project: Member) -> str:
-    """The file that decides the release, else the directory, whose last run does."""
-    pin = _exact_pin(project)
-    return pin.path or project.root.directory if pin else project.lock.path if project.lock else project.root.directory
+class _Run:
+    def __init__(self, session: Session, workshop: Workshop, request: UpgradeRequest, on_trial: OnTrial) -> None:
+        self.session = session
+        self.world = session.world
+        self.request = request
+        self.on_trial = on_trial
+        self.grouping = Grouping(session, request)
+        self.rehearser = Rehearser(session, workshop)
+        self._readings: dict[str, list[Reading]] = {}
 
-
-def groups(session: Session, roots: list[Root]) -> list[list[Member] | Upgrade]:
-    """Roots that share a pin or a lock move together, so the others that share it are brought in too."""
-    found: dict[tuple[Tool, str], dict[str, Member]] = {}
-    failed = []
-    for tool, directory in roots:
+    def prepare(self, group: Group | Unmovable) -> _Prepared:
+        """Everything that is read from the user's files, before any thread starts."""
+        roots = group.roots if isinstance(group, Unmovable) else [member.root for member in group.members]
+        names = [self.world.shown(root.directory) for root in roots]
+        result = Upgrade(roots[0].tool, names, self.request.moved(roots[0]).tool)
+        if isinstance(group, Unmovable):
+            return _Prepared(result._replace(error=group.error))
         try:
-            project = _member(session, Root(tool, directory))
-            found.setdefault((tool, _holder(project)), {})[directory] = project
+            offered, unlisted = self.session.releases(self.request.moved(roots[0])).obtainable()
+            wanted = self._wanted(group, offered, unlisted)
+            judges = []
+            for member in group.members:
+                scripts = scripts_for(self.session, member.root, self.request.plan_flags)
+                judges.append(Judge(self.session, member, scripts, self.request, wanted))
+            readers = []
+            for judge in judges if wanted else ():
+                found = self._readers_of(judge.scripts)
+                judge.readers = [reader for reader in found if reader.root not in names]
+                readers += found
+            if self.request.to:
+                wanted = _within_ranges(wanted, judges)
         except TfwrapError as error:
-            failed.append(Upgrade(tool, [session.world.shown(directory)], error=str(error)))
-    for (tool, holder), members in found.items():
-        if session.world.is_file(holder) and os.path.dirname(holder) != session.world.user_home:
-            for _, directory in find_roots(session, [os.path.dirname(holder)], tool, recursive=True):
-                try:
-                    if (
-                        directory not in members
-                        and _holder(project := _member(session, Root(tool, directory))) == holder
-                    ):
-                        members[directory] = project
-                except TfwrapError:
-                    continue  # its own pin or lock is damaged, so this one does not govern it
-    return [*(list(members.values()) for members in found.values()), *failed]
+            return _Prepared(result._replace(error=str(error)))
+        chooser = Chooser(self.rehearser, judges, self.request, wanted, offered, self.on_trial)
+        return _Prepared(result._replace(unlisted=unlisted, readers=readers), group, chooser)
 
-
-def upgrade(projects: list[Member], *, to: VersionSpec | None, keep: int, dry_run: bool) -> Upgrade:
-    """`keep` is how many of the release's numbers must stay as they are."""
-    first = projects[0]
-    world = first.session.world
-    result = Upgrade(first.root.tool, [world.shown(project.root.directory) for project in projects])
-    try:
-        pin = _exact_pin(first)
-        if pin and not pin.path:
-            raise TfwrapError(f"{pin.source} pins the release, and tfwrap cannot change a variable")
-        offered = first.session.releases(first.root).listed()
-        current = choose_release(first.session, first.root).version
-        locks = list(dict.fromkeys(project.lock.path for project in projects if project.lock))
-        files = [*([pin.path] if pin else []), *locks]
-        result = result._replace(current=current, files=[world.shown(path) for path in files])
-        if to:
-            wanted = matching_releases(to, offered, lambda: first.session.configuration(first.root).requirements)
-            if not wanted:
-                raise TfwrapError(f"no {first.root.tool.title} release matches {to.text}; see `tfwrap list --remote`")
+    def _wanted(self, group: Group, offered: set[Version], unlisted: str) -> list[Version]:
+        """The candidates, the preferred one first."""
+        first = group.members[0]
+        request = self.request
+        tool = request.moved(first.root).tool
+        if request.to:
+            requirements = [each for member in group.members for each in self._requirements(member.root)]
+            wanted = matching_releases(request.to, offered, lambda: requirements)
         else:
-            ordered = newest_first({*offered, current})
-            newer = ordered[: ordered.index(current)]
-            wanted = [version for version in newer if not version.pre and version[:keep] == current[:keep]]
-        patched = {version.line for version in offered if version.patch}
-        candidates = [_weigh(projects, current, version, patched) for version in wanted]
-        target = _best(projects, current, candidates, asked=to is not None)
-        result = result._replace(candidates=candidates, target=target if target != current else None)
-        if to and target is None:
-            raise TfwrapError(f"{to.text} does not suit this configuration, so nothing was changed")
-        if result.target and not dry_run:
-            _move(projects, pin, locks, result.target)
-    except TfwrapError as error:
-        return result._replace(target=None, error=str(error))
-    return result
+            wanted = [version for version in newest_first(offered) if not version.pre]
+        if request.switch_to and not request.to:
+            wanted = [version for version in wanted if version.line >= _FORK]
+        is_met = request.to is not None and request.to.exact == first.current and not request.switch_to
+        if not wanted and (request.to or request.switch_to) and not is_met:
+            where = f"on this machine, and {unlisted}" if unlisted else "on the server; see `tfwrap list --remote`"
+            matching = f" that matches {request.to.text}" if request.to else ""
+            raise TfwrapError(f"there is no {tool.title} release{matching} {where}")
+        if request.switch_to:
+            return wanted
+        if request.to:
+            return _before(first.current, wanted) if self._all_on(group, first.current) else wanted
+        kept = request.reach.value
+        newer = _before(first.current, newest_first({*wanted, first.current}))
+        return [version for version in newer if version.core[:kept] == first.current.core[:kept]]
+
+    def _requirements(self, root: Root) -> list[Requirement]:
+        return self.session.configuration(self.request.moved(root)).requirements
+
+    @staticmethod
+    def _all_on(group: Group, version: Version) -> bool:
+        return all(member.current == version for member in group.members)
+
+    def _readers_of(self, scripts: Sequence[Script]) -> list[Reader]:
+        producer = scripts[0].root
+        top = surroundings(self.world, producer.directory)
+        if top not in self._readings:
+            self._readings[top] = readings_in(self.session, self.grouping.roots_in(top))
+        readings = [reading for reading in self._readings[top] if reading.root.directory != producer.directory]
+        if not readings:
+            return []
+        locations = [location for script in scripts for location in state_locations(self.session, script)]
+        readers: dict[Root, Reader] = {}
+        for reading in readings:
+            matches = {same_state(location, reading.location) for location in locations}
+            name = self.world.shown(reading.root.directory)
+            reader = Reader(name, reading.release, self.world.shown(producer.directory), Match.YES in matches)
+            if reader.certain or (Match.MAYBE in matches and reading.root not in readers):
+                readers[reading.root] = reader
+        return list(readers.values())
+
+    def decide(self, prepared: _Prepared) -> _Decision:
+        result, group, chooser = prepared
+        if group is None or chooser is None:
+            return _Decision(result)
+        try:
+            result = result._replace(candidates=chooser.choose())
+            with self.rehearser.using_session:
+                return self._decision(result, group, chooser)
+        except TfwrapError as error:
+            return _Decision(result._replace(error=str(error)))
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)[:300]
+            return _Decision(result._replace(error=f"cannot rehearse ({cause}); --no-rehearse uses the rules alone"))
+        finally:
+            chooser.clean_up()
+
+    def _decision(self, result: Upgrade, group: Group, chooser: Chooser) -> _Decision:
+        target = result.chosen.version if result.chosen else None
+        outcomes = []
+        for judge in chooser.judges:
+            problem = judge.cannot_go_back(target) if target else None
+            outcomes.append(RootOutcome(judge.name, judge.holding.current, judge.unread, problem))
+        result = result._replace(outcomes=outcomes)
+        if self.request.switch_to:
+            result = result._replace(switch=self._switch(result, chooser, target or chooser.wanted[0]))
+        if target is None:
+            return _Decision(result._replace(error=self._refusal(result, group)))
+        move = plan_move(self.world, group, self.request, target, chooser.edits(target))
+        result = result._replace(
+            target=target,
+            files=[self.world.shown(path) for path in move.paths],
+            pins_left=move.pins_left,
+        )
+        return _Decision(result, group, move)
+
+    def _refusal(self, result: Upgrade, group: Group) -> str:
+        """Staying is a failure only if the user named where to go."""
+        request = self.request
+        if request.switch_to:
+            return f"no {request.switch_to.title} release suits this configuration, so nothing was changed"
+        if request.to is None or not result.candidates:
+            return ""
+        if not request.to.oldest and all(request.to.allows(member.current) for member in group.members):
+            return ""
+        return f"{request.to.text} does not suit this configuration, so nothing was changed"
+
+    def _switch(self, result: Upgrade, chooser: Chooser, version: Version) -> Switch:
+        lacking = [concern for judge in chooser.judges for concern in judge.lacking(version)]
+        folders = [judge.holding.root.directory for judge in chooser.judges]
+        folders += [each.baseline.working_folder for each in chooser.rehearsals if each.baseline]
+        renamed = {}
+        for folder in folders:
+            for entry in providers.locked_providers(providers.read_provider_lock(folder)):
+                host, _, name = entry.address.partition("/")
+                if host == providers.REGISTRIES[result.tool]:
+                    renamed[entry.address] = f"{providers.REGISTRIES[result.new_tool]}/{name}"
+        has_units = any(judge.scripts[0].units for judge in chooser.judges)
+        return Switch(tuple(sorted(renamed.items())), tuple(dict.fromkeys(lacking)), has_units)
+
+    def carry_out(self, decision: _Decision) -> Upgrade:
+        result, group, move = decision
+        if self.request.dry_run or group is None or move is None or result.target is None:
+            return result
+        try:
+            make_move(self.session, group, self.request, result.target, move)
+        except TfwrapError as error:
+            return result._replace(target=None, files=(), error=f"{error}; nothing was changed")
+        return result
 
 
-def _names(project: Member, findings: list[Finding]) -> list[str]:
-    """Each rule once, with the first place that it names."""
-    firsts = {finding.rule.id: finding for finding in reversed(findings)}
-    return [finding.cited(project.session.world) for finding in firsts.values()]
+def _before(current: Version, ordered: list[Version]) -> list[Version]:
+    return ordered[: ordered.index(current)] if current in ordered else ordered
 
 
-def _weigh(projects: list[Member], current: Version, version: Version, patched: set[tuple[int, int]]) -> Candidate:
-    breaks, warns, fixes, held = [], [], [], []
-    for project in projects:
-        engine = project.session.engine(project.root)
-        now, then = engine.findings(current), engine.findings(version)
-        had, has = ({finding.rule.id for finding in findings} for findings in (now, then))
-        required = [finding for finding in then if finding.rule.kind == "project"]
-        breaks += _names(project, engine.breaks(version) + required)
-        warns += _names(project, [finding for finding in engine.doubts(version) if finding.rule.id not in had])
-        fixes += _names(project, [finding for finding in now if finding.rule.id not in has])
-        if (pin := project.pin) and not pin.spec.exact and not pin.spec.allows(version):
-            held.append(f"is outside the pin {pin}")
-        config = project.session.configuration(project.root)
-        writer = state_writer(local_state_path(config, None, project.session.world), project.session.world)
-        if writer and version.core < writer.core:
-            held.append(f"is older than the state's writer, {writer}")
-        for requirement in config.requirements:
-            if requirement.constraint.allows(current) and not requirement.constraint.allows(version):
-                held.append(f"is outside required_version {requirement.constraint.text}")
-    if not held and not version.pre and version.line not in patched:
-        held.append(_WAITING)
-    breaks, warns, fixes = (list(dict.fromkeys(names)) for names in (breaks, warns, fixes))
-    return Candidate(version, breaks, warns, fixes, next(iter(held), ""))
-
-
-def _best(projects: list[Member], current: Version, candidates: list[Candidate], *, asked: bool) -> Version | None:
-    """A doubt, or a wait for a first patch, is accepted only when asked for, or to get off a broken release."""
-    if clean := [candidate for candidate in candidates if candidate.clean]:
-        return clean[0].version
-    if not asked and not any(project.session.engine(project.root).breaks(current) for project in projects):
-        return None
-    usable = (each for each in candidates if not each.breaks and each.held in ("", _WAITING))
-    return next((candidate.version for candidate in usable), None)
-
-
-def _move(projects: list[Member], pin: Pin | None, locks: list[str], target: Version) -> None:
-    first = projects[0]
-    checksums = first.session.releases(first.root).server.release(target).checksums if locks else {}
-    for path in locks:
-        write_lock(first.session.world, first.root.tool, Lock(path, target, checksums))
-    if pin:
-        old = str(pin.spec.exact)
-        rewrite(pin, pin.spec.text.replace(old, str(target)) if old in pin.spec.text else str(target))
-    for project in projects:
-        remember_upgrade(project.session, project.root, target)
+def _within_ranges(wanted: list[Version], judges: Sequence[Judge]) -> list[Version]:
+    """A range moves only if --to names no release that it allows."""
+    within = []
+    for version in wanted:
+        if not any(judge.needs_a_range_moved(version) for judge in judges):
+            within.append(version)
+    return within or wanted

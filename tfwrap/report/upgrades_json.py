@@ -1,0 +1,107 @@
+"""What `upgrade` did or would do, for a program."""
+
+import json
+from collections.abc import Sequence
+
+from tfwrap.workflows.rehearsal.failures import Failure
+from tfwrap.workflows.upgrading.holds import Breaks, Hold, MayBreak
+from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
+
+Fields = dict[str, object]
+
+
+def render_json(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
+    document = {
+        "changed": not dry_run and any(each.target for each in upgrades),
+        "dry_run": dry_run,
+        "held_back": any(each.held_back for each in upgrades),
+        "upgrades": [_upgrade(each) for each in upgrades],
+        "totals": totals(upgrades)._asdict(),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _text(value: object) -> str | None:
+    return str(value) if value else None
+
+
+def _upgrade(upgrade: Upgrade) -> Fields:
+    first = upgrade.first_disagreement
+    fields: Fields = {
+        "tool": upgrade.tool.name,
+        "to_tool": upgrade.new_tool.name,
+        "roots": upgrade.roots,
+        "files": upgrade.files,
+        "from": _text(upgrade.current),
+        "to": _text(upgrade.target),
+        "error": _text(upgrade.error),
+        "held_back": upgrade.held_back,
+        "evidence": upgrade.evidence.fields() if upgrade.evidence else None,
+        "first_disagreement": _text(first and first.version),
+        "only_installed_because": _text(upgrade.unlisted),
+        "pins_left": upgrade.pins_left,
+        "state": _state(upgrade),
+        "candidates": [_candidate(upgrade, each) for each in upgrade.candidates],
+    }
+    if upgrade.switch:
+        fields["lacking"] = [concern._asdict() for concern in upgrade.switch.lacking]
+        fields["providers"] = dict(upgrade.switch.providers)
+    return fields
+
+
+def _state(upgrade: Upgrade) -> Fields:
+    can_go_back = None
+    if upgrade.target:
+        can_go_back = not any(outcome.cannot_go_back for outcome in upgrade.outcomes)
+    return {
+        "old_release_can_read": can_go_back,
+        "apply_first": ".".join(map(str, upgrade.apply_first or ())) or None,
+        "readers": [reader._asdict() | {"release": str(reader.release.version)} for reader in upgrade.readers],
+    }
+
+
+def _candidate(upgrade: Upgrade, candidate: Candidate) -> Fields:
+    breaks = [hold.concern.cited for hold in candidate.holds if isinstance(hold, Breaks)]
+    warns = [hold.concern.cited for hold in candidate.holds if isinstance(hold, MayBreak)]
+    held = next((str(hold) for hold in candidate.holds if not isinstance(hold, Breaks | MayBreak)), "")
+    verdict = str(candidate.status)
+    if candidate.status is Status.HELD:
+        verdict = "breaks" if breaks else held or "doubtful"
+    return {
+        "version": str(candidate.version),
+        "status": str(candidate.status),
+        "verdict": verdict,
+        "evidence": upgrade.evidence_of(candidate).fields(),
+        "breaks": breaks,
+        "warns": warns,
+        "fixes": [concern.cited for concern in candidate.fixes],
+        "held": held,
+        "holds": [_hold(hold) for hold in candidate.holds],
+        "notes": [concern._asdict() for concern in candidate.notes],
+        "rehearsals": [_trial(each) for each in candidate.trials],
+    }
+
+
+def _hold(hold: Hold) -> Fields:
+    fields: Fields = {"kind": type(hold).__name__, "text": str(hold)}
+    if isinstance(hold, Breaks | MayBreak):
+        fields |= hold.concern._asdict()
+    return fields
+
+
+def _trial(each: RootTrial) -> Fields:
+    trial = each.trial
+    return {
+        "root": each.root,
+        "workspace": each.workspace,
+        "basis": str(trial.basis),
+        "agrees": trial.agrees,
+        "failure": _failure(trial.failure),
+        "differences": [difference._asdict() for difference in trial.differences],
+        "not_compared": [difference._asdict() for difference in trial.unsteady],
+        "no_plan_because": _failure(trial.limit),
+    }
+
+
+def _failure(failure: Failure | None) -> Fields | None:
+    return failure._asdict() if failure else None

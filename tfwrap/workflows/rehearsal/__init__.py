@@ -1,0 +1,1 @@
+"""Running a project on two releases, in private copies, and comparing what they do."""

@@ -1,0 +1,106 @@
+"""Turning a failed command's output into one line that is safe to put in a pull request."""
+
+import re
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from tfwrap.base.text import printable, without_credentials
+from tfwrap.workflows.rehearsal.workshop import Completed
+
+_LONGEST = 300
+_SHORTEST_SECRET = 4
+_DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|^[╷│╵] ?", re.M)
+# `init` puts a general remark, in the form of an error, before the real one.
+_HEADING = re.compile(r"^ *(?:Error: (?!\w+ encountered problems during)|(?=Error [a-z]))(.*)", re.M)
+_NEXT_HEADING = re.compile(r"^(?:Error|Warning): ", re.M)
+_POSITION = re.compile(r"^\s+on (.+?) line (\d+)", re.M)
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*(?:"|$)')
+_NAME = re.compile(r'"(?:[a-z][a-z_]{0,39}\d?)"')
+_TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(.*)", re.M)
+
+
+class Step(StrEnum):
+    INSTALL = "install"
+    INIT = "init"
+    VALIDATE = "validate"
+    PLAN = "plan"
+    SHOW = "show"
+
+
+class Failure(NamedTuple):
+    step: Step
+    message: str
+    place: str = ""  # file:line, if the error is one in the configuration
+
+    def __str__(self) -> str:
+        return f"`{self.step}` fails: {self.message}"
+
+
+class Secrets:
+    """The values that must not be shown. They are gathered only when there is a message to clean."""
+
+    def __init__(self, *sources: Callable[[], Iterable[str]]) -> None:
+        self.sources = list(sources)
+
+    def remove_from(self, text: str) -> str:
+        values: set[str] = set()
+        for source in self.sources:
+            for value in source():
+                values.update(line.strip() for line in value.splitlines())
+        for value in sorted(values, key=len, reverse=True):
+            if len(value) >= _SHORTEST_SECRET:
+                text = text.replace(" ".join(value.split()), "...")
+        return text
+
+
+def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Callable[[str], str]) -> Failure:
+    """The first error. Source lines and values are left out, and after a `plan` so is all but the heading."""
+    if completed.status is None:
+        return Failure(step, "it did not finish in time; `timeout` in [rehearsal] sets the limit")
+    text = _DECORATION.sub("", unstaged(completed.text)).replace("\r", "")
+    heading = _HEADING.search(text) or _TERRAGRUNT_ERROR.search(text)
+    if re.search(r"^panic: |(?:TERRAFORM|OPENTOFU) CRASH", text, re.M):
+        return Failure(step, "it crashed")
+    if heading is None:
+        return Failure(step, f"it ended with status {completed.status}")
+    body, *_ = _NEXT_HEADING.split(text[heading.end() :], maxsplit=1)
+    summary = heading.group(1)
+    detail = ""
+    if step in (Step.INIT, Step.VALIDATE):  # they see neither the state's values nor a provider's answers
+        detail = _detail(body)
+    else:
+        summary, *_ = summary.split(": ", 1)
+    message = _cleaned(summary, secrets)
+    position = _POSITION.search(body)
+    place = ""
+    if position:
+        name, line = position.groups()
+        place = f"{_cleaned(name, secrets)}:{line}"
+        message += f" ({place})"
+    if detail:
+        message += f": {_cleaned(detail, secrets)}"
+    return Failure(step, message, place)
+
+
+def _detail(body: str) -> str:
+    """The first paragraph that is not the indented excerpt of the source."""
+    for paragraph in re.split(r"\n\s*\n", body):
+        paragraph = paragraph.strip("\n")
+        if paragraph and not paragraph[0].isspace():
+            lines = [line for line in paragraph.split("\n") if not line[:1].isspace()]
+            return " ".join(lines)
+    return ""
+
+
+def _cleaned(text: str, secrets: Secrets) -> str:
+    text = secrets.remove_from(" ".join(text.split()))
+    text = _QUOTED.sub(_name_or_dots, without_credentials(text))
+    if len(text) > _LONGEST:
+        text = text[:_LONGEST] + "..."
+    return printable(text)
+
+
+def _name_or_dots(quoted: re.Match[str]) -> str:
+    """What is in quotes is shown only if it reads as the name of an argument."""
+    return quoted.group() if _NAME.fullmatch(quoted.group()) else '"..."'

@@ -1,0 +1,1 @@
+"""The steps of an upgrade. workflows/upgrade.py joins them."""

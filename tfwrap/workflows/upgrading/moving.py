@@ -1,0 +1,128 @@
+"""Writing a move: every file or none."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import replace_file
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
+from tfwrap.base.world import World
+from tfwrap.facts.constraint_text import moved_pin_value
+from tfwrap.facts.lock import LOCK_FILE, Lock, read_locks, write_lock
+from tfwrap.facts.pins import Pin, file_pins, rewritten
+from tfwrap.workflows.choosing import remember_upgrade
+from tfwrap.workflows.session import Session
+from tfwrap.workflows.upgrading import edits
+from tfwrap.workflows.upgrading.holders import Group, Holding, is_inside
+from tfwrap.workflows.upgrading.request import UpgradeRequest
+
+
+class Move(NamedTuple):
+    contents: dict[str, bytes | None]  # None removes the file
+    locks: list[str]
+    pins_left: list[str]
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.contents, *self.locks]
+
+
+def plan_move(
+    world: World, group: Group, request: UpgradeRequest, target: Version, overlay: Mapping[str, bytes]
+) -> Move:
+    move = Move({}, [lock.path for lock in group.locks], [])
+    done: set[str] = set()
+    for member in group.members:
+        pins = [pin for pin in member.pins if pin.path]
+        if request.only:
+            pins = [pin for pin in pins if is_inside(pin.path, member.root.directory)]
+            move.locks[:] = [os.path.join(member.root.directory, LOCK_FILE)] if member.lock else []
+        for pin in pins:
+            if os.path.realpath(pin.path) not in done:
+                done.add(os.path.realpath(pin.path))
+                _move_pin(world, move, member, pin, request, target)
+        if not pins and (request.only or request.switch_to):
+            folder = os.path.dirname(move.locks[0]) if move.locks else member.root.directory
+            move.contents[os.path.join(folder, request.moved(member.root).tool.pin_file)] = f"{target}\n".encode()
+    move.contents.update(overlay)
+    return move
+
+
+def _move_pin(world: World, move: Move, member: Holding, pin: Pin, request: UpgradeRequest, target: Version) -> None:
+    if not request.switch_to and not pin.spec.exact and pin.spec.allows(target):
+        return
+    if pin.changed_with:
+        move.pins_left.append(f"{pin.source}, with {pin.changed_with}")
+        return
+    content = world.read(pin.path) or b""
+    if request.switch_to:
+        _switch_pin(world, move, member, pin, request.switch_to, target)
+    else:
+        move.contents[pin.path] = rewritten(pin, moved_pin_value(pin.spec, target) or target, content)
+
+
+def _switch_pin(world: World, move: Move, member: Holding, pin: Pin, new: Tool, target: Version) -> None:
+    old = member.root.tool
+    content = world.read(pin.path) or b""
+    if edits.holds_one_value(pin, old):
+        move.contents[pin.path] = None
+        move.contents[os.path.join(os.path.dirname(pin.path), new.pin_file)] = rewritten(pin, target, content)
+        return
+    for other in file_pins(world, new, member.root.directory):
+        if other.path == pin.path:
+            move.contents[pin.path] = edits.without_pin(rewritten(other, target, content), pin)
+            return
+    move.contents[pin.path] = edits.with_tool_switched(content, pin, old, new, target)
+
+
+def make_move(session: Session, group: Group, request: UpgradeRequest, target: Version, move: Move) -> None:
+    first = group.members[0].root
+    checksums = session.releases(request.moved(first)).server.release(target).checksums if move.locks else {}
+    originals = {path: _on_disk(path) for path in move.paths}
+    try:
+        for path, content in move.contents.items():
+            _put(path, content)
+        for path in move.locks:
+            _write_lock(session.world, first.tool, request.moved(first).tool, Lock(path, target, checksums))
+        for member in group.members:
+            _confirm(session.world, member, request, target)
+    except BaseException:
+        for path, content in originals.items():
+            with suppress(TfwrapError, OSError):  # the rest can still be put back
+                _put(path, content)
+        raise
+    for member in group.members:
+        remember_upgrade(session, request.moved(member.root), target)
+
+
+def _on_disk(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def _put(path: str, content: bytes | None) -> None:
+    if content is None:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+    elif content != _on_disk(path):
+        replace_file(path, content)
+
+
+def _write_lock(world: World, old: Tool, new: Tool, lock: Lock) -> None:
+    if old != new and old in read_locks(world.with_overlay({}), lock.path):
+        os.unlink(lock.path)  # there are only two tools, so nothing else in it is to be kept
+    write_lock(world.with_overlay({}), new, lock)
+
+
+def _confirm(world: World, member: Holding, request: UpgradeRequest, target: Version) -> None:
+    """Some pin that the move did not know of may still win."""
+    root = request.moved(member.root)
+    pin = next(file_pins(world.with_overlay({}), *root), None)
+    if pin and not pin.spec.allows(target):
+        raise TfwrapError(f"the pin {pin} would keep {world.shown(root.directory)} from {target}; change or remove it")

@@ -1,0 +1,163 @@
+"""The roots in a repository that read another root's state through terraform_remote_state."""
+
+import os
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.facts.backends import partial
+from tfwrap.facts.backends.objects import remote_states
+from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
+from tfwrap.facts.backends.uses import backend_uses
+from tfwrap.facts.inputs import Inputs
+from tfwrap.facts.state_formats import Release
+from tfwrap.language.evaluate import Evaluator
+from tfwrap.language.syntax import Node, Reference, Template
+from tfwrap.language.values import UNKNOWN
+from tfwrap.workflows.choosing import predict_release
+from tfwrap.workflows.rehearsal.script import Script
+from tfwrap.workflows.session import Root, Session
+
+# The settings that say which state is meant, with the value of each that may be left out.
+_IDENTITY: dict[str, dict[str, Any]] = {
+    "azurerm": {"storage_account_name": UNKNOWN, "container_name": UNKNOWN, "key": UNKNOWN},
+    "consul": {"path": UNKNOWN},
+    "cos": {"bucket": UNKNOWN, "prefix": "", "key": "terraform.tfstate"},
+    "gcs": {"bucket": UNKNOWN, "prefix": ""},
+    "http": {"address": UNKNOWN},
+    "kubernetes": {"secret_suffix": UNKNOWN, "namespace": "default"},
+    "local": {"path": "terraform.tfstate"},
+    "oci": {"namespace": UNKNOWN, "bucket": UNKNOWN, "key": "terraform.tfstate"},
+    "oss": {"bucket": UNKNOWN, "prefix": "env:", "key": "terraform.tfstate"},
+    "pg": {"schema_name": "terraform_remote_state"},
+    "remote": {"organization": UNKNOWN, "workspaces": UNKNOWN},
+    "s3": {"bucket": UNKNOWN, "key": UNKNOWN},
+}
+
+
+class Match(Enum):
+    NO = auto()
+    MAYBE = auto()
+    YES = auto()
+
+
+class Location(NamedTuple):
+    backend: str
+    identity: Mapping[str, Any]  # each a string, or UNKNOWN
+
+
+class Reading(NamedTuple):
+    root: Root
+    release: Release
+    location: Location
+
+
+def readings_in(session: Session, roots: list[Root]) -> list[Reading]:
+    readings = []
+    for root in roots:
+        config = session.configuration(root)
+        if not config.mentions(b"terraform_remote_state"):
+            continue
+        try:
+            release = Release(root.tool, predict_release(session, root).version)
+        except TfwrapError:
+            continue  # it runs no release, so none of its runs can be broken
+        inputs = None if session.unit(root) else Inputs(session.world, root.directory, None)
+        evaluator = Evaluator(config, inputs)
+        for use in remote_states(evaluator):
+            readings.append(Reading(root, release, _location(use, evaluator, root.directory)))
+    return readings
+
+
+def state_locations(session: Session, script: Script) -> Iterator[Location]:
+    """Each place where this root may keep its state."""
+    directory = script.root.directory
+    evaluator = Evaluator(session.configuration(script.root), None)
+    storage = evaluator.root.folder.storage
+    given = script.units[0].backend if script.units else None
+    if given:
+        backend, settings = given
+        if isinstance(backend, str):
+            known = settings if isinstance(settings, dict) else {}
+            yield _identified(backend, known, isinstance(settings, dict), directory)
+    elif storage is None:
+        yield _identified("local", {}, True, directory)
+    elif storage.type == "cloud" or storage.name == "remote":
+        names = [block.literal("name") for block in storage.children("workspaces")]
+        settings = {"organization": storage.literal("organization"), "workspaces": next(iter(names), None)}
+        yield _identified("remote", settings, False, directory)
+    else:
+        block = BackendSettings(Container.BLOCK, storage, evaluator.root)
+        if script.init.values("backend-config"):
+            uses = [partial.as_given_to_init(block, script.init, session.world)]
+        elif script.backend_settings:
+            uses = [partial.as_recorded(block, session.world)]
+        else:
+            uses = [use for use in backend_uses(evaluator, session.world, None) if use.reader is None]
+        for use in uses:
+            yield _location(use, evaluator, directory)
+
+
+def _location(use: BackendUse, evaluator: Evaluator, directory: str) -> Location:
+    backend = use.parts[0].backend
+    settings = {}
+    for part in use.parts:
+        for name, argument in part.settings.items():
+            if name in _IDENTITY.get(backend, ()):
+                value = evaluator.value(argument.expression, part.scope)
+                if value is UNKNOWN and backend == "local":
+                    value = _path_value(argument.expression, evaluator, part, directory)
+                settings[name] = value.get("name") if isinstance(value, dict) else value
+    return _identified(backend, settings, use.complete, directory)
+
+
+def _path_value(node: Node, evaluator: Evaluator, part: BackendSettings, directory: str) -> Any:
+    """The evaluator does not know `path.module`, with which the path of a local state usually starts."""
+    if isinstance(node, Reference) and node.names == ("path", "module"):
+        return part.scope.folder.path
+    if isinstance(node, Reference) and node.names in (("path", "root"), ("path", "cwd")):
+        return directory
+    if isinstance(node, Template) and node.plain:
+        pieces = [_path_value(piece, evaluator, part, directory) for piece in node.parts]
+        return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else UNKNOWN
+    return evaluator.value(node, part.scope)
+
+
+def _identified(backend: str, settings: Mapping[str, Any], complete: bool, directory: str) -> Location:
+    identity: dict[str, Any] = {}
+    for name, default in _IDENTITY.get(backend, {"": UNKNOWN}).items():
+        value = settings.get(name, default if complete else UNKNOWN)
+        if not isinstance(value, str):
+            identity[name] = UNKNOWN
+        elif backend == "local":
+            identity[name] = _without_workspace(os.path.realpath(os.path.join(directory, value)))
+        else:
+            identity[name] = _without_prefix(value.strip("/"))
+    return Location(backend, identity)
+
+
+def _without_workspace(path: str) -> str:
+    """DIR/terraform.tfstate.d/NAME/terraform.tfstate belongs to the root that has DIR/terraform.tfstate."""
+    folder, found, _ = path.partition(os.sep + "terraform.tfstate.d" + os.sep)
+    return os.path.join(folder, "terraform.tfstate") if found else path
+
+
+def _without_prefix(key: str) -> str:
+    """S3 keeps a workspace's state at env:/NAME/KEY, and readers often name that key."""
+    if key.startswith("env:/"):
+        return key.split("/", 2)[-1]
+    return key
+
+
+def same_state(first: Location, second: Location) -> Match:
+    if first.backend != second.backend:
+        return Match.NO
+    match = Match.YES
+    for name, value in first.identity.items():
+        other = second.identity[name]
+        if value is UNKNOWN or other is UNKNOWN:
+            match = Match.MAYBE
+        elif value != other:
+            return Match.NO
+    return match

@@ -1,0 +1,176 @@
+"""What an upgrade found and did, with everything worked out that any format shows."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from tfwrap.base.tools import TERRAFORM, Tool
+from tfwrap.base.versions import Version
+from tfwrap.facts.state_formats import Incompatibility, Release, must_apply_before_leaving
+from tfwrap.workflows.evidence import Basis, Coverage, Evidence
+from tfwrap.workflows.rehearsal.trials import Trial
+from tfwrap.workflows.upgrading.holds import Concern, Hold, MustApplyFirst, is_policy
+
+
+class Status(StrEnum):
+    CHOSEN = "chosen"
+    DISAGREES = "disagrees"  # in a rehearsal
+    HELD = "held"
+    AGREES = "agrees"  # but a newer release does too
+    PASSED_OVER = "passed over"  # not tried, as it is newer than one that disagrees
+    NOT_NEEDED = "not needed"  # not tried, as a better release was chosen
+
+
+class RootTrial(NamedTuple):
+    root: str
+    workspace: str
+    trial: Trial
+
+    @property
+    def name(self) -> str:
+        return self.root if self.workspace == "default" else f"{self.root} (workspace {self.workspace})"
+
+
+class Candidate(NamedTuple):
+    version: Version
+    coverage: Coverage
+    holds: tuple[Hold, ...] = ()  # those that were accepted too
+    notes: tuple[Concern, ...] = ()  # deprecations, and warnings that a plan has answered
+    fixes: tuple[Concern, ...] = ()
+    trials: tuple[RootTrial, ...] = ()
+    status: Status = Status.NOT_NEEDED
+
+    @property
+    def basis(self) -> Basis:
+        """What a disagreement rests on; else the weakest of what the roots gave."""
+        trials = self.disagreements or self.trials
+        bases = [each.trial.basis for each in trials]
+        return min(bases, key=lambda basis: basis.strength, default=Basis.RULES)
+
+    @property
+    def disagreements(self) -> tuple[RootTrial, ...]:
+        return tuple(each for each in self.trials if not each.trial.agrees)
+
+
+class Reader(NamedTuple):
+    """A root that reads another's state through terraform_remote_state."""
+
+    root: str
+    release: Release
+    producer: str
+    certain: bool
+
+
+class RootOutcome(NamedTuple):
+    directory: str
+    current: Version
+    unread: tuple[str, ...]
+    cannot_go_back: Incompatibility | None = None  # why `current` cannot read the state once the target has applied
+
+
+class Switch(NamedTuple):
+    """What changes for a project that takes the other tool."""
+
+    providers: tuple[tuple[str, str], ...] = ()  # each address in the state, now and after the first apply
+    lacking: tuple[Concern, ...] = ()  # what the project uses and the other tool's best release does not have
+    has_units: bool = False
+
+
+class Upgrade(NamedTuple):
+    tool: Tool
+    roots: Sequence[str]
+    new_tool: Tool
+    outcomes: Sequence[RootOutcome] = ()
+    target: Version | None = None
+    files: Sequence[str] = ()  # that were changed, or would be
+    pins_left: Sequence[str] = ()  # that agree, and that tfwrap does not write; each with how to move it
+    candidates: Sequence[Candidate] = ()  # the preferred one first
+    readers: Sequence[Reader] = ()
+    unlisted: str = ""  # why only the releases on this machine were considered
+    switch: Switch | None = None
+    error: str = ""
+
+    @property
+    def current(self) -> Version | None:
+        return min((each.current for each in self.outcomes), key=lambda version: version.core, default=None)
+
+    @property
+    def chosen(self) -> Candidate | None:
+        return next((each for each in self.candidates if each.status is Status.CHOSEN), None)
+
+    @property
+    def refused(self) -> list[Candidate]:
+        """The releases that would have been preferred to the one that the project ends on."""
+        refused = []
+        for candidate in self.candidates:
+            if candidate.status is Status.CHOSEN:
+                break
+            refused.append(candidate)
+        return refused
+
+    @property
+    def first_disagreement(self) -> Candidate | None:
+        disagreeing = [each for each in self.refused if each.status is Status.DISAGREES]
+        return disagreeing[-1] if disagreeing else None
+
+    @property
+    def held_back(self) -> bool:
+        for candidate in self.refused:
+            is_due = not any(map(is_policy, candidate.holds))
+            if is_due and candidate.status in (Status.DISAGREES, Status.HELD):
+                return True
+        return False
+
+    @property
+    def apply_first(self) -> tuple[int, int] | None:
+        """The line that the project ends on, if it must apply before a later release can run."""
+        final = self.target or self.current
+        if final is None or self.new_tool != TERRAFORM:
+            return None
+        if self.target and must_apply_before_leaving(self.target):
+            return final.line
+        for candidate in self.refused:
+            if any(isinstance(hold, MustApplyFirst) and hold.line == final.line for hold in candidate.holds):
+                return final.line
+        return None
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        if len(self.outcomes) == 1:
+            return self.outcomes[0].unread
+        return tuple(f"{name} in {each.directory}" for each in self.outcomes for name in each.unread)
+
+    def evidence_of(self, candidate: Candidate) -> Evidence:
+        return Evidence(candidate.basis, candidate.coverage, self.unread)
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """For the release that was chosen, or else for the refusal of the nearest."""
+        deciding = self.chosen or self.first_disagreement or next(reversed(self.candidates), None)
+        return self.evidence_of(deciding) if deciding else None
+
+
+class Totals(NamedTuple):
+    roots: int
+    moved: int
+    held_back: int
+    up_to_date: int
+    failed: int
+
+
+def totals(upgrades: Sequence[Upgrade]) -> Totals:
+    """A root that moves part of the way counts as moved and as held back."""
+    roots = moved = held_back = up_to_date = failed = 0
+    for upgrade in upgrades:
+        count = len(upgrade.roots)
+        roots += count
+        if upgrade.error:
+            failed += count
+            continue
+        if upgrade.target:
+            moved += count
+        if upgrade.held_back:
+            held_back += count
+        if not upgrade.target and not upgrade.held_back:
+            up_to_date += count
+    return Totals(roots, moved, held_back, up_to_date, failed)
