@@ -2,6 +2,6 @@ module "database" {
   source = "./database"
 }
 
-output "user" {
-  value = module.database.login.user
+resource "null_resource" "setting" {
+  for_each = module.database.login
 }

@@ -1,3 +1,3 @@
 variable "jobs" {
-  type = list(object({ settings = optional(any, {}) }))
+  type = list(object({ settings = optional(list(map(any)), []) }))
 }

@@ -1,1 +1,1 @@
-jobs = [{ settings = { retries = 3 } }, {}]
+jobs = [{}, { settings = [{ retries = 3 }] }]

@@ -1,3 +1,3 @@
 variable "jobs" {
-  type = list(object({ settings = optional(map(number), {}) }))
+  type = list(object({ settings = optional(list(map(number)), []) }))
 }

@@ -21,7 +21,12 @@ def _workspace(name):
         "terraform-version": "latest",
         "tag-names": ["app"],
     }
-    return {"type": "workspaces", "id": "ws-1", "attributes": attributes}
+    project = {"data": {"type": "projects", "id": "prj-1"}}
+    return {"type": "workspaces", "id": "ws-1", "attributes": attributes, "relationships": {"project": project}}
+
+
+def _page(*items):
+    return _document(items, meta={"pagination": {"current-page": 1, "total-pages": 1}})
 
 
 class Cloud(Site):
@@ -40,7 +45,11 @@ class Cloud(Site):
             case ["organizations", _, "entitlement-set"]:
                 return _document({"type": "entitlement-sets", "id": "org-1", "attributes": {"operations": True}})
             case ["organizations", _, "workspaces"]:
-                return _document([_workspace("app")], meta={"pagination": {"current-page": 1, "total-pages": 1}})
+                return _page(_workspace("app"))
+            case ["organizations", _, "projects"]:
+                return _page({"type": "projects", "id": "prj-1", "attributes": {"name": "a"}})
+            case ["workspaces", _, "tag-bindings" | "effective-tag-bindings"]:
+                return _page({"type": "tag-bindings", "id": "tag-1", "attributes": {"key": "team", "value": "a"}})
             case ["organizations", _, "workspaces", name]:
                 return _document(_workspace(name))
             case ["workspaces", _] | ["workspaces", _, "actions", "lock" | "unlock"]:
