@@ -47,6 +47,8 @@ class Changes:
         """A stopped command leaves no record, so there would be nothing to go stale."""
         for path in (*self.box.root.glob("**/.terraform-version"), *self.box.root.glob("**/.tool-versions")):
             path.unlink()
+        for kind in ("last-run", "choices"):
+            shutil.rmtree(self.box.store / kind, ignore_errors=True)
         for name in ("a.tf", "b.tf", "one/a.tf", "two/b.tf"):
             self.box.write({name: self.rng.choice((CLEAN, FAULTY))})
         for release in RELEASES:
@@ -160,7 +162,7 @@ def test_a_warm_answer_never_differs_from_a_cold_one(box, seed):
         recorded = any((box.store / "cache/warm").glob("*"))
         getattr(changes, kind := rng.choice(wanted))()
         # The cold call starts from the same memory of what last ran, and from no cache.
-        runs = {path: path.read_bytes() for path in box.store.glob("last-run/*/*")}
+        runs = {path: path.read_bytes() for path in box.store.glob("*/terraform/*")}
         from_warm = answer()
         shutil.rmtree(box.store, ignore_errors=True)
         write_files(box.root, runs)

@@ -8,3 +8,4 @@ class Message(NamedTuple):
     text: str
     lines: tuple[str, ...] = ()  # that can be pasted into a shell
     only_fails: bool = False  # the command would fail, and do no harm
+    policy: bool = False  # so no setting lets the command run

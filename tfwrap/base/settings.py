@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
@@ -12,16 +14,25 @@ PROJECT_FILE = ".tfwrap.toml"
 REHEARSAL_TABLE = "rehearsal"  # only `upgrade` and `bisect` read it
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
 _PROJECT_KEYS = ("checks", "ignore", "rules", "frozen")
-_PATHS = ("rules", "signing_key", "ca_bundle", "netrc")
+_FOLDER_LISTS = ("rules", "policy")
+_FILES = ("signing_key", "ca_bundle", "netrc")
 _FROM_MANAGER = {"mirror": "REMOTE", "arch": "ARCH", "auto_install": "AUTO_INSTALL", "netrc": "NETRC_PATH"}
-_FROM_TENV = {"arch": ("TENV_ARCH",), "auto_install": ("TENV_AUTO_INSTALL",)}
-_TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+_FROM_TENV = ("arch", "auto_install")
+_TRUE = ("1", "true", "yes", "on")
+_FALSE = ("0", "false", "no", "off")
+
+
+class Checks(StrEnum):
+    ON = "on"
+    WARN = "warn"  # nothing is stopped
+    OFF = "off"
 
 
 class Settings(NamedTuple):
-    checks: str = "on"
+    checks: Checks = Checks.ON
     ignore: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
+    policy: tuple[str, ...] = ()
     mirror: str = ""
     signing_key: str = ""
     ca_bundle: str = ""
@@ -39,6 +50,15 @@ class Settings(NamedTuple):
         return self.offline and not is_local(self.mirror)
 
 
+class Entry(NamedTuple):
+    """One setting, as one variable or file gives it."""
+
+    key: str
+    value: Any  # of the type that Settings has for the key
+    variable: str = ""
+    path: str = ""
+
+
 def is_local(url: str) -> bool:
     """Whether a mirror, or a file in one, is on this machine's own disks."""
     return bool(url) and re.match(r"(?!file:)[a-z][a-z0-9+]+://", url, re.I) is None
@@ -46,48 +66,123 @@ def is_local(url: str) -> bool:
 
 def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, list[str]]:
     """The settings, and what is wrong with the project's files, which is never a reason to stop a command."""
+    complaints: list[str] = []
     values: dict[str, Any] = {}
-    complaints = []
-
-    def take(key: str, value: Any, where: str, folder: str) -> None:
-        value = _converted(key, value, where)
-        if key in _PATHS:
-            paths = [os.path.join(folder, os.path.expanduser(each)) for each in (value if key == "rules" else [value])]
-            value = tuple(paths) if key == "rules" else paths[0]
-        values[key] = values.get(key, ()) + value if isinstance(value, tuple) else values.get(key, value)
-
-    for key in Settings._fields:
-        inherited = [f"{tool.manager}_{_FROM_MANAGER[key]}"] if key in _FROM_MANAGER else []
-        for name in (f"TFWRAP_{key.upper()}", *_FROM_TENV.get(key, ()), *inherited):
-            if value := world.env(name).strip():
-                take(key, value.split(os.pathsep) if key == "rules" else value, name, world.cwd)
-    for folder in world.project_folders(directory):
-        path = os.path.join(folder, PROJECT_FILE)
-        try:
-            table = world.toml(path) or {}
-        except TfwrapError as error:
-            table = {}
-            complaints.append(f"{error}; the file is ignored")
-        for key, value in table.items():
-            if key.lower() == REHEARSAL_TABLE:
-                continue
-            try:
-                if key.lower() not in _PROJECT_KEYS:
-                    raise TfwrapError(f"{world.shown(path)}: a project may set only {', '.join(_PROJECT_KEYS)}")
-                if key.lower() == "frozen" and not _converted("frozen", value, f"{world.shown(path)}: {key}"):
-                    continue  # a project may turn it on, and not off
-                take(key.lower(), value, f"{world.shown(path)}: {key}", folder)
-            except TfwrapError as error:
-                complaints.append(f"{error}; {key} is ignored")
-    for home in reversed(world.homes):
-        path = os.path.join(home, "config.toml")
-        for key, value in (world.toml(path) or {}).items():
-            if key.lower() not in Settings._fields:
-                raise TfwrapError(f"{path}: {key} is not a setting; they are {', '.join(Settings._fields)}")
-            take(key.lower(), value, f"{path}: {key}", home)
+    for entry in entries(world, tool, directory, complaints):
+        if isinstance(entry.value, tuple):
+            values[entry.key] = values.get(entry.key, ()) + entry.value
+        else:
+            values.setdefault(entry.key, entry.value)
     if "mirror" in values:
         values["mirror"] = _with_tenv_credentials(world, tool, values["mirror"])
     return Settings(**values), complaints
+
+
+def entries(world: World, tool: Tool, directory: str, complaints: list[str]) -> Iterator[Entry]:
+    """The one that wins first."""
+    yield from _from_environment(world, tool)
+    for folder in world.project_folders(directory):
+        yield from _from_project_file(world, os.path.join(folder, PROJECT_FILE), complaints)
+    for home in reversed(world.homes):
+        yield from _from_own_file(world, os.path.join(home, "config.toml"))
+
+
+def _from_environment(world: World, tool: Tool) -> Iterator[Entry]:
+    for key in Settings._fields:
+        variables = [f"TFWRAP_{key.upper()}"]
+        if key in _FROM_TENV:
+            variables.append(f"TENV_{key.upper()}")
+        if key in _FROM_MANAGER:
+            variables.append(f"{tool.manager}_{_FROM_MANAGER[key]}")
+        for variable in variables:
+            text = world.env(variable).strip()
+            if text:
+                written = text.split(os.pathsep) if key in _FOLDER_LISTS else text
+                yield Entry(key, _value(key, written, variable, world.cwd), variable=variable)
+
+
+def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterator[Entry]:
+    try:
+        table = world.toml(path) or {}
+    except TfwrapError as error:
+        complaints.append(f"{error}; the file is ignored")
+        return
+    for name, written in table.items():
+        key = name.lower()
+        if key == REHEARSAL_TABLE:
+            continue
+        if key not in _PROJECT_KEYS:
+            allowed = ", ".join(_PROJECT_KEYS)
+            complaints.append(f"{world.shown(path)}: a project may set only {allowed}; {name} is ignored")
+            continue
+        try:
+            value = _value(key, written, f"{world.shown(path)}: {name}", os.path.dirname(path))
+        except TfwrapError as error:
+            complaints.append(f"{error}; {name} is ignored")
+            continue
+        if key != "frozen" or value:  # a project may turn that on, and not off
+            yield Entry(key, value, path=path)
+
+
+def _from_own_file(world: World, path: str) -> Iterator[Entry]:
+    for name, written in (world.toml(path) or {}).items():
+        key = name.lower()
+        if key not in Settings._fields:
+            raise TfwrapError(f"{path}: {name} is not a setting; they are {', '.join(Settings._fields)}")
+        yield Entry(key, _value(key, written, f"{path}: {name}", os.path.dirname(path)), path=path)
+
+
+def _value(key: str, written: object, where: str, folder: str) -> Any:
+    """A value is never shown in an error: a mirror's may hold a password. A path is relative to `folder`."""
+    default = Settings._field_defaults[key]
+    if key in _FOLDER_LISTS:
+        return tuple(_path(folder, item) for item in _strings(written, where) if item)
+    if key == "ignore":
+        return tuple(re.findall(r"[^\s,]+", " ".join(_strings(written, where)).lower()))
+    if key == "checks":
+        return _checks(written, where)
+    if isinstance(default, bool):
+        return _truth(written, f"{where} must be true or false")
+    if isinstance(default, float):
+        return _seconds(written, where)
+    if key == "arch" and not (isinstance(written, str) and written.strip().isalnum()):
+        raise TfwrapError(f"{where} must be a name such as amd64")
+    if not isinstance(written, str):
+        raise TfwrapError(f"{where} must be a string")
+    if key in _FILES:
+        return _path(folder, written.strip())
+    return written.strip()
+
+
+def _path(folder: str, written: str) -> str:
+    return os.path.join(folder, os.path.expanduser(written))
+
+
+def _strings(written: object, where: str) -> list[str]:
+    items = [written] if isinstance(written, str) else written
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise TfwrapError(f"{where} must be a list of strings")
+    return items
+
+
+def _checks(written: object, where: str) -> Checks:
+    if str(written).strip().lower() == Checks.WARN:
+        return Checks.WARN
+    return Checks.ON if _truth(written, f"{where} must be on, warn or off") else Checks.OFF
+
+
+def _truth(written: object, complaint: str) -> bool:
+    word = str(written).strip().lower()
+    if word not in _TRUE + _FALSE:
+        raise TfwrapError(complaint)
+    return word in _TRUE
+
+
+def _seconds(written: object, where: str) -> float:
+    text = str(written).strip()
+    if not re.fullmatch(r"\d{1,5}(\.\d+)?", text, re.ASCII) or not float(text):
+        raise TfwrapError(f"{where} must be a number of seconds")
+    return float(text)
 
 
 def _with_tenv_credentials(world: World, tool: Tool, mirror: str) -> str:
@@ -99,29 +194,3 @@ def _with_tenv_credentials(world: World, tool: Tool, mirror: str) -> str:
     from urllib.parse import quote
 
     return mirror.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
-
-
-def _converted(key: str, value: Any, where: str) -> Any:
-    """A value is never shown: a mirror's may hold a password."""
-    default = Settings._field_defaults[key]
-    text = str(value).strip()
-    if isinstance(default, tuple):
-        items = [value] if isinstance(value, str) else value
-        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-            raise TfwrapError(f"{where} must be a list of strings")
-        return tuple(re.findall(r"[^\s,]+", " ".join(items).lower()) if key == "ignore" else filter(None, items))
-    if isinstance(default, bool):
-        if text.lower() not in _TRUTH:
-            raise TfwrapError(f"{where} must be true or false")
-        return _TRUTH[text.lower()]
-    if isinstance(default, float):
-        if not re.fullmatch(r"\d{1,5}(\.\d+)?", text) or not float(text):
-            raise TfwrapError(f"{where} must be a number of seconds")
-        return float(text)
-    if key == "checks":
-        if text.lower() not in (*_TRUTH, "warn"):
-            raise TfwrapError(f"{where} must be on, warn or off")
-        return {True: "on", False: "off", None: "warn"}[_TRUTH.get(text.lower())]
-    if not isinstance(value, str) or (key == "arch" and not text.isalnum()):
-        raise TfwrapError(f"{where} must be {'a name such as amd64' if key == 'arch' else 'a string'}")
-    return text

@@ -7,7 +7,6 @@ from tfwrap.base.errors import UsageError
 from tfwrap.cli.common import JsonOption, ToolOption, named_tool, new_session, print_json, root_here, spec_from
 from tfwrap.report import table
 from tfwrap.report.rules import describe_rule, ranges, rule_fields
-from tfwrap.rules.catalogue import load_catalogue
 
 
 def command(
@@ -22,7 +21,9 @@ def command(
     """Your own rules are validated and included."""
     session = new_session()
     root = root_here(session, tool)
-    catalogue = load_catalogue(session.world, session.settings(root).rules)
+    catalogue = session.catalogue(root)
+    for problem in (*catalogue.policy_problems, *catalogue.problems):
+        raise UsageError(problem)
     chosen = list(catalogue.gates if gates else catalogue.rules)
     if name:
         known = {rule.id: rule for rule in (*catalogue.rules, *catalogue.gates)}

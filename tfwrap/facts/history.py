@@ -46,13 +46,16 @@ def project_directory(directory: str) -> str:
 
 
 def recall(world: World, tool: Tool, directory: str) -> Memory:
-    pointer = _pointer_path(world, tool, directory)
-    earlier_place = _text(world, pointer)
-    for place in (earlier_place, project_directory(directory), directory):
-        memory = _read(world, tool, place) if place else Memory()
-        if memory != Memory():
-            return memory
-    return Memory()
+    earlier_place = _text(world, _pointer_path(world, tool, directory))
+    memory = _read(world, tool, earlier_place) if earlier_place else Memory()
+    if memory == Memory():
+        memory = _read(world, tool, project_directory(directory))
+    if not memory.choices:
+        # A release may also be recorded under the name of Terragrunt's cache folder.
+        exact = _read(world, tool, directory)
+        if exact.release:
+            return memory._replace(release=exact.release, default=exact.default)
+    return memory
 
 
 def remember(world: World, tool: Tool, directory: str, memory: Memory) -> None:

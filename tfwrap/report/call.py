@@ -19,7 +19,10 @@ def render(decision: Decision, *, colour: bool) -> str:
     parts += [render_message(message, colour=colour) for message in decision.addresses.messages]
     if decision.stop:
         parts += _way_out(decision)
-        parts.append(f"tfwrap: {decision.root.tool.command} was not run. TFWRAP_CHECKS=warn runs it anyway.\n")
+        override = (
+            "No setting overrides a policy." if decision.stopped_by_policy else "TFWRAP_CHECKS=warn runs it anyway."
+        )
+        parts.append(f"tfwrap: {decision.root.tool.command} was not run. {override}\n")
     return "".join(parts)
 
 

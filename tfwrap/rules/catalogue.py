@@ -8,7 +8,7 @@ from tfwrap.base import cache, stamps
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
-from tfwrap.rules.rule import Rule, Table
+from tfwrap.rules.rule import Owner, Rule, Table
 
 _HERE = os.path.dirname(__file__)
 _PACKAGED = os.path.join(_HERE, "builtin")
@@ -30,6 +30,8 @@ class Catalogue(NamedTuple):
     rules: Sequence[Rule]
     gates: Sequence[Rule]
     last_patches: Mapping[str, Sequence[str]]
+    problems: Sequence[str] = ()  # with the user's own rules, each of which is left out
+    policy_problems: Sequence[str] = ()
 
     def releases(self, tool: Tool) -> list[Version]:
         """Every stable release that the catalogue was weighed against, newest first."""
@@ -38,7 +40,7 @@ class Catalogue(NamedTuple):
 
 
 def sources(world: World, folder: str) -> dict[str, bytes]:
-    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml"]
+    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml", "fixes.toml"]
     return {name: source for name in names if (source := world.read(os.path.join(folder, name))) is not None}
 
 
@@ -61,19 +63,41 @@ def _builtin_tables(world: World) -> dict[str, Any]:
     return dict(parsed[1])
 
 
-def load_catalogue(world: World, own_folders: Sequence[str] = ()) -> Catalogue:
+def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
     tables = _builtin_tables(world)
-    gates = [_gate(name, table) for name, table in tables.pop("gates.toml").items()]
+    fixes = tables.pop("fixes.toml")
     last_patches = tables.pop("releases.toml")
-    rules = [Rule(name.partition("/")[0], **table) for name, table in tables.items()]
-    if own_folders:
-        from tfwrap.rules.own import read_own_rules
+    gates = [_gate(name, table, fixes.get(name, {})) for name, table in tables.pop("gates.toml").items()]
+    rules = []
+    for name, table in tables.items():
+        rule_id = os.path.dirname(name)
+        rules.append(Rule(rule_id, **{"fix": fixes.get(rule_id, {}), **table}))
+    builtin = Catalogue(rules, gates, last_patches)
+    if own_folders or policy_folders:
+        return _with_own_rules(world, builtin, own_folders, policy_folders)
+    return builtin
 
-        rules += read_own_rules(world, own_folders, {rule.id for rule in (*rules, *gates)})
-    return Catalogue(rules, gates, last_patches)
+
+def _with_own_rules(
+    world: World, builtin: Catalogue, own_folders: Sequence[str], policy_folders: Sequence[str]
+) -> Catalogue:
+    """A rule keeps its name when a later catalogue brings one of the same name, which is then left out."""
+    from tfwrap.rules.own import read_own_rules
+
+    policy = read_own_rules(world, policy_folders, Owner.POLICY, ())
+    own = read_own_rules(world, own_folders, Owner.USER, {rule.id for rule in policy.rules})
+    builtin_names = {rule.id for rule in (*builtin.rules, *builtin.gates)}
+    problems = [f"{problem}; that rule is left out" for problem in own.problems]
+    for rule in own.rules:
+        if rule.id in builtin_names:
+            problems.append(f"there is already a rule named {rule.id}, so rename yours; it hides the catalogue's")
+    added = {rule.id: rule for rule in (*policy.rules, *own.rules)}
+    rules = [rule for rule in builtin.rules if rule.id not in added]
+    gates = [gate for gate in builtin.gates if gate.id not in added]
+    return Catalogue([*rules, *added.values()], gates, builtin.last_patches, problems, policy.problems)
 
 
-def _gate(name: str, table: Table) -> Rule:
+def _gate(name: str, table: Table, fix: Table) -> Rule:
     return Rule(
         id=name,
         title=table["feature"],
@@ -83,4 +107,5 @@ def _gate(name: str, table: Table) -> Rule:
         commands=STAGES[table["stage"]],
         workaround=table.get("instead", ""),
         trigger=table["trigger"],
+        fix=fix,
     )

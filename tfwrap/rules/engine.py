@@ -10,12 +10,11 @@ from tfwrap.language.folder import Problem
 from tfwrap.language.syntax import MAX_DEPTH
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Rule, lowest
+from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Owner, Rule, lowest
 from tfwrap.rules.triggers import COMMAND_KEYS, Triggers
-from tfwrap.rules.waivers import waived
+from tfwrap.rules.waivers import waiving_comment
 
 _NARROWING = ("target", "target-file", "exclude", "exclude-file")
-_WHEN_CROSSED = ("change", "deprecation")  # kinds of rule that are harmless on either side
 REQUIRED_VERSION = Rule(
     id="required-version",
     title="required_version rules out this release",
@@ -29,11 +28,14 @@ REQUIRED_VERSION = Rule(
 
 
 class Engine:
-    def __init__(self, catalogue: Catalogue, context: Context, ignored: Collection[str] = ()) -> None:
+    def __init__(
+        self, catalogue: Catalogue, context: Context, ignored: Collection[str] = (), *, heed_comments: bool = True
+    ) -> None:
         self.catalogue = catalogue
         self.context = context
         self.tool = context.config.tool
         self.ignored = ignored
+        self.heed_comments = heed_comments
         self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
         self._triggers = Triggers(context)
         self._nearest: dict[tuple[Version, str], list[Version]] = {}
@@ -59,7 +61,7 @@ class Engine:
                 finding
                 for rule in (*self.catalogue.rules, *self.catalogue.gates)
                 if (notes or rule.severity != "note" or rule.kind == "release") and rule.affects(self.tool, version)
-                if rule.kind not in _WHEN_CROSSED
+                if not rule.only_when_crossed
                 for finding in self.findings_of(rule, version)
             ]
             found += self._unmet_requirements(version)
@@ -76,7 +78,7 @@ class Engine:
         return found
 
     def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
-        if rule.id in self.ignored or not self._applies(rule):
+        if (rule.id in self.ignored and rule.owner is not Owner.POLICY) or not self._applies(rule):
             return
         if hits := [hit for hit in self.hits(rule) if version.line >= hit.since]:
             ceiling, message = lowest(rule.severity, self._ceiling(rule, version)), self._message(rule, version)
@@ -93,13 +95,18 @@ class Engine:
                         earlier = found.setdefault(hit.place, hit)
                         if lowest(earlier.severity, hit.severity) != hit.severity:
                             found[hit.place] = hit
-                self._hits[rule.id] = [hit for hit in found.values() if not waived(rule.id, hit, self.context.config)]
+                self._hits[rule.id] = [hit for hit in found.values() if not self._is_waived(rule, hit)]
             except Exception as error:  # a fault in a rule must not stand in a command's way
                 self.failures[rule.id] = error
                 self._hits[rule.id] = []
             if self.context.state_questions > state_questions:
                 self._judged_by_state.add(rule.id)
         return self._hits[rule.id]
+
+    def _is_waived(self, rule: Rule, hit: Hit) -> bool:
+        if rule.owner is Owner.POLICY or not self.heed_comments:
+            return False
+        return waiving_comment(rule.id, hit, self.context.config) is not None
 
     def unchecked(self, *, limits_only: bool = False) -> list[tuple[Place | None, str]]:
         """What the findings so far could not take into account."""
@@ -190,12 +197,14 @@ class Engine:
         invocation = self.context.invocation
         if invocation is None or not rule.commands:
             return True
-        if self.context.plan and rule.harm == "fails" and "plan" in rule.commands:
+        if self.context.plan and rule.harm == "fails" and rule.owner is not Owner.POLICY and "plan" in rule.commands:
             return False
         return invocation.operation in rule.commands
 
     def _ceiling(self, rule: Rule, version: Version) -> str:
         """An error is only a warning where the faulty part may not be run here."""
+        if rule.owner is Owner.POLICY:
+            return "error"
         invocation = self.context.invocation
         loads = "validate" in rule.commands and rule.commands != STAGES["backend"]
         if invocation and invocation.subcommand == "init" and version.line < (0, 13) and loads:

@@ -37,6 +37,12 @@ class Harm(StrEnum):
     SILENT = "silent"
 
 
+class Owner(StrEnum):
+    CATALOGUE = "catalogue"
+    USER = "user"  # from the setting `rules`
+    POLICY = "policy"  # from the setting `policy`: nothing waives it
+
+
 class Rule(NamedTuple):
     """The fields of rule.toml, which docs/writing-rules.md describes."""
 
@@ -57,6 +63,12 @@ class Rule(NamedTuple):
     trigger: Sequence[Table] = ()
     fixture: Table = {}
     fix: Table = {}
+    owner: Owner = Owner.CATALOGUE  # not a field of the file
+
+    @property
+    def only_when_crossed(self) -> bool:
+        """Whether it is harmless on either side of a release, so that only an upgrade reports it."""
+        return self.kind in (RuleKind.CHANGE, RuleKind.DEPRECATION)
 
     def affects(self, tool: Tool, version: Version) -> bool:
         listed = within(version, self.affected.get(tool.name, ()))

@@ -20,7 +20,7 @@ class Invalid(ValueError):
 
 def _hint(word: object, choices: Collection[str]) -> str:
     close = get_close_matches(str(word).lower(), choices, 1)
-    return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(sorted(choices))}"
+    return f"did you mean {str(close[0])!r}?" if close else f"use one of {', '.join(sorted(choices))}"
 
 
 def _is(description: str, *types: type) -> Check:

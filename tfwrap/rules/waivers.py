@@ -1,38 +1,65 @@
 """`# tfwrap:ignore RULE` comments."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from tfwrap.language.blocks import Block
+from tfwrap.language.blocks import Block, File, Place
 from tfwrap.language.tree import Configuration
 from tfwrap.rules.rule import Hit
 
 _WAIVER = re.compile(rb"""(?:#|//|/\*|"//"\s*:\s*")\s*tfwrap\s*:\s*ignore[ \t=:]+([\w, \t-]+)""", re.I)
-_ABOVE = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*(?:#|//|/\*|\r?\n)")
+_COMMENT_OR_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*(?:#|//|/\*|\r?\n)")
 
 
-def waived(rule: str, hit: Hit, config: Configuration) -> bool:
+class Comment(NamedTuple):
+    place: Place
+    names: tuple[str, ...]  # those that commas join, before any reason that follows
+    words: tuple[str, ...]  # every word, since a space also separates rules
+
+
+def waiving_comment(rule_id: str, hit: Hit, config: Configuration) -> Comment | None:
     """A waiver counts in or just above the block, or any call that leads to it: that may be all the user owns."""
     if hit.block is None:
-        return False
-    top = hit.block.top
-    blocks = [top, *top.overrides]
+        return None
+    for block in _blocks_that_cover(hit.block.top, config):
+        for comment in comments_in(block.file, *_extent(block)):
+            if rule_id in comment.words:
+                return comment
+    return None
+
+
+def comments_in(file: File, start: int = 0, end: int | None = None) -> Iterator[Comment]:
+    for match in _WAIVER.finditer(file.source, start, len(file.source) if end is None else end):
+        text = match[1].decode().lower()
+        words = re.findall(r"\w[\w-]*", text)
+        joined = re.split(r"(?<=[\w-])[ \t]+(?=[\w-])", text)[0]
+        yield Comment(Place(file, match.start()), tuple(re.findall(r"\w[\w-]*", joined)), tuple(words))
+
+
+def _blocks_that_cover(top: Block, config: Configuration) -> Iterator[Block]:
+    yield top
+    yield from top.overrides
     modules = [module for module in config.modules if top.file in module.folder.files]
     seen = set(modules)
     for module in modules:
         for call in module.callers:
-            blocks.append(call.block)
+            yield call.block
             if call.caller not in seen:
                 seen.add(call.caller)
                 modules.append(call.caller)
-    return any(rule.encode() in _named(block) for block in blocks)
 
 
-def _named(block: Block) -> list[bytes]:
-    source, start, end = block.file.source, block.start, block.end
-    if not block.file.is_json:
-        # Take in the comments and blank lines above the block, and the rest of its last line.
-        start = source.rfind(b"\n", 0, start) + 1
-        while start and _ABOVE.match(source, above := source.rfind(b"\n", 0, start - 1) + 1):
-            start = above
-        end = source.find(b"\n", end) + 1 or len(source)
-    return [name for match in _WAIVER.finditer(source, start, end) for name in re.split(rb"[,\s]+", match[1].lower())]
+def _extent(block: Block) -> tuple[int, int]:
+    """The block, the comments and blank lines above it, and the rest of its last line."""
+    source = block.file.source
+    if block.file.is_json:
+        return block.start, block.end
+    start = source.rfind(b"\n", 0, block.start) + 1
+    while start:
+        line_above = source.rfind(b"\n", 0, start - 1) + 1
+        if not _COMMENT_OR_BLANK.match(source, line_above):
+            break
+        start = line_above
+    end = source.find(b"\n", block.end) + 1 or len(source)
+    return start, end

@@ -47,8 +47,6 @@ def after_command(memory: Memory, choice: Choice, invocation: Invocation | None)
         return after_upgrade(memory, choice)
     if choice.origin in _NEW or (concerns_project(invocation) and choice.origin is not Origin.SAVED_PLAN):
         return _with_choice(memory, choice)
-    if memory == Memory():
-        return memory
     return memory._replace(last_ran=choice.version)
 
 

@@ -1,12 +1,13 @@
 """One call of a shim, from the command line to what will be run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base import debug
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.messages import Message
+from tfwrap.base.settings import Checks
 from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
@@ -23,7 +24,7 @@ from tfwrap.workflows.shim_release import shim_release
 from tfwrap.workflows.state_reader import StateReader
 
 if TYPE_CHECKING:
-    from tfwrap.facts.state import State
+    from tfwrap.rules.engine import Engine
     from tfwrap.workflows.findings import Reported
 
 _TAKE_NO_OPERAND = ("init", "get", "validate", "plan", "apply", "destroy", "refresh", "graph")
@@ -39,6 +40,11 @@ class Decision(NamedTuple):
     addresses: AddressReview
     stop: bool
 
+    @property
+    def stopped_by_policy(self) -> bool:
+        problems: list[Reported | Message] = [*self.notices, *self.findings]
+        return any(problem.policy and problem.severity == "error" for problem in problems)
+
 
 def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
     invocation = read_invocation(args, session.world)
@@ -52,18 +58,24 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
     notices: list[Message] = []
     findings: list[Reported] = []
     addresses = as_typed(session, invocation)
-    if settings.checks != "off" and not _runs_elsewhere(session, invocation):
+    checked = settings.checks is not Checks.OFF and not _runs_elsewhere(session, invocation)
+    if invocation.operation in GUARDED and (checked or settings.policy):
         try:
-            findings = _check_rules(session, root, invocation, choice.version, state.read, notices)
+            engine = session.engine(root, invocation, state.read)
+            if checked:
+                findings += plan_mismatch(session, root, invocation, choice.version)
+            findings += _findings(engine, choice.version, only_policy=not checked)
+            notices += _gaps(engine, choice.version, has_policy=bool(settings.policy))
         except Exception as error:
-            notices.append(_own_fault(session, error))
+            notices.append(_own_fault(session, error, has_policy=bool(settings.policy)))
+    if checked:
         try:
             addresses = review_addresses(session, root, invocation, choice.version, binary)
         except Exception as error:
             notices.append(_own_fault(session, error))
     notices += [Message("warning", complaint) for complaint in dict.fromkeys(session.complaints(root))]
-    problems: list[Reported | Message] = [*findings, *addresses.messages]
-    stop = settings.checks == "on" and any(_stops(problem, invocation) for problem in problems)
+    problems: list[Reported | Message] = [*notices, *findings, *addresses.messages]
+    stop = any(_stops(problem, invocation, settings.checks) for problem in problems)
     return Decision(root, invocation, choice, announcement, notices, findings, addresses, stop)
 
 
@@ -104,36 +116,44 @@ def _runs_elsewhere(session: Session, invocation: Invocation) -> bool:
     return has_operand and session.saved_plan(invocation) is None
 
 
-def _check_rules(
-    session: Session,
-    root: Root,
-    invocation: Invocation,
-    version: Version,
-    read_state: "Callable[[], State]",
-    notices: list[Message],
-) -> "list[Reported]":
-    if invocation.operation not in GUARDED:
+def _findings(engine: "Engine", version: Version, *, only_policy: bool) -> "list[Reported]":
+    if only_policy:
+        from tfwrap.workflows.policy import policy_findings
+
+        found = policy_findings(engine, version)
+    else:
+        found = engine.findings(version)
+    found = [finding for finding in found if finding.severity != "note"]
+    debug.log(f"findings: {', '.join(finding.rule.id for finding in found) or 'none'}")
+    if not found:
         return []
-    mismatches = plan_mismatch(session, root, invocation, version)
-    engine = session.engine(root, invocation, read_state)
-    findings = [finding for finding in engine.findings(version) if finding.severity != "note"]
-    notices += [Message("warning", f"not checked: {what}") for _, what in engine.unchecked(limits_only=True)]
-    debug.log(f"findings: {', '.join(finding.rule.id for finding in findings) or 'none'}")
-    if not findings:
-        return mismatches
     from tfwrap.workflows.findings import describe
 
-    return mismatches + [describe(engine, finding, version) for finding in findings]
+    return [describe(engine, finding, version) for finding in found]
 
 
-def _own_fault(session: Session, error: Exception) -> Message:
-    """A fault in tfwrap must not stand in a command's way."""
+def _gaps(engine: "Engine", version: Version, *, has_policy: bool) -> list[Message]:
+    """What the findings could not take into account."""
+    if has_policy:
+        from tfwrap.workflows.policy import policy_obstacles
+
+        if obstacles := policy_obstacles(engine, version):
+            return [Message("error", obstacle, policy=True) for obstacle in obstacles]
+    return [Message("warning", f"not checked: {what}") for _, what in engine.unchecked(limits_only=True)]
+
+
+def _own_fault(session: Session, error: Exception, *, has_policy: bool = False) -> Message:
+    """A fault in tfwrap must not stand in a command's way, unless it would be a way round a policy."""
     session.world.repeatable = False
     debug.fault(error)
-    fault = type(error).__name__
-    return Message("warning", f"this command was not fully checked: {fault} in tfwrap; {debug.VARIABLE}=1 shows where")
+    text = f"this command was not fully checked: {type(error).__name__} in tfwrap; {debug.VARIABLE}=1 shows where"
+    return Message("error" if has_policy else "warning", text, policy=has_policy)
 
 
-def _stops(problem: "Reported | Message", invocation: Invocation) -> bool:
-    """A caller that asked for JSON gets the binary's own account of a failure."""
-    return problem.severity == "error" and not (problem.only_fails and invocation.enabled("json"))
+def _stops(problem: "Reported | Message", invocation: Invocation, checks: Checks) -> bool:
+    if problem.severity != "error":
+        return False
+    if problem.policy:
+        return True
+    # A caller that asked for JSON gets the binary's own account of a failure.
+    return checks is Checks.ON and not (problem.only_fails and invocation.enabled("json"))

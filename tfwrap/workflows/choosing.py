@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tfwrap.base import debug
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.settings import Checks
 from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.history import project_directory, recall, remember
@@ -196,15 +197,18 @@ def read_standing(session: Session, root: Root, invocation: Invocation | None) -
 
 
 def read_options(session: Session, root: Root, invocation: Invocation | None, offer: Callable[[], Offer]) -> Options:
+    settings = session.settings(root)
     engine = cache(partial(_engine_for_any_command, session, root, invocation))
 
     def matches(findings: "list[Finding]") -> HasFindings | None:
         first_places: dict[str, str] = {}
         for finding in findings:
+            if settings.checks is Checks.OFF and finding.rule.owner != "policy":
+                continue
             first_places.setdefault(finding.rule.id, finding.cited(session.world))
         return HasFindings(tuple(first_places.values())) if first_places else None
 
-    checked = session.settings(root).checks != "off"
+    checked = settings.checks is not Checks.OFF or bool(settings.policy)
     return Options(
         offer=cache(offer),
         known=cache(lambda: session.catalogue(root).releases(root.tool)),

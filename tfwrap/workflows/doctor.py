@@ -138,6 +138,8 @@ def _catalogue(session: Session, root: Root) -> Results:
 def _settings(session: Session, root: Root) -> Results:
     for complaint in dict.fromkeys(session.complaints(root)):
         yield Health.PROBLEM, complaint
+    for problem in session.catalogue(root).policy_problems:
+        yield Health.PROBLEM, f"the policy cannot be read: {problem}"
     checks = session.settings(root).checks
     if checks != "on":
         yield Health.NOTE, f"checks are set to {checks}"

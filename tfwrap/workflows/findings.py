@@ -8,7 +8,7 @@ from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Place
 from tfwrap.rules.engine import Engine
-from tfwrap.rules.rule import Finding
+from tfwrap.rules.rule import Finding, Owner
 
 _EXCERPT_WIDTH = 110
 _STRING = r'"(?:[^"\\]|\\.)*(?:"|$)'
@@ -24,6 +24,24 @@ class Location(NamedTuple):
     label: str
 
 
+class Replacement(NamedTuple):
+    """Lines and columns count from 1, and the end is just past the last character."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+class Suggestion(NamedTuple):
+    """A fix that `tfwrap fix` would make."""
+
+    title: str
+    replacements: tuple[Replacement, ...]
+
+
 class Reported(NamedTuple):
     rule: str
     severity: str
@@ -36,6 +54,9 @@ class Reported(NamedTuple):
     upstream: tuple[str, ...] = ()
     clean_releases: tuple[str, ...] = ()
     only_fails: bool = True  # rather than doing harm
+    policy: bool = False  # so it cannot be waived
+    fix: "Suggestion | None" = None
+    waived_by: str = ""  # a variable, or a file and line
 
 
 class RootReport(NamedTuple):
@@ -93,5 +114,6 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
         workaround=hit.workaround or rule.workaround,
         upstream=tuple(rule.upstream),
         clean_releases=tuple(map(str, engine.nearest_clean(version, rule))),
-        only_fails=rule.harm == "fails",
+        only_fails=rule.harm == "fails" and rule.owner is Owner.CATALOGUE,
+        policy=rule.owner is Owner.POLICY,
     )

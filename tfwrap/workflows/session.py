@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwrap.base.errors import TfwrapError
 from tfwrap.base.settings import Settings, read_settings
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
@@ -36,7 +35,7 @@ class Session:
         self._display = display
         self._settings: dict[Root, tuple[Settings, list[str]]] = {}
         self._releases: dict[Tool, Releases] = {}
-        self._catalogues: dict[tuple[str, ...], Catalogue] = {}
+        self._catalogues: dict[tuple[tuple[str, ...], ...], Catalogue] = {}
         self._configurations: dict[tuple[Root, bool], Configuration] = {}
         self._units: dict[str, Unit | None] = {}
         self._unit_configurations: dict[Root, Configuration] = {}
@@ -101,14 +100,14 @@ class Session:
     def catalogue(self, root: Root) -> "Catalogue":
         from tfwrap.rules.catalogue import load_catalogue
 
-        folders = self.settings(root).rules
+        settings = self.settings(root)
+        folders = settings.rules, settings.policy
         if folders not in self._catalogues:
-            try:
-                self._catalogues[folders] = load_catalogue(self.world, folders)
-            except TfwrapError as error:
-                self.complaints(root).append(f"{error}; your own rules are ignored")
-                return load_catalogue(self.world)
-        return self._catalogues[folders]
+            self._catalogues[folders] = load_catalogue(self.world, settings.rules, settings.policy)
+        catalogue = self._catalogues[folders]
+        complaints = self.complaints(root)
+        complaints += [problem for problem in catalogue.problems if problem not in complaints]
+        return catalogue
 
     def engine(
         self, root: Root, invocation: Invocation | None = None, read_state: "Callable[[], State] | None" = None
