@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from tests.rules.fixtures import world_in
-from tfwrap.addresses.arguments import edited
+from tfwrap.addresses.command_line import edited
 from tfwrap.facts.invocation import read_invocation
 
 

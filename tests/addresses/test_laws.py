@@ -9,9 +9,10 @@ import pytest
 
 from tests import binaries
 from tests.rules.fixtures import world_in, write_files
-from tfwrap.addresses.arguments import judge_for
-from tfwrap.addresses.grammar import Dialect, Step, parse, spell
-from tfwrap.addresses.judge import Role
+from tfwrap.addresses.grammar import Dialect, Step, dialect_of, parse, spell
+from tfwrap.addresses.inventory import Inventory
+from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.verdict import Role
 from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.base.versions import parse_version
 from tfwrap.language.tree import Loader
@@ -74,7 +75,9 @@ def mistyped(rng, address):
     """With `module.` words dropped, and keys as a shell or a word processor leaves them."""
     words = []
     for kind, name, key in address:
-        forms = ["[{}]", "['{}']", '[\\"{}\\"]', "[“{}”]", ".{}"]
+        forms = [".{}"]
+        if isinstance(key, str):  # a key never changes between number and string
+            forms += ["['{}']", '[\\"{}\\"]', "[“{}”]", *["[{}]"] * (not key.isdigit())]
         suffix = (
             "" if key is None else rng.choice([spell((Step("resource", "", key),)), *(f.format(key) for f in forms)])
         )
@@ -93,7 +96,7 @@ def garbled(rng, text):
 
 def judge_in(folder, tool=TERRAFORM, release="1.15.5"):
     world = world_in(folder)
-    return judge_for(world, Loader(world).load(tool, str(folder)), None, parse_version(release))
+    return Judge(Inventory(world, Loader(world).load(tool, str(folder))), dialect_of(tool, parse_version(release)))
 
 
 @pytest.mark.parametrize("seed", range(30))

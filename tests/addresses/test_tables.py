@@ -28,7 +28,7 @@ def applied(tmp_path_factory):
     folder = tmp_path_factory.mktemp("applied")
     shutil.copytree(PROJECT, folder / "project")
     for args in (["init"], ["apply", "-auto-approve"]):
-        command = [binaries.real("1.5.7"), *args]
+        command = [binaries.real("1.15.5"), *args]
         subprocess.run(
             command, cwd=folder / "project", env=binaries.environment(folder), check=True, capture_output=True
         )
@@ -79,8 +79,6 @@ def test_unchanged(sent, address):
         ("module.pool[eu.west]", ['module.pool["eu.west"]']),
         ("pool.eu.west.null_resource.node", ['module.pool["eu.west"].null_resource.node']),
         ("null_resource.web.0", ["null_resource.web[0]"]),
-        ('null_resource.web["0"]', ["null_resource.web[0]"]),
-        ("null_resource.zone[0]", ['null_resource.zone["0"]']),
         ("null_resource.zone[two words]", ['null_resource.zone["two words"]']),
         ("null_resource.web,module.gateway", ["null_resource.web", "module.gateway"]),
         ("gateway, module.pool[blue],", ["module.gateway", 'module.pool["blue"]']),
@@ -110,6 +108,9 @@ def test_rewritten(sent, typed, meant):
             [f'-target=module.pool["{key}"].null_resource.node' for key in ("blue", "eu.west")],
         ),
         (["plan", "-target=null_resource.web,module.gatewy"], ["-target=module.gateway"]),
+        (["plan", '-target=null_resource.web["0"]'], ["-target=null_resource.web[0]"]),
+        (["plan", "-target=null_resource.zone[0]"], ['-target=null_resource.zone["0"]']),
+        (["state", "mv", "null_resource.web[0]", "null_resource.new[x]"], ['null_resource.new["x"]']),
         (["plan", "-target="], []),
         (["plan", "-target=,"], []),
         (["plan", "-replace=null_resource.web"], ["-replace=null_resource.web[0]", "-replace=null_resource.web[1]"]),
@@ -155,8 +156,8 @@ def test_stopped_with_suggestions_that_can_be_pasted(sent, args, lines):
         ("state mv gateway module.elsewhere", "state mv module.gateway module.elsewhere"),
         ("state mv null_resource.web[0] gateway.proxy", None),
         (
-            "state mv null_resource.web[0] null_resource.new[x]",
-            "state mv null_resource.web[0] 'null_resource.new[\"x\"]'",
+            "state mv null_resource.web[0] null_resource.zone[a]",
+            "state mv null_resource.web[0] 'null_resource.zone[\"a\"]'",
         ),
     ],
 )
@@ -204,9 +205,10 @@ def test_moved_removed_and_import_blocks_name_things(box, sent):
     blocks = "moved {\n  from = null_resource.old\n  to = null_resource.web\n}\nremoved {\n  from = module.gone\n}\n"
     blocks += "moved {\n  from = module.gateway\n  to = module.door\n}\n"
     box.write({"main.tf": blocks + 'import {\n  to = null_resource.new["a"]\n  id = "a"\n}\n'})
-    for address in ("null_resource.old", "module.gone", 'null_resource.new["a"]', "module.door.null_resource.route"):
+    for address in ("module.gateway", 'null_resource.new["a"]', "module.door.null_resource.route"):
         assert sent("plan", f"-target={address}") == (["plan", f"-target={address}"], "")
-    sent("plan", "-target=module.door.null_resource.other", status=1)
+    for address in ("module.door.null_resource.other", "null_resource.old", "module.gone"):
+        sent("plan", f"-target={address}", status=1)
 
 
 @pytest.mark.parametrize(
@@ -224,7 +226,9 @@ def test_where_it_cannot_know_it_warns_and_runs_as_typed(box, sent, files):
     for address in ("module.gatewy", "gateway.proxy"):
         ran, said = sent("plan", f"-target={address}")
         assert (ran, "warning" in said) == (["plan", f"-target={address}"], True)
-    assert sent("plan", "-target=module.gateway.proxy")[0] == ["plan", "-target=module.gateway.module.proxy"]
+    assert sent("plan", "-target=module.pool[blue]")[0] == ["plan", '-target=module.pool["blue"]']
+    # The state could have a resource named proxy.
+    assert "    -target=module.gateway.module.proxy\n" in sent("plan", "-target=module.gateway.proxy", status=1)[1]
     assert """    'old.one["a"]'\n""" in sent("state", "rm", "old.one[a]", status=1)[1]
 
 

@@ -1,34 +1,30 @@
-"""Where addresses stand in a command, and the command with them repaired."""
+"""A command with its addresses repaired, its patterns expanded, and its -exclude turned into targets.
 
-import re
+A flag or an operand that cannot be used is left as typed. So if the command runs all the same, the binary itself
+refuses a pattern or -exclude, and nothing is ever dropped.
+"""
+
 import shlex
-from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, dialect_of, spell
-from tfwrap.addresses.inventory import state_addresses
-from tfwrap.addresses.judge import Judge, Role, Verdict
-from tfwrap.addresses.readings import MAX_LISTED, look_up
+from tfwrap.addresses.grammar import Address, parse, spell, with_key
+from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.levels import look_up
+from tfwrap.addresses.slots import Slot, Written, find_slots, has_flag
+from tfwrap.addresses.verdict import Action, Verdict
+from tfwrap.addresses.wording import Wording, counted, listing
 from tfwrap.base.messages import Message
-from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
-from tfwrap.base.world import World
-from tfwrap.facts.inputs import Inputs
-from tfwrap.facts.invocation import Flag, Invocation, Word
-from tfwrap.facts.state import local_state_path
-from tfwrap.language.evaluate import Evaluator
-from tfwrap.language.tree import Configuration
+from tfwrap.facts.invocation import Invocation, Word
 
-_FLAGS = {"target": Role(several=True), "exclude": Role(several=True), "replace": Role(instance=True, several=True)}
-_ONE = Role(instance=True, from_state=True)
-_MANY = Role(several=True, from_state=True)
-_OPERANDS = {
-    "taint": [_ONE],
-    "untaint": [_ONE],
-    "import": [Role(instance=True)],
-    "state show": [_ONE],
-    "state mv": [Role(from_state=True), Role(must_exist=False)],
-}
+_FIRST_WITH_OUR_GRAPH = (1, 1)  # the oldest Terraform whose graph has been compared with OpenTofu's
+
+
+class Scrutiny(Enum):
+    FULL = auto()
+    WAIVED = auto()  # repairs are made, but a plain address gets no stop or warning
+    NONE = auto()  # only patterns, and flags that this release lacks, are looked at
 
 
 class Repairs(NamedTuple):
@@ -36,135 +32,193 @@ class Repairs(NamedTuple):
     messages: list[Message]
 
 
-class _Slot(NamedTuple):
-    text: str
-    role: Role
-    word: Word  # that holds the text
-    flag: Flag | None = None
-    module: Flag | None = None  # 0.11's -module, for taint and untaint
-
-
-def judge_for(
-    world: World, config: Configuration, invocation: Invocation | None = None, version: Version | None = None
-) -> Judge:
-    """The release matters to how addresses are read, but not to what exists."""
-    return Judge(
-        Evaluator(config, Inputs(world, config.root.folder.path, invocation), secrets=False),  # keys get printed
-        dialect_of(config.tool, version) if version else Dialect(),
-        lambda: state_addresses(world, local_state_path(config, invocation, world)),
-    )
-
-
-def repair(world: World, config: Configuration, invocation: Invocation, version: Version) -> Repairs:
-    repairs = Repairs({}, [])
+def repair(judge: Judge, invocation: Invocation, version: Version, scrutiny: Scrutiny, *, has_binary: bool) -> Repairs:
     if invocation.subcommand == "output":
-        if version.line >= (0, 12) and (names := invocation.values("module")):
-            repairs.messages.append(_child_output(names[-1]))
-        return repairs
-    judge = judge_for(world, config, invocation, version)
-    for slot in _slots(invocation):
-        verdict = _softened(judge.judge(slot.text, slot.role), slot, invocation, judge)
-        if verdict.action != "stop" and verdict.addresses:
-            _rewrite(repairs, slot, verdict, invocation, judge)
-        if verdict.problem:
-            shown = [
-                _pasteable(config.tool, slot, each, invocation, judge) for each in verdict.suggestions[:MAX_LISTED]
-            ]
-            more = ["..."] * (len(verdict.suggestions) > MAX_LISTED)
-            text = verdict.problem + (f"; {verdict.advice}" if shown else "")
-            severity = "error" if verdict.action == "stop" else "warning"
-            repairs.messages.append(Message(severity, text, (*shown, *more), verdict.invalid))
-    return repairs
+        return _check_output(invocation, version, scrutiny)
+    return _Review(judge, invocation, version, scrutiny, has_binary).run()
 
 
-def _slots(invocation: Invocation) -> Iterator[_Slot]:
-    if invocation.subcommand in ("plan", "apply", "destroy", "refresh"):
-        for flag in invocation.flags:
-            if flag.name in _FLAGS and flag.value is not None:
-                yield _Slot(flag.value, _FLAGS[flag.name], flag.words[-1], flag)
-        return
-    words = invocation.operands
-    roles = [_MANY] * len(words) if invocation.subcommand in ("state list", "state rm") else []
-    modules = [flag for flag in invocation.flags if flag.name == "module" and flag.value is not None]
-    if not any(word.text.startswith("-") for word in words[:1] if invocation.subcommand != "import"):
-        for word, role in zip(words, _OPERANDS.get(invocation.subcommand, roles), strict=False):
-            if modules and invocation.subcommand in ("taint", "untaint"):
-                yield _Slot(_in_module(modules[-1].value or "", word.text), role, word, module=modules[-1])
-            elif not word.text.startswith("-"):
-                yield _Slot(word.text, role, word)
+class _Review:
+    def __init__(self, judge: Judge, invocation: Invocation, version: Version, scrutiny: Scrutiny, has_binary: bool):
+        self._judge = judge
+        self._invocation = invocation
+        self._version = version
+        self._scrutiny = scrutiny
+        self._has_binary = has_binary
+        self._tool = judge.inventory.config.tool
+        self._wording = Wording(invocation, judge)
+        self._repairs = Repairs({}, [])
+        self._source: Address | None = None  # of `state mv`
 
+    def run(self) -> Repairs:
+        slots = find_slots(self._judge.inventory.world, self._invocation, self._tool, self._version)
+        emulated = []
+        for slot in slots:
+            if slot.role.excludes and not has_flag(self._tool, self._version, "exclude"):
+                emulated.append(slot)
+            else:
+                self._review(slot)
+        if emulated and any(slot.flag == "target" for slot in slots):
+            self._refuse("-target and -exclude cannot be used together; use only one of them")
+        elif emulated:
+            self._emulate(emulated)
+        return self._repairs
 
-def _in_module(path: str, name: str) -> str:
-    if not path.startswith("module.") and re.fullmatch(r"[\w.-]+", path):
-        path = path.replace(".", ".module.")
-    return f"module.{path.removeprefix('module.')}.{name}" if path else name
+    def _review(self, slot: Slot) -> None:
+        may_hold_pattern = any("*" in written.text for written in slot.addresses)
+        if self._scrutiny is Scrutiny.NONE and not (slot.is_foreign or may_hold_pattern):
+            return
+        verdicts = self._verdicts(slot)
+        if not verdicts:
+            return
+        is_changed = any(verdict.action in (Action.REWRITE, Action.EXPAND) for verdict in verdicts)
+        has_other_form = slot.module is not None or self._wording.has_legacy_form
+        if not (is_changed or has_other_form or slot.is_foreign or slot.is_untidy):
+            return
+        if not all(verdict.addresses for verdict in verdicts):
+            return
+        addresses = dict.fromkeys(address for verdict in verdicts for address in verdict.addresses)
+        words = [word for address in addresses for word in self._wording.words(slot, address)]
+        if has_other_form and words == _as_typed(slot) and (self._wording.has_legacy_form or slot.module is None):
+            return
+        self._replace(slot.words, words)
+        if slot.file:
+            self._say(Message("", f"reading {slot.file} as {counted(len(words), f'-{slot.flag} flag')}"))
+        elif verdicts[0].action is not Action.EXPAND:
+            self._say(Message("", f"reading {shlex.join(_as_typed(slot))} as {shlex.join(words)}"))
 
+    def _verdicts(self, slot: Slot) -> list[Verdict] | None:
+        """One for each address in it. None if any of them stops the command."""
+        if slot.file and not slot.addresses:
+            return self._without_addresses(slot)
+        verdicts = [self._verdict(slot, written) for written in slot.addresses]
+        if any(verdict.action is Action.STOP for verdict in verdicts):
+            return None
+        return verdicts
 
-def _softened(verdict: Verdict, slot: _Slot, invocation: Invocation, judge: Judge) -> Verdict:
-    """Some commands are meant for what the project does not have."""
-    if verdict.action != "stop":
+    def _without_addresses(self, slot: Slot) -> list[Verdict] | None:
+        problem = slot.problem or f"{slot.file} holds no address, which would select everything"
+        if slot.is_foreign and (slot.problem or not slot.role.excludes):
+            self._refuse(problem)
+            return None
+        if slot.is_foreign:
+            self._replace(slot.words, [])  # as for OpenTofu, nothing is excluded
+        if not slot.problem:
+            self._say(Message("warning", f"{slot.file} holds no address, so everything is selected"))
+        return []
+
+    def _verdict(self, slot: Slot, written: Written) -> Verdict:
+        if slot.is_destination:
+            from tfwrap.addresses.destinations import judge_destination
+
+            verdict = judge_destination(self._judge, written.text, self._source)
+        else:
+            verdict = self._softened(self._judge.judge(written.text, slot.role), written.text)
+            self._source = verdict.addresses[0] if verdict.addresses else None
+        if slot.is_foreign:
+            verdict = verdict._replace(invalid=True)
+        if verdict.action is Action.EXPAND:
+            heading = f"{written.where}{written.text} matches {counted(len(verdict.matches), 'address')}"
+            self._say(listing(heading, verdict.matches))
+        elif verdict.action is Action.REWRITE and slot.file:
+            meant = ", ".join(map(spell, verdict.addresses))
+            self._say(Message("", f"{written.where}reading {written.text} as {meant}"))
+        # A waiver cannot hide why a pattern, or a flag that the binary lacks, was left as typed.
+        is_ours = verdict.action is Action.STOP and (slot.is_foreign or "*" in written.text)
+        if verdict.problem and (self._scrutiny is Scrutiny.FULL or is_ours):
+            message = self._wording.problem(slot, verdict, written.where)
+            self._say(self._unchecked(message) if verdict.lacks_state else message)
         return verdict
-    if not slot.role.must_exist and (quoted := judge.with_quotes(slot.text)):
-        return Verdict("rewrite", (quoted,))
-    if verdict.invalid:
+
+    def _softened(self, verdict: Verdict, text: str) -> Verdict:
+        """Some commands are meant for what the project does not have."""
+        if verdict.action not in (Action.STOP, Action.WARN):
+            return verdict
+        invocation = self._invocation
+        typed = parse(text, self._judge.dialect)
+        if typed is None or (verdict.action is Action.STOP and verdict.addresses):  # it is not one instance
+            return verdict
+        if invocation.enabled("allow-missing") or invocation.enabled("allow-missing-config"):
+            return Verdict(Action.KEEP, (typed,))
+        if invocation.subcommand == "import":
+            # Some releases import to any key of a resource that is configured.
+            match = look_up(with_key(typed, None), self._judge.inventory.configured, self._judge.dialect)
+            if match.entry and match.depth == len(typed) - 1:
+                return verdict._replace(action=Action.WARN)
         return verdict
-    if invocation.enabled("allow-missing") or invocation.enabled("allow-missing-config"):
-        return Verdict("keep")
-    if invocation.subcommand == "import" and (typed := judge.with_quotes(slot.text)):
-        # Some releases import to any key of a resource that is configured.
-        whole = (*typed[:-1], typed[-1]._replace(key=None))
-        if look_up(whole, judge.root, judge.dialect).status != "missing":
-            return verdict._replace(action="warn", addresses=())
-    return verdict
+
+    def _emulate(self, slots: list[Slot]) -> None:
+        from tfwrap.addresses.dependencies import Unsure
+        from tfwrap.addresses.exclusion import targets_for
+        from tfwrap.addresses.expansion import TooMany
+
+        lacking = f"{self._tool.title} {self._version} has no -exclude"
+        if self._version.line < _FIRST_WITH_OUR_GRAPH:
+            self._refuse(f"{lacking}, and tfwrap can stand in for it only from 1.1")
+            return
+        failure = self._judge.inventory.state_failure
+        if failure:
+            problem = f"{lacking}, and tfwrap cannot be sure what it would select: {failure}"
+            self._say(self._unchecked(Message("error", problem, only_fails=True)))
+            return
+        by_slot = [self._verdicts(slot) for slot in slots]
+        if None in by_slot:
+            return
+        excludes = [address for verdicts in by_slot for verdict in verdicts or () for address in verdict.addresses]
+        if not excludes:
+            return
+        destroys = slots[0].role.destroys
+        refreshes = not self._invocation.disabled("refresh")
+        try:
+            exclusion = targets_for(self._judge.inventory, excludes, destroys=destroys, refreshes=refreshes)
+        except (Unsure, TooMany) as error:
+            self._refuse(f"{lacking}, and tfwrap cannot be sure what it would select: {error}")
+            return
+        if not exclusion.targets:
+            self._refuse("-exclude leaves nothing to do, and with no target the command would select everything")
+            return
+        for slot in slots:
+            self._replace(slot.words, [])
+        self._replace(slots[0].words, [f"-target={spell(target)}" for target in exclusion.targets])
+        excluded = ", ".join(map(spell, excludes)) if len(excludes) <= 3 else counted(len(excludes), "address")
+        heading = f"{lacking}; to leave out {excluded}, it is given {counted(len(exclusion.targets), 'target')}"
+        self._say(listing(heading, exclusion.targets, "-target="))
+        if exclusion.also_left_out:
+            why = "what is excluded depends on them" if destroys else "they depend on what is excluded"
+            self._say(listing(f"these are left out too, as {why}", exclusion.also_left_out))
+
+    def _unchecked(self, message: Message) -> Message:
+        """Where no binary may run, a remote state is out of reach, and that is no fault of the command's."""
+        if self._has_binary:
+            return message
+        return message._replace(severity="warning", text=f"not checked: {message.text}")
+
+    def _replace(self, words: tuple[Word, ...], new: list[str]) -> None:
+        for word in words:
+            self._repairs.edits[word] = []
+        self._repairs.edits[words[-1]] = new
+
+    def _refuse(self, problem: str) -> None:
+        self._say(Message("error", problem, only_fails=True))
+
+    def _say(self, message: Message) -> None:
+        self._repairs.messages.append(message)
 
 
-def _forms(slot: _Slot, address: Address, invocation: Invocation, judge: Judge) -> list[str]:
-    """The words for an address, in the form that this release's command takes."""
-    if not judge.dialect.legacy or invocation.subcommand not in ("taint", "untaint"):
-        return [f"-{slot.flag.name}={spell(address)}" if slot.flag else spell(address)]
-    *modules, last = address
-    entry = look_up(address, judge.root, judge.dialect).entry
-    alone = last.key is None or (last.key == 0 and entry and (None in entry.keys or list(entry.keys) == [0]))
-    name = spell((last._replace(key=None),)) + ("" if alone else f".{last.key}")
-    return [*([f"-module={'.'.join(step.name for step in modules)}"] if modules else []), name]
-
-
-def _rewrite(repairs: Repairs, slot: _Slot, verdict: Verdict, invocation: Invocation, judge: Judge) -> None:
-    words = [word for address in verdict.addresses for word in _forms(slot, address, invocation, judge)]
-    typed = [*([f"-module={slot.module.value}"] if slot.module and slot.module.value else []), slot.word.text]
+def _as_typed(slot: Slot) -> list[str]:
     if slot.flag:
-        typed = [f"-{slot.flag.name}={slot.text}"]
-    other_form = slot.module or (judge.dialect.legacy and invocation.subcommand in ("taint", "untaint"))
-    if (verdict.action == "rewrite" or other_form) and (words != typed or (slot.module and not judge.dialect.legacy)):
-        replaced = [word for flag in (slot.flag, slot.module) if flag for word in flag.words]
-        repairs.edits.update({word: [] for word in replaced} | {slot.word: words})
-        repairs.messages.append(Message("", f"reading {shlex.join(typed)} as {shlex.join(words)}"))
+        return [f"-{slot.flag}={slot.addresses[0].text}"]
+    operand = slot.words[-1].text
+    return [f"-module={slot.module}", operand] if slot.module else [operand]
 
 
-def _pasteable(tool: Tool, slot: _Slot, address: Address, invocation: Invocation, judge: Judge) -> str:
-    words = _forms(slot, address, invocation, judge)
-    if slot.flag:
-        return f"-{slot.flag.name}={shlex.quote(spell(address))}"
-    if slot.role == _ONE:
-        chdir = [arg for arg in invocation.args if arg.startswith("-chdir=")]
-        return shlex.join([tool.command, *chdir, *invocation.subcommand.split(), *words])
-    return shlex.join(words)
-
-
-def _child_output(path: str) -> Message:
-    call = path.removeprefix("module.").partition(".")[0]
+def _check_output(invocation: Invocation, version: Version, scrutiny: Scrutiny) -> Repairs:
+    modules = invocation.values("module")
+    if not modules or version.line < (0, 12) or scrutiny is not Scrutiny.FULL:
+        return Repairs({}, [])
+    call = modules[-1].removeprefix("module.").partition(".")[0]
     text = (
         "since 0.12 the state holds only the root module's outputs, so `output -module` is gone. "
         "Export the child's from the root, then run `apply` and `output`:"
     )
-    return Message("error", text, (f'output "{call}" {{ value = module.{call} }}',), only_fails=True)
-
-
-def edited(args: Sequence[str], environ: dict[str, str], edits: dict[Word, list[str]]) -> list[int | str]:
-    """Applies the edits to `environ`, and gives the arguments, with an index for each that is unchanged."""
-    for word in sorted(edits, reverse=True):
-        if word.variable:
-            value = environ[word.variable]
-            environ[word.variable] = value[: word.start] + shlex.join(edits[word]) + value[word.end :]
-    changed = {word.start: words for word, words in edits.items() if not word.variable}
-    return [each for index in range(len(args)) for each in changed.get(index, [index])]
+    return Repairs({}, [Message("error", text, (f'output "{call}" {{ value = module.{call} }}',), only_fails=True)])

@@ -4,9 +4,8 @@ import re
 import shlex
 from itertools import islice
 
-from tfwrap.addresses.arguments import judge_for
 from tfwrap.addresses.grammar import spell
-from tfwrap.addresses.readings import look_up
+from tfwrap.addresses.inventory import Inventory
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import read_invocation
@@ -14,35 +13,48 @@ from tfwrap.language.tree import Loader
 
 _MAX_SEARCHED = 100_000
 _LAST_WORD = re.compile(r"""(?:[^\s'"\\]|\\.?|'[^']*'?|"[^"]*"?)*$""", re.S)
-_WITH_OPERANDS = ("taint", "untaint", "import", "state list", "state show", "state rm", "state mv")
+_FLAGS = ("target", "replace", "exclude")
+_TAKE_ONE_INSTANCE = ("taint", "untaint", "import", "state show")
+_TAKE_ANY_ADDRESS = ("state list", "state rm", "state mv")
 
 
 def complete(tool: Tool, world: World) -> list[str] | None:
-    """None unless the cursor is on an address; the binary completes the rest."""
+    """None unless the cursor is on an address; the binary completes the rest. Only a local state is read."""
     line, point = world.env("COMP_LINE"), world.env("COMP_POINT")
-    line = line[: int(point)] if point.isdigit() else line
-    last = match[0] if (match := _LAST_WORD.search(line)) else ""
+    if point.isdigit():
+        line = line[: int(point)]
+    match = _LAST_WORD.search(line)
+    typed = match.group() if match else ""
     try:
-        before = shlex.split(line[: len(line) - len(last)])[1:]
+        before = shlex.split(line.removesuffix(typed))[1:]
     except ValueError:
         return None
     world = World({name: value for name, value in world.environ.items() if name != "COMP_LINE"}, world.cwd)
     invocation = read_invocation(before, world)
-    flag = re.match(r"--?(target|replace|exclude)=", last)
-    name = flag[1] if flag else before[-1].lstrip("-") if before and before[-1].startswith("-") else ""
-    if name not in ("target", "replace", "exclude") and (
-        invocation.subcommand not in _WITH_OPERANDS or last[:1] == "-"
-    ):
+
+    flag = ""
+    if typed.startswith("-"):
+        flag, equals, typed = typed.lstrip("-").partition("=")
+        if not equals or flag not in _FLAGS:
+            return None
+    elif before and before[-1].startswith("-"):
+        flag = before[-1].lstrip("-")
+    if flag not in _FLAGS and invocation.subcommand not in _TAKE_ONE_INSTANCE + _TAKE_ANY_ADDRESS:
         return None
-    typed = last[flag.end() :] if flag else last
-    quoted = typed.startswith("'")
-    start = typed.strip("'") if quoted else re.sub(r"\\(.)", r"\1", typed)
-    one = name == "replace" or invocation.subcommand in ("taint", "untaint", "import", "state show")
-    judge = judge_for(world, Loader(world).load(tool, invocation.directory), invocation)
-    found = []
-    for address in islice(judge.root.addresses(), _MAX_SEARCHED):
-        if (text := spell(address)).startswith(start):
-            entry = look_up(address, judge.root, judge.dialect).entry
-            if not one or (entry and entry.kind != "module" and address[-1].key in entry.keys):
-                found.append(text.replace("'", "'\\''") if quoted else re.sub(r"[^\w.-]", r"\\\g<0>", text))
-    return found
+
+    is_quoted = typed.startswith("'")
+    start = typed.strip("'") if is_quoted else re.sub(r"\\(.)", r"\1", typed)
+    wants_instance = flag == "replace" or invocation.subcommand in _TAKE_ONE_INSTANCE
+    inventory = Inventory(world, Loader(world).load(tool, invocation.directory), invocation)
+    choices = []
+    for found in islice(inventory.everything.walk(), _MAX_SEARCHED):
+        text = spell(found.address)
+        if text.startswith(start) and (found.is_resource_instance or not wants_instance):
+            choices.append(_for_shell(text, is_quoted=is_quoted))
+    return choices
+
+
+def _for_shell(text: str, *, is_quoted: bool) -> str:
+    if is_quoted:
+        return text.replace("'", "'\\''")
+    return re.sub(r"[^\w.-]", r"\\\g<0>", text)

@@ -1,6 +1,7 @@
-"""The address grammar that every command shares."""
+"""The address grammar that every command shares, and which objects an address selects."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfwrap.base.tools import TERRAFORM, Tool
@@ -16,15 +17,26 @@ _TOKEN = re.compile(
       |(?P<mark>[.\[\]])|$)""",
     re.S | re.X,
 )
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 class Step(NamedTuple):
-    kind: str  # module, resource, data or ephemeral
+    kind: str  # module, resource, data or ephemeral: the type of the block that declares it
     name: str  # a call's name, or TYPE.NAME
     key: Key = None
 
+    def at(self, key: Key) -> "Step":
+        return Step(self.kind, self.name, key)
+
 
 Address = tuple[Step, ...]
+
+
+class Part(NamedTuple):
+    """One dotted name, with the key that follows it."""
+
+    name: str
+    key: Key = None
 
 
 class Dialect(NamedTuple):
@@ -34,66 +46,98 @@ class Dialect(NamedTuple):
     legacy: bool = False  # before 0.12
 
 
+class _Token(NamedTuple):
+    kind: str  # name, number, string or mark
+    text: str
+
+
 def dialect_of(tool: Tool, version: Version) -> Dialect:
     since = {"data": (0, 0), "ephemeral": (1, 10), "resource": (1, 9)}
     if tool is not TERRAFORM:
         since = {"data": (0, 0), "ephemeral": (1, 11)}
-    return Dialect(tuple(mode for mode, line in since.items() if version.line >= line), version.line < (0, 12))
+    modes = tuple(mode for mode, line in since.items() if version.line >= line)
+    return Dialect(modes, legacy=version.line < (0, 12))
 
 
 def parse(text: str, dialect: Dialect) -> Address | None:
     """What the binary takes this to be, or None if it refuses it. It allows spaces and comments, as HCL does."""
-    tokens = []
-    at = 0
-    while (match := _TOKEN.match(text, at)) and match.lastgroup:
-        tokens.append(
-            match[match.lastgroup] if match.lastgroup == "mark" else (match.lastgroup, match[match.lastgroup])
-        )
-        at = match.end()
-    if match is None:
+    tokens = _tokens(text)
+    if tokens is None:
         return None
-    parts: list[tuple[str, Key]] = []
-    rest = [".", *tokens][::-1]
-    while rest:
-        match rest[:-4:-1]:
-            case [".", ("name", name), *_]:
-                parts.append((name, None))
-                del rest[-2:]
-            case ["[", ("number" | "string" as kind, literal), "]"] if parts and parts[-1][1] is None:
-                if (key := _key(kind, literal)) is None:
+    tokens.insert(0, _Token("mark", "."))
+    parts: list[Part] = []
+    at = 0
+    while at < len(tokens):
+        match tokens[at : at + 3]:
+            case [("mark", "."), ("name", name), *_]:
+                parts.append(Part(name))
+                at += 2
+            case [("mark", "["), literal, ("mark", "]")] if parts and parts[-1].key is None:
+                key = _key(literal)
+                if key is None:
                     return None
-                parts[-1] = parts[-1][0], key
-                del rest[-3:]
+                parts[-1] = parts[-1]._replace(key=key)
+                at += 3
             case _:
                 return None
     return from_parts(parts, dialect)
 
 
-def from_parts(parts: list[tuple[str, Key]], dialect: Dialect) -> Address | None:
-    """From dotted names, each with the key that follows it."""
+def parse_key(text: str) -> Key:
+    """The number or the quoted string between two brackets, or None if it is neither."""
+    tokens = _tokens(text)
+    # A comment could swallow the rest of an address.
+    if tokens is None or [token.text for token in tokens] != [text.strip()]:
+        return None
+    return _key(tokens[0])
+
+
+def _tokens(text: str) -> list[_Token] | None:
+    tokens: list[_Token] = []
+    at = 0
+    while True:
+        match = _TOKEN.match(text, at)
+        if match is None:
+            return None
+        if match.lastgroup is None:
+            return tokens
+        tokens.append(_Token(match.lastgroup, match.group(match.lastgroup)))
+        at = match.end()
+
+
+def from_parts(parts: list[Part], dialect: Dialect) -> Address | None:
     steps = []
-    while parts and parts[0][0] == "module":
-        if len(parts) < 2 or parts[0][1] is not None:
+    while parts and parts[0].name == "module":
+        if len(parts) < 2 or parts[0].key is not None:
             return None
-        steps.append(Step("module", *parts[1]))
-        parts = parts[2:]
-    if parts:
-        kind = parts[0][0] if parts[0][0] in dialect.modes else ""
-        if len(parts) != 2 + bool(kind) or any(key is not None for _, key in parts[:-1]):
-            return None
-        steps.append(Step(kind or "resource", f"{parts[-2][0]}.{parts[-1][0]}", parts[-1][1]))
-    return tuple(steps) or None
+        _, call, *parts = parts
+        steps.append(Step("module", call.name, call.key))
+    if not parts:
+        return tuple(steps) or None
+    if any(part.key is not None for part in parts[:-1]):
+        return None
+    kind = "resource"
+    if parts[0].name in dialect.modes:
+        mode, *parts = parts
+        kind = mode.name
+    if len(parts) != 2:
+        return None
+    type_, name = parts
+    return (*steps, Step(kind, f"{type_.name}.{name.name}", name.key))
 
 
-def _key(kind: str, literal: str) -> Key:
-    if kind == "number":
-        number = float(literal)
+def _key(token: _Token) -> Key:
+    if token.kind == "number":
+        number = float(token.text)
         return int(number) if number.is_integer() and number < 2**53 else None
-    if "\\" not in literal and "{" not in literal:
-        return normal(literal[1:-1])
-    from tfwrap.language.hcl import unescape
+    if token.kind != "string":
+        return None
+    content = token.text[1:-1]
+    if "\\" not in content and "{" not in content:
+        return normal(content)
+    from tfwrap.language.literals import unescape
 
-    return normal(unescape(literal[1:-1]))
+    return normal(unescape(content))
 
 
 def normal(key: str) -> str:
@@ -106,16 +150,52 @@ def normal(key: str) -> str:
 
 
 def spell_key(key: Key) -> str:
-    if not isinstance(key, str):
-        return "" if key is None else f"[{key}]"
-    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-    text = "".join(escapes.get(char) or (char if char.isprintable() else f"\\U{ord(char):08x}") for char in key)
+    if key is None:
+        return ""
+    if isinstance(key, int):
+        return f"[{key}]"
+    text = "".join(map(_escaped, key))
     return '["' + text.replace("${", "$${").replace("%{", "%%{") + '"]'
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    return char if char.isprintable() else f"\\U{ord(char):08x}"
 
 
 def spell(address: Address) -> str:
     words = []
     for kind, name, key in address:
-        implied = kind == "resource" and not name.startswith(("module.", "data.", "resource."))
-        words.append(f"{'' if implied else kind + '.'}{name}{spell_key(key)}")
+        needs_prefix = kind != "resource" or name.startswith(("module.", "data.", "resource."))
+        if needs_prefix:
+            words.append(kind)
+        words.append(name + spell_key(key))
     return ".".join(words)
+
+
+def with_key(address: Address, key: Key) -> Address:
+    return (*address[:-1], address[-1].at(key))
+
+
+def without_keys(address: Address) -> Address:
+    """The place in the configuration, which all its instances share."""
+    return tuple(step.at(None) for step in address)
+
+
+def containers(address: Address) -> Iterator[Address]:
+    """Each address that, as a target, selects this one. Only in last place does no key mean every key."""
+    for depth in range(1, len(address) + 1):
+        prefix = address[:depth]
+        yield prefix
+        if prefix[-1].key is not None:
+            yield with_key(prefix, None)
+
+
+def is_within(address: Address, targets: set[Address]) -> bool:
+    return not targets.isdisjoint(containers(address))
+
+
+def in_order(address: Address) -> list[tuple[str, str, str, Key]]:
+    """A sort key, by which [2] comes before [10]. Keys of two types are never compared."""
+    return [(kind, name, type(key).__name__, key) for kind, name, key in address]

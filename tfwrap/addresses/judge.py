@@ -1,149 +1,205 @@
-"""The three laws, for one address."""
+"""The three laws, for one address.
 
-import re
-from collections.abc import Callable
-from functools import cached_property
-from typing import NamedTuple
+1. An address that the binary accepts is never changed into one that could name another object.
+2. An invalid one is rewritten only when it has exactly one reading, in the configuration and the real state.
+3. No rewrite selects more than was typed, and none drops a target.
+"""
 
-from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, parse, spell
-from tfwrap.addresses.inventory import Level
-from tfwrap.addresses.readings import Match, look_up, readings, split_list
-from tfwrap.language.evaluate import Evaluator
+from typing import TYPE_CHECKING
 
-_LOOSE_KEY = re.compile(r"""\[\\?['"“]?([^\]"'”\\]*)\\?['"”]?\]""")
+from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, parse, spell, without_keys
+from tfwrap.addresses.inventory import Inventory
+from tfwrap.addresses.levels import Level, Match, Status, look_up
+from tfwrap.addresses.moves import declaration
+from tfwrap.addresses.readings import Reading, lacks_only_quotes, readings, split_list, with_quotes
+from tfwrap.addresses.verdict import Action, Role, Verdict, stop
+from tfwrap.facts.state import Obstacle
 
-
-class Role(NamedTuple):
-    """What a command asks of an address."""
-
-    instance: bool = False  # one resource instance, not a module or a whole resource
-    several: bool = False  # it may be given more than once, so a list can be split
-    must_exist: bool = True
-    from_state: bool = False  # the command looks only in the state
-
-
-class Verdict(NamedTuple):
-    action: str  # keep, rewrite, warn (and run as typed) or stop
-    addresses: tuple[Address, ...] = ()  # what it was read as
-    problem: str = ""
-    advice: str = ""  # introduces the suggestions
-    suggestions: tuple[Address, ...] = ()
-    invalid: bool = False  # the binary would refuse it, rather than do nothing
+if TYPE_CHECKING:
+    from tfwrap.addresses.refusals import Refusals
 
 
 class Judge:
-    def __init__(self, evaluator: Evaluator, dialect: Dialect, read_state: Callable[[], list[Address] | None]) -> None:
-        self.evaluator = evaluator
+    def __init__(self, inventory: Inventory, dialect: Dialect) -> None:
+        self.inventory = inventory
         self.dialect = dialect
-        self._read_state = read_state
-        self._configured = Level(evaluator, evaluator.root, [])
-
-    @cached_property
-    def state(self) -> list[Address] | None:
-        return self._read_state()
-
-    @cached_property
-    def root(self) -> Level:
-        return Level(self.evaluator, self.evaluator.root, self.state) if self.state else self._configured
 
     def judge(self, text: str, role: Role) -> Verdict:
-        if len(text) > MAX_LENGTH:
-            return Verdict("keep")
         typed = parse(text, self.dialect)
         if typed:
-            match = look_up(typed, self._configured, self.dialect)
-            if match.status == "found" and self._fits(typed, match, role):
-                return Verdict("keep", (typed,))  # and the state, which may be large, was not read
-            if not role.must_exist or (self.dialect.legacy and role.from_state and not role.instance):
-                return Verdict("keep", (typed,))  # in 0.11, `state` matches a resource in any module
-            match = look_up(typed, self.root, self.dialect)
-            if match.status != "missing":
-                return self._checked(Verdict("keep", (typed,)), text, role)
-        found = readings(text, self.root)
-        if typed and self.state is None:
-            verdict = self._refusal(text, typed, found)
-            return verdict._replace(
-                action="warn", addresses=(typed,), problem=f"{verdict.problem}; the state may have it"
-            )
-        listed = self._list(text, role) if role.several else None
-        if len(found) == 1 and not listed:
-            same = spell(found[0]) == text
-            return self._checked(Verdict("keep" if same else "rewrite", (found[0],)), text, role)
-        if listed and not found:
-            return listed
-        return self._refusal(text, typed, found)
+            return self._valid(text, typed, role)
+        if role.several and len(split_list(text)) > 1:
+            return self._list(text, role)
+        return self._item(text, role)
 
-    def _list(self, text: str, role: Role) -> Verdict | None:
-        parts = split_list(text) if "," in text else []
-        if not parts or parts == [text.strip()]:
-            return None
-        verdicts = [self.judge(part, role._replace(several=False)) for part in parts]
-        if refused := next((each for each in verdicts if each.action == "stop" or not each.addresses), None):
-            return refused._replace(invalid=True)
-        doubts = "; ".join(each.problem for each in verdicts if each.problem)
-        return Verdict("rewrite", tuple(address for each in verdicts for address in each.addresses), doubts)
+    def refusals(self, role: Role) -> "Refusals":
+        from tfwrap.addresses.refusals import Refusals
 
-    def _fits(self, address: Address, match: Match, role: Role) -> bool:
-        if not role.instance or address[-1].kind == "module":
-            return not role.instance
-        if address[-1].key is not None or match.entry is None:
-            return True
-        return None in match.entry.keys or (self.dialect.legacy and list(match.entry.keys) in ([], [0]))
+        return Refusals(self.inventory, self.dialect, role)
 
-    def _checked(self, verdict: Verdict, text: str, role: Role) -> Verdict:
-        """For an address that names something, or may."""
-        address = verdict.addresses[0]
-        match = look_up(address, self.root, self.dialect)
-        if not self._fits(address, match, role):
-            from tfwrap.addresses.suggest import instances
+    def _item(self, text: str, role: Role) -> Verdict:
+        """For what is not a list."""
+        typed = parse(text, self.dialect)
+        if typed:
+            return self._valid(text, typed, role)
+        if len(text) > MAX_LENGTH:
+            return stop(f"{text[:60]}... is not a valid address", invalid=True)
+        if "*" in text:
+            from tfwrap.addresses.selecting import judge_pattern
 
-            is_module = address[-1].kind == "module"
-            # The state may still hold it as one instance, from before it had count or for_each.
-            unsure = self.state is None and role.from_state and not is_module and verdict.action == "keep"
-            what = "a module" if is_module else f"a resource with {match.entry and match.entry.repetition or 'keys'}"
-            return Verdict(
-                "warn" if unsure else "stop",
-                verdict.addresses,
-                f"{text} is {what}, and this takes one resource instance",
-                "for each instance:",
-                tuple(instances(address, match.entry)) if match.entry else (),
-                invalid=is_module or role.from_state,
-            )
-        if match.status == "maybe":
-            why = "its keys depend on values" if match.entry else "its module is not installed, or could not be read"
-            problem = f"cannot tell whether {spell(address)} exists: {why}"
-            return verdict._replace(action="warn" if verdict.action == "keep" else "rewrite", problem=problem)
+            verdict = judge_pattern(text, role, self.inventory, self.refusals(role))
+            if verdict:
+                return verdict
+        verdict = self._invalid(text, role)
+        if self.dialect.legacy and verdict.action is Action.STOP and not verdict.addresses:
+            return verdict._replace(action=Action.WARN)  # 0.11's grammar is looser than ours
         return verdict
 
-    def _refusal(self, text: str, typed: Address | None, found: list[Address]) -> Verdict:
-        from tfwrap.addresses import suggest
+    def _valid(self, text: str, typed: Address, role: Role) -> Verdict:
+        kept = Verdict(Action.KEEP, (typed,))
+        if len(text) > MAX_LENGTH or self._is_settled(typed, role):
+            return kept  # and the state, which may be large or far away, was not read
+        match = look_up(typed, self._root(role), self.dialect)
+        if not match.names_nothing:
+            return self._checked(kept, text, role)
+        failure = None if role.from_configuration else self.inventory.state_failure
+        if failure and failure.obstacle is Obstacle.PIPE:
+            return kept
+        found = readings(text, self.inventory.everything)
+        if match.status is Status.EMPTY:
+            verdict = self.refusals(role).no_instance(text, match)
+        elif self._can_name_nothing(typed) and _is_one_reading(found):
+            return self._checked(Verdict(Action.REWRITE, (found[0].address,)), text, role)
+        else:
+            verdict = self.refusals(role).missing(text, typed, found)
+        if failure:
+            problem = f"{verdict.problem}, and {failure}"
+            return verdict._replace(action=Action.WARN, addresses=(typed,), problem=problem)
+        return verdict
 
+    def _is_settled(self, typed: Address, role: Role) -> bool:
+        """Whether the configuration alone shows that the address may stand."""
+        match = look_up(typed, self.inventory.configured, self.dialect)
+        if match.status is Status.FOUND and self._fits(typed, match, role):
+            return True
+        if self.dialect.legacy and role.from_state and not role.instance:
+            return True  # in 0.11, `state` matches a resource in any module
+        if not role.excludes:
+            return False
+        # What has no instance here may have one in another workspace, and what depends on it is still left out.
+        if match.status in (Status.EMPTY, Status.HOLLOW):
+            return True
+        # A plan leaves out what has no keys at all in every instance of its modules. `destroy` would spare none.
+        has_no_keys = typed == without_keys(typed)
+        return has_no_keys and not role.destroys and declaration(self.inventory.config.root, typed) is not None
+
+    def _can_name_nothing(self, typed: Address) -> bool:
+        """`gateway.proxy` is a resource's address, but no resource here can ever have it."""
+        if typed[-1].kind == "module" or self.inventory.state_failure is not None:
+            return False
+        return not self.inventory.may_be_resource_type(typed[-1].name)
+
+    def _invalid(self, text: str, role: Role) -> Verdict:
+        certain = self.certain_repair(text)
+        if certain and self._is_settled(certain, role):
+            return Verdict(Action.REWRITE, (certain,))
+        found = readings(text, self.inventory.everything)
         if len(found) > 1:
-            return Verdict(
-                "stop", (), f"{text} can be read in more than one way", "write one of:", tuple(found), not typed
-            )
-        shape = typed or self.with_quotes(text)
-        match = look_up(shape, self.root, self.dialect) if shape else None
-        problem = f"{text} is not a valid address" if text.strip() else "the address is empty"
-        if typed:
-            problem = f"{text} is not in the configuration" + (" or the state" if self.state is not None else "")
-        advice, guesses = "did you mean:", found
-        if shape and match and match.entry and not guesses:
-            whole = spell((*shape[: match.depth], shape[match.depth]._replace(key=None)))
-            guesses = suggest.with_other_keys(shape, match, self.root, self.dialect)
-            if guesses and None not in match.entry.keys:
-                advice = f"{whole} has these instances:"
-            elif match.entry.configured is None and shape[match.depth].key is None:
-                problem += f": {whole} has {match.entry.repetition}, so it needs a key"
-        if not guesses:
-            near = (shape[: match.depth], match.level) if shape and match else None
-            guesses = suggest.similar(text, self.root, near)
-        if shape and match and not typed and (self.state is None or match.status == "maybe"):
-            advice, guesses = "did you mean:", [shape, *guesses[:2]]  # it may well exist, for all we know
-        # 0.11's grammar is looser than ours.
-        action = "warn" if self.dialect.legacy and not typed else "stop"
-        return Verdict(action, (), problem, advice, tuple(guesses), not typed)
+            return self.refusals(role).ambiguous(text, (reading.address for reading in found), invalid=True)
+        if not _is_one_reading(found):
+            return self.refusals(role).invalid(text, found)
+        address = found[0].address
+        failure = self.inventory.state_failure
+        if failure and address != certain:
+            problem = f"{text} is not a valid address, and it is not repaired because {failure}"
+            verdict = stop(problem, invalid=True)._replace(lacks_state=True)
+            return self.refusals(role).offering(verdict, [address])
+        return self._checked(Verdict(Action.REWRITE, (address,)), text, role)
 
-    def with_quotes(self, text: str) -> Address | None:
-        """What it would be with its keys quoted. It need not exist."""
-        return parse(_LOOSE_KEY.sub(lambda key: key[0] if key[1].isdigit() else f'["{key[1]}"]', text), self.dialect)
+    def certain_repair(self, text: str) -> Address | None:
+        """A full address whose strings have lost their quotes. No state could give it another meaning."""
+        address = with_quotes(text)
+        if address is None or not lacks_only_quotes(text):
+            return None
+        if readings(text, self.inventory.configured) != [Reading(address, faithful=True)]:
+            return None
+        return address
+
+    def _list(self, text: str, role: Role) -> Verdict:
+        items = split_list(text)
+        # An item that an empty variable left out was meant to be spared.
+        if not any(items) or (role.excludes and not all(items)):
+            return stop(f"{text} has an empty address in it", invalid=True)
+        verdicts = [self._item(item, role) for item in items if item]
+        whole = self._readings_as_one(text)
+        refused = [each for each in verdicts if each.action is Action.STOP or not each.addresses]
+        if whole and refused:
+            return self._invalid(text, role)  # a key holds the comma
+        if refused:
+            return refused[0]._replace(invalid=True)
+        addresses = tuple(address for each in verdicts for address in each.addresses)
+        if whole:
+            return self.refusals(role).ambiguous(text, [*whole, *addresses], invalid=True)
+        doubts = "; ".join(each.problem for each in verdicts if each.problem)
+        if all(each.action is not Action.EXPAND for each in verdicts):
+            return Verdict(Action.REWRITE, addresses, doubts)
+        matches = tuple(address for each in verdicts for address in each.matches or each.addresses)
+        return Verdict(Action.EXPAND, addresses, doubts, matches=matches)
+
+    def _readings_as_one(self, text: str) -> list[Address]:
+        """The state is read only if an item needed it, as a list of full addresses is no key."""
+        if len(text) > MAX_LENGTH:
+            return []
+        root = self.inventory.everything if self.inventory.has_read_state else self.inventory.configured
+        return [reading.address for reading in readings(text, root) if reading.faithful]
+
+    def _root(self, role: Role) -> Level:
+        return self.inventory.configured if role.from_configuration else self.inventory.everything
+
+    def _fits(self, address: Address, match: Match, role: Role) -> bool:
+        if not role.instance:
+            return True
+        if address[-1].kind == "module":
+            return False
+        entry = match.entry
+        if address[-1].key is not None or entry is None:
+            return True
+        if self.dialect.legacy and list(entry.keys) in ([], [0]):
+            return True
+        if role.from_state:
+            return None in entry.keys or entry.may_have(None)
+        return not entry.repetition and (None in entry.keys or entry.may_have(None))
+
+    def _checked(self, verdict: Verdict, text: str, role: Role) -> Verdict:
+        """For an address that is declared or stored, or may be."""
+        address = verdict.addresses[0]
+        if self._is_settled(address, role):
+            return verdict
+        match = look_up(address, self._root(role), self.dialect)
+        is_rewrite = verdict.action is Action.REWRITE
+        if match.status is Status.EMPTY:
+            return self.refusals(role).no_instance(spell(address), match)._replace(invalid=is_rewrite)
+        if match.status is Status.MISSING:
+            return self.refusals(role).missing(spell(address), address, [])
+        if not self._fits(address, match, role):
+            refusal = self.refusals(role).not_one_instance(text, address, match)
+            # The state may still hold it as one instance, from before it had count or for_each.
+            may_be_stored = role.from_state and address[-1].kind != "module" and self.inventory.state_failure
+            if may_be_stored and not is_rewrite:
+                return refusal._replace(action=Action.WARN)
+            return refusal
+        if match.status is Status.FOUND:
+            return verdict
+        return verdict._replace(action=Action.REWRITE if is_rewrite else Action.WARN, problem=_doubt(address, match))
+
+
+def _is_one_reading(found: list[Reading]) -> bool:
+    return len(found) == 1 and found[0].faithful
+
+
+def _doubt(address: Address, match: Match) -> str:
+    if match.status is Status.HOLLOW:
+        return f"{spell(address)} has no resource instance in it, so it selects nothing"
+    if match.entry is None:
+        return f"cannot tell whether {spell(address)} exists: its module is not installed, or could not be read"
+    return f"cannot tell whether {spell(address)} exists: its keys depend on values"

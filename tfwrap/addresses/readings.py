@@ -1,101 +1,140 @@
-"""What an address names as typed, and what a mistyped one can be read as."""
+"""What a mistyped address can be read as."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, Step, normal, parse
-from tfwrap.addresses.inventory import Entry, Level
+from tfwrap.addresses.grammar import Address, Dialect, Key, normal, parse, parse_key, spell_key
+from tfwrap.addresses.levels import Entry, Level
 
-MAX_LISTED = 10  # of the addresses that one message offers
-_MAX_READINGS = 20
+_MAX_READINGS = 50
 _QUOTES = (("'", "'"), ('\\"', '\\"'), ("“", "”"), ("”", "”"), ("„", "“"), ("‘", "’"))
-_NAME = re.compile(r"[^.\[\]]*")
+_WHOLE_NUMBER = r"0|[1-9][0-9]{0,14}"
+_BARE_KEY = r"""[^\[\]"'“”„‘’*\\$]+"""
+_LIST_ITEM = r'(?:\[(?:"(?:[^"\\]|\\.)*"\]|[^\]]*\]?)|[^,\[])*'
 
 
-class Match(NamedTuple):
-    status: str  # "found", "maybe" (the configuration cannot tell) or "missing"
-    depth: int  # how many steps are not in doubt, or were found before one went missing
-    level: Level  # where the last step that was looked up stands
-    entry: Entry | None  # its entry, if its name exists
+class Reading(NamedTuple):
+    address: Address
+    # It differs from the text only in `module.` words and in how keys are quoted. Any other reading takes a guess,
+    # such as a resource's type, or a number for a string. So it stands in the way of a rewrite, and is never made one.
+    faithful: bool
 
 
-def look_up(address: Address, root: Level, dialect: Dialect) -> Match:
-    level, status = root, "found"
-    for depth, step in enumerate(address):
-        entry = level.entries.get(step[:2])
-        last = depth == len(address) - 1
-        if entry is None:
-            return Match("maybe" if level.unread else "missing", depth, level, None)
-        # 0.11 makes no difference between a resource's only instance and its instance 0.
-        known = step.key in entry.keys or (dialect.legacy and step.key == 0 and None in entry.keys)
-        if not known and not (last and step.key is None):
-            if not entry.may_have(step.key) and not level.unread:
-                return Match("missing", depth, level, entry)
-            status = "maybe"
-        if last:
-            return Match(status, depth, level, entry)
-        level = entry.inside(step.key)
-    raise ValueError("an address has at least one step")
+class _KeyReading(NamedTuple):
+    key: Key
+    rest: str  # the text after it
+    faithful: bool = True
 
 
-def readings(text: str, root: Level) -> list[Address]:
-    """The addresses that differ from this text only in `module.` words and in how keys are quoted."""
-    return list(dict.fromkeys(islice(_read(text.strip(), root), _MAX_READINGS)))
+class _NameReading(NamedTuple):
+    entry: Entry
+    rest: str
+    faithful: bool
 
 
-def _read(text: str, level: Level) -> Iterator[Address]:
-    names = [match[0] for part in text.split(".", 3)[:3] if (match := _NAME.match(part))] + ["", ""]
-    first, second, third = names[:3]
-    spellings = [(first, "module", first), (f"module.{second}", "module", second)]
-    spellings += [(f"{first}.{second}", "resource", f"{first}.{second}")]
-    spellings += [(f"{first}.{second}.{third}", first, f"{second}.{third}")]
-    for written, kind, name in spellings:
-        if text.startswith(written) and (entry := level.entries.get((kind, name))):
-            for key, rest in _keys(text[len(written) :], entry):
-                step = Step(kind, name, key)
-                if not rest:
-                    yield (step,)
-                elif kind == "module" and rest.startswith(".") and (key is not None or None in entry.keys):
-                    yield from ((step, *more) for more in _read(rest[1:], entry.inside(key)))
+def readings(text: str, root: Level) -> list[Reading]:
+    found: dict[Address, bool] = {}
+    for address, faithful in islice(_read(text.strip(), root), _MAX_READINGS):
+        found[address] = faithful or found.get(address, False)
+    return [Reading(address, faithful) for address, faithful in found.items()]
 
 
-def _keys(text: str, entry: Entry) -> Iterator[tuple[Key, str]]:
-    """Each key that the start of this text can be, with the text after it. A key may hold any character."""
-    yield None, text
+def _read(text: str, level: Level) -> Iterator[Reading]:
+    for entry, after_name, faithful_name in _names(text, level):
+        for key, rest, faithful_key in _keys(after_name, entry):
+            step = entry.step(key)
+            faithful = faithful_name and faithful_key
+            if not rest:
+                yield Reading((step,), faithful)
+            elif entry.kind == "module" and rest.startswith(".") and (key in entry.keys or entry.may_have(key)):
+                for inner in _read(rest[1:], entry.inside(key)):
+                    yield Reading((step, *inner.address), faithful and inner.faithful)
+
+
+def _names(text: str, level: Level) -> Iterator[_NameReading]:
+    """Each call or resource that the start of this text can be."""
+    for entry in level.entries.values():
+        spellings = {f"{entry.kind}.{entry.name}": True, entry.name: entry.kind in ("module", "resource")}
+        if entry.kind != "module":
+            type_, _, name = entry.name.partition(".")
+            spellings[name] = False
+            if text == type_:
+                spellings[type_] = False
+        for spelling, faithful in spellings.items():
+            if text.startswith(spelling):
+                yield _NameReading(entry, text.removeprefix(spelling), faithful)
+
+
+def _keys(text: str, entry: Entry) -> Iterator[_KeyReading]:
+    """Each key that the start of this text can be. A key may hold any character."""
+    yield _KeyReading(None, text)
     if text.startswith("."):
-        for end in (match.start() for match in re.finditer(r"\.|$", text) if match.start() > 1):
-            for key in _as_keys(text[1:end]):
-                # Where keys are unknown, only a number is surely a key and not a name.
-                if key in entry.keys or (isinstance(key, int) and entry.may_have(key)):
-                    yield key, text[end:]
+        for end in re.finditer(r"(?<!^\.)(?:(?!^)\.|$)", text):
+            yield from _dotted_keys(text[1 : end.start()], text[end.start() :], entry)
     elif text.startswith("["):
-        for end in (match.end() for match in re.finditer(r"\](?=\.|$)", text)):
-            content = text[1 : end - 1]
-            quoted = _unquoted(content.strip())
-            options = _as_keys(content) + (_as_keys(quoted) if quoted is not None else [])
-            known = [key for key in options if key in entry.keys]
-            if not known and (quoted is not None or re.fullmatch(r"""[^\[\]"'*\\$]+""", content)):
-                known = [key for key in _as_keys(content if quoted is None else quoted) if entry.may_have(key)]
-            yield from ((key, text[end:]) for key in known)
+        for end in re.finditer(r"\](?=\.|$)", text):
+            yield from _bracketed_keys(text[1 : end.start()], text[end.end() :], entry)
 
 
-def _unquoted(content: str) -> str | None:
-    if content.startswith('"') and (address := parse(f"a.b[{content}]", Dialect())):
-        return str(address[0].key)
+def _dotted_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReading]:
+    """`web.1` does not say whether its key is a number or a string."""
+    if re.fullmatch(_WHOLE_NUMBER, content) and (int(content) in entry.keys or entry.may_have(int(content))):
+        yield _KeyReading(int(content), rest)
+    if normal(content) in entry.keys:
+        yield _KeyReading(normal(content), rest)
+    elif entry.may_have(content) and "." not in content and re.fullmatch(_BARE_KEY, content):
+        yield _KeyReading(normal(content), rest, faithful=False)  # it may as well be a misspelt name
+
+
+def _bracketed_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReading]:
+    written = written_key(content)
+    if written is not None and (written in entry.keys or entry.may_have(written)):
+        yield _KeyReading(written, rest)
+    # A shell takes the quotes from a string, whatever it holds.
+    literal = normal(content)
+    if literal and literal != written and literal in entry.keys:
+        yield _KeyReading(literal, rest, faithful=not isinstance(written, int))
+    elif isinstance(written, int) and entry.may_have(literal):
+        yield _KeyReading(literal, rest, faithful=False)
+    number = parse_key(written) if isinstance(written, str) else None
+    if isinstance(number, int) and (number in entry.keys or entry.may_have(number)):
+        yield _KeyReading(number, rest, faithful=False)
+
+
+def written_key(content: str) -> Key:
+    """The key between two brackets, in any kind of quotes or in none. With none, 1 is a number, but 01 is not."""
+    key = parse_key(content)
+    quoted = content.strip()
+    if isinstance(key, str) or re.fullmatch(_WHOLE_NUMBER, quoted):
+        return key
     for opening, closing in _QUOTES:
-        if len(content) >= len(opening + closing) and content.startswith(opening) and content.endswith(closing):
-            return content[len(opening) : -len(closing)]
+        if len(quoted) > len(opening + closing) and quoted.startswith(opening) and quoted.endswith(closing):
+            return normal(quoted.removeprefix(opening).removesuffix(closing))
+    if content.strip() and re.fullmatch(_BARE_KEY, content):
+        return normal(content)
     return None
 
 
-def _as_keys(text: str) -> list[Key]:
-    return [normal(text), *([int(text)] if re.fullmatch(r"0|[1-9][0-9]{0,14}", text) else [])]
+def with_quotes(text: str) -> Address | None:
+    """What the text would be with its keys quoted. It need not exist."""
+
+    def quoted(bracket: re.Match[str]) -> str:
+        return spell_key(written_key(bracket.group(1))) or bracket.group()
+
+    return parse(re.sub(r"\[([^\[\]]*)\]", quoted, text), Dialect())
+
+
+def lacks_only_quotes(text: str) -> bool:
+    """Whether each key is a string that can be read in no other way, whatever keys exist."""
+    for content in re.findall(r"\[([^\[\]]*)\]", text):
+        key = parse_key(content)
+        if isinstance(key, int) or (key is None and not re.fullmatch(_BARE_KEY, content)):
+            return False
+    return True
 
 
 def split_list(text: str) -> list[str]:
     """At the commas that are outside brackets."""
-    return [
-        part.strip() for part in re.findall(r'(?:\[(?:"(?:[^"\\]|\\.)*"\]|[^\]]*\]?)|[^,\[])+', text) if part.strip()
-    ]
+    return [item.strip() for item in re.findall(rf"(?:^|,)({_LIST_ITEM})", text)]

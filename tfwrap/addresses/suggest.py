@@ -1,74 +1,135 @@
-"""What the user may have meant, when there is no one reading."""
+"""What the user may have meant, when there is no one reading. Each suggestion works in the command it is for."""
 
 import re
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import islice
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from tfwrap.addresses.grammar import Address, Dialect, Step, spell
-from tfwrap.addresses.inventory import Entry, Level
-from tfwrap.addresses.readings import MAX_LISTED, Match, look_up
+from tfwrap.addresses.grammar import Address, Dialect, spell, with_key
+from tfwrap.addresses.inventory import Inventory
+from tfwrap.addresses.levels import Level, Match, look_up
+from tfwrap.addresses.verdict import Role
 
 Choice = TypeVar("Choice")
 _MAX_GUESSES = 3
+_MAX_OFFERED = 200  # more than are shown, so that some are left after those that would fail are dropped
 _MAX_COMPARED = 20_000
+_MAX_COMPARED_SLOWLY = 200
 _CLOSE_ENOUGH = 0.72
+_NEARLY_AS_GOOD = 0.08
+_LACKS_ONLY_A_PREFIX = 0.95  # as good as a slip of one letter
+
+
+class _Scored(NamedTuple, Generic[Choice]):
+    score: float
+    choice: Choice
+
+
+def usable(candidates: Iterable[Address], role: Role, inventory: Inventory, dialect: Dialect) -> list[Address]:
+    """Those that the command would take. Where it takes one instance, a resource or a module gives its instances."""
+    root = searched_by(role, inventory)
+    found: list[Address] = []
+    for address in candidates:
+        match = look_up(address, root, dialect)
+        if match.names_nothing:
+            continue
+        if role.instance:
+            found += islice(_instances(address, match, role), _MAX_OFFERED)
+        else:
+            found.append(address)
+    found = list(dict.fromkeys(found))
+    if role.untaints:
+        tainted = {stored.address for stored in inventory.objects if stored.instance.status == "tainted"}
+        return [address for address in found if address in tainted] or found
+    return found
+
+
+def searched_by(role: Role, inventory: Inventory) -> Level:
+    if role.from_configuration:
+        return inventory.configured
+    if role.from_state and inventory.state_failure is None:
+        return inventory.stored
+    if role.instance:
+        return inventory.planned
+    return inventory.everything
+
+
+def _instances(address: Address, match: Match, role: Role) -> Iterator[Address]:
+    entry = match.entry
+    if entry is None:  # in a module that we cannot read
+        if address[-1].kind != "module":
+            yield address
+        return
+    keys = list(entry.keys) if address[-1].key is None else [address[-1].key]
+    for key in keys:
+        instance = with_key(address, key)
+        if entry.kind == "module":
+            for found in islice(entry.inside(key).walk(instance), _MAX_COMPARED):
+                if found.is_resource_instance and found.entry.kind == "resource":
+                    yield found.address
+        elif entry.kind == "resource" or role.from_state:
+            yield instance
+
+
+def with_other_keys(address: Address, match: Match) -> list[Address]:
+    """The address with each key that the step it went missing at does have, the likeliest first."""
+    if match.entry is None:
+        return []
+    step = address[match.depth]
+    keys = list(islice(match.entry.keys, _MAX_COMPARED))
+    if isinstance(step.key, str):
+        ranked = _ranked(step.key.lower(), [(str(key).lower(), key) for key in keys], least=0)
+        keys = [scored.choice for scored in ranked]
+    before, after = address[: match.depth], address[match.depth + 1 :]
+    return [(*before, step.at(key), *after) for key in keys[:_MAX_OFFERED]]
+
+
+def similar(text: str, root: Level, shape: Address | None, dialect: Dialect) -> list[Address]:
+    """`shape` is the text as an address. A large tree is also searched from as far as that is right."""
+    known = list(islice(root.walk(), _MAX_COMPARED))
+    if shape:
+        match = look_up(shape, root, dialect)
+        if match.depth:
+            known += islice(match.level.walk(shape[: match.depth]), _MAX_COMPARED)
+    ends_in_key = re.search(r"\]$|\.\d+$", text) is not None
+    gists = []
+    for address in dict.fromkeys(found.address for found in known):
+        if address != shape and (ends_in_key or address[-1].key is None):
+            gists.append((_gist(spell(address)), address))
+    wanted = _gist(text)
+    ranked = _ranked(wanted, gists, _CLOSE_ENOUGH)
+    for gist, address in gists:
+        if wanted and gist.endswith(f".{wanted}"):
+            ranked.append(_Scored(_LACKS_ONLY_A_PREFIX, address))
+    ranked.sort(key=lambda scored: -scored.score)
+    best = [scored.choice for scored in ranked if scored.score >= ranked[0].score - _NEARLY_AS_GOOD]
+    return list(dict.fromkeys(best))[:_MAX_GUESSES]
 
 
 def _gist(text: str) -> str:
     return re.sub(r"""\bmodule\.|["'\\“”]""", "", text.lower())
 
 
-def with_other_keys(address: Address, match: Match, root: Level, dialect: Dialect) -> list[Address]:
-    """The address with each key that the step it went missing at does have, the likeliest first."""
-    step = address[match.depth]
-    keys = list(islice(match.entry.keys if match.entry else (), _MAX_COMPARED))
-    if isinstance(step.key, str):
-        keys = [key for _, key in _ranked(step.key.lower(), [(str(key).lower(), key) for key in keys], 0)]
-    before, after = address[: match.depth], address[match.depth + 1 :]
-    choices = [(*before, step._replace(key=key), *after) for key in keys]
-    return [choice for choice in choices[: MAX_LISTED + 1] if look_up(choice, root, dialect).status != "missing"]
-
-
-def similar(text: str, root: Level, near: tuple[Address, Level] | None = None) -> list[Address]:
-    """`near` is how far the address was right, which a large tree is searched from too."""
-    known = list(islice(root.addresses(), _MAX_COMPARED))
-    if near and near[0]:
-        known += [(*near[0], *rest) for rest in islice(near[1].addresses(), _MAX_COMPARED)]
-    wanted = _gist(text)
-    keyed = re.search(r"\]$|\.\d+$", text)
-    gists = [(_gist(spell(each)), each) for each in dict.fromkeys(known) if keyed or each[-1].key is None]
-    # One that only lacks the modules it is in, or `data.`, is as good as a slip of one letter.
-    ranked = [(0.95, address) for gist, address in gists if wanted and gist.endswith(f".{wanted}")]
-    ranked = sorted(ranked + _ranked(wanted, gists, _CLOSE_ENOUGH), key=lambda pair: -pair[0])
-    return list(dict.fromkeys(address for score, address in ranked if score >= ranked[0][0] - 0.08))[:_MAX_GUESSES]
-
-
-def _ranked(wanted: str, choices: list[tuple[str, Choice]], least: float) -> list[tuple[float, Choice]]:
+def _ranked(wanted: str, choices: list[tuple[str, Choice]], least: float) -> list[_Scored[Choice]]:
     """Only those with the most letter pairs in common get the slow comparison."""
-    pairs = set(zip(wanted, wanted[1:], strict=False))
-    if len(choices) > 200:
-        choices = sorted(choices, key=lambda c: len(pairs ^ set(zip(c[0], c[0][1:], strict=False))))[:200]
+    wanted_pairs = _letter_pairs(wanted)
+
+    def rough_distance(choice: tuple[str, Choice]) -> int:
+        text, _ = choice
+        return len(wanted_pairs ^ _letter_pairs(text))
+
+    if len(choices) > _MAX_COMPARED_SLOWLY:
+        choices = sorted(choices, key=rough_distance)[:_MAX_COMPARED_SLOWLY]
     matcher = SequenceMatcher(b=wanted[:300], autojunk=False)
-    scored = []
+    ranked = []
     for text, choice in choices:
         matcher.set_seq1(text[:300])
-        if (score := matcher.ratio()) >= least:
-            scored.append((score, choice))
-    return sorted(scored, key=lambda pair: -pair[0])
+        score = matcher.ratio()
+        if score >= least:
+            ranked.append(_Scored(score, choice))
+    return sorted(ranked, key=lambda scored: -scored.score)
 
 
-def instances(address: Address, entry: Entry) -> list[Address]:
-    """The resource instances at or beneath an address."""
-    keys = list(entry.keys) if address[-1].key is None else [address[-1].key]
-    own = [(*address[:-1], Step(entry.kind, entry.name, key)) for key in keys]
-    if entry.kind != "module":
-        return own
-    found = []
-    for prefix in own[: MAX_LISTED + 1]:
-        level = entry.inside(prefix[-1].key)
-        for rest in islice(level.addresses(), _MAX_COMPARED):
-            inner = look_up(rest, level, Dialect()).entry
-            if inner and inner.kind == "resource" and rest[-1].key in inner.keys:
-                found.append((*prefix, *rest))
-    return found
+def _letter_pairs(text: str) -> set[tuple[str, str]]:
+    return set(zip(text, text[1:], strict=False))

@@ -85,6 +85,4 @@ def pull_state(
         raise StateUnavailable(Obstacle.TOO_LARGE)
     # A backend's warnings are printed before the document, and the whole of an empty state is nothing.
     start = re.search(rb"^\{", answer.output, re.M)
-    if start is None:
-        return State(b"", pulled=True)
-    return State(answer.output[start.start() :], pulled=True)
+    return State(answer.output[start.start() :] if start else answer.output, pulled=True)

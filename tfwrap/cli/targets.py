@@ -1,29 +1,24 @@
 import sys
-from itertools import islice
 from typing import Annotated
 
 import typer
 
-from tfwrap.addresses.arguments import judge_for
-from tfwrap.addresses.grammar import spell
+from tfwrap.base.errors import TfwrapError
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here
-from tfwrap.rules.patterns import glob
+from tfwrap.workflows.listing_addresses import list_addresses
 
-_MOST = 200_000
+_PATTERN_HELP = "An address pattern, as -target takes; or text to look for, in which * and ? stand for anything."
 
 
 def command(
-    pattern: Annotated[str, typer.Argument(metavar="[PATTERN]", help="Text to look for, or a glob with * and ?.")] = "",
+    pattern: Annotated[str, typer.Argument(metavar="[PATTERN]", help=_PATTERN_HELP)] = "",
     tool: ToolOption = None,
 ) -> None:
-    """From the configuration and the local state. Keys that depend on values are left out."""
+    """From the configuration and the state. Keys that depend on values are listed only once the state has them."""
     session = new_session()
-    root = root_here(session, tool)
-    addresses = list(islice(judge_for(session.world, session.configuration(root)).root.addresses(), _MOST + 1))
-    wanted = pattern if "*" in pattern or "?" in pattern else f"*{pattern}*"
-    addresses.sort(
-        key=lambda address: [(kind, name, type(key).__name__, 0 if key is None else key) for kind, name, key in address]
-    )
-    sys.stdout.writelines(f"{text}\n" for text in map(spell, addresses[:_MOST]) if glob(wanted.lower(), text.lower()))
-    if len(addresses) > _MOST:
-        remark(f"only the {_MOST:,} addresses nearest the root were searched")
+    listed = list_addresses(session, root_here(session, tool), pattern)
+    sys.stdout.writelines(f"{address}\n" for address in listed.addresses)
+    for warning in listed.warnings:
+        remark(f"warning: {warning}")
+    if listed.failure:
+        raise TfwrapError(listed.failure)

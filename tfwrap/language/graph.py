@@ -5,18 +5,19 @@ An output's edges to the inputs come from a summary of the child, so each module
 """
 
 import heapq
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
 from tfwrap.language.blocks import Argument, Block, Place
-from tfwrap.language.syntax import Node, walk
+from tfwrap.language.syntax import Attribute, Index, Literal, Names, Node, Reference, walk
 from tfwrap.language.tree import Module
 
 # A reference's names, or for a call: ("call", name), ("in", name, input), ("out", name, output), ("all", name).
 Vertex = tuple[str, ...]
 _CALL_SETTINGS = ("source", "version", "providers", "count", "for_each", "depends_on")
-_NOT_REFERENCES = ("provider", "ignore_changes", "iterator", "type")
+_NAMING_ARGUMENTS = {"lifecycle": "ignore_changes", "dynamic": "iterator", "output": "type"}
 
 
 class Edge(NamedTuple):
@@ -28,6 +29,11 @@ class Edge(NamedTuple):
     waits: bool = False  # it comes from depends_on
     inside: tuple["Edge", ...] = ()  # the path through the child module that this stands for
     length: int = 1
+
+
+class Mention(NamedTuple):
+    names: Names
+    at: int
 
 
 class Graph:
@@ -62,7 +68,7 @@ class Graph:
         if vertex[0] == "local":
             yield from self._references(module, vertex, [module.folder.locals[vertex[1]]])
         elif vertex[0] != "var" and (block := module.folder.named(*vertex)):
-            yield from self._references(module, vertex, (a for a in block.all_arguments() if not _names_only(a)))
+            yield from self._references(module, vertex, (a for a in block.all_arguments() if not holds_only_names(a)))
 
     def _of_call(self, module: Module, vertex: Vertex) -> Iterator[Edge]:
         kind, name, *rest = vertex
@@ -94,7 +100,7 @@ class Graph:
         for argument in arguments:
             waits = argument.name == "depends_on" and argument.block.type != "locals" and not argument.block.parent
             if self.with_depends_on or not waits:
-                for names, at in _references_in(argument.expression):
+                for names, at in references_in(argument):
                     # A resource that refers to itself gets a different error.
                     if (target := vertex_of(module, names)) and (target != source or is_call(source)):
                         yield Edge(source, target, module, Place(argument.block.file, at), argument.block, waits)
@@ -122,28 +128,40 @@ def path_to(end: Vertex, start: Vertex, reached: dict[Vertex, Edge]) -> tuple[Ed
     return tuple(reversed(path))
 
 
-def _names_only(argument: Argument) -> bool:
-    meta = argument.block.type in ("lifecycle", "dynamic", "output") or argument.name == "provider"
-    # An action may refer to the resource that triggers it.
-    return (meta and argument.name in _NOT_REFERENCES) or argument.block.type == "action_trigger"
+def holds_only_names(argument: Argument) -> bool:
+    """Whether what looks like a reference in it is not one."""
+    block = argument.block
+    if block.type == "action_trigger":
+        return True  # an action may refer to the resource that triggers it
+    if argument.name == "provider":
+        return block.parent is None or block.parent.type == "check"
+    return argument.name == _NAMING_ARGUMENTS.get(block.type)
 
 
-def _references_in(expression: Node) -> Iterator[tuple[tuple[str, ...], int]]:
+def references_in(argument: Argument) -> Iterator[Mention]:
     """`module.a[0].b` names one output, but with a computed key the reference is to the whole module."""
-    taken = set()
-    for node in walk(expression):
-        if node.kind == "attribute" and node.parts[0].kind == "index":
-            call, key = node.parts[0].parts
-            if (
-                call.kind == "reference"
-                and call.value[0] == "module"
-                and len(call.value) == 2
-                and key.kind == "literal"
-            ):
-                taken.add(id(call))
-                yield (*call.value, node.value), node.at
-        elif node.kind == "reference" and id(node) not in taken:
-            yield node.value, node.at
+    indexed = set()
+    for node in walk(argument.expression):
+        if isinstance(node, Attribute) and isinstance(node.source, Index):
+            call = node.source.source
+            if isinstance(call, Reference) and isinstance(node.source.key, Literal) and _names_a_call(call.names):
+                indexed.add(call)
+                yield _mention(argument, node, (*call.names, node.name))
+        elif isinstance(node, Reference) and node not in indexed:
+            yield _mention(argument, node, node.names)
+
+
+def _names_a_call(names: Names) -> bool:
+    return len(names) == 2 and names[0] == "module"
+
+
+def _mention(argument: Argument, node: Node, names: Names) -> Mention:
+    """The binary's traversal ends at a parenthesis, so `(module.a).b` refers to the whole module too."""
+    if names[0] == "module":
+        text = argument.block.file.source[node.at : node.end]
+        if re.search(rb"[()]|\$\{", re.sub(rb'"[^"$]*"', b"", text)):
+            names = names[:2]
+    return Mention(names, node.at)
 
 
 def knots(starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> Iterator[set[Vertex]]:

@@ -68,9 +68,9 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
             notices += _gaps(engine, choice.version, has_policy=bool(settings.policy))
         except Exception as error:
             notices.append(_own_fault(session, error, has_policy=bool(settings.policy)))
-    if checked:
+    if not _runs_elsewhere(session, invocation):  # even with checks off, for patterns and -exclude
         try:
-            addresses = review_addresses(session, root, invocation, choice.version, binary)
+            addresses = review_addresses(session, root, invocation, choice.version, binary, state)
         except Exception as error:
             notices.append(_own_fault(session, error))
     notices += [Message("warning", complaint) for complaint in dict.fromkeys(session.complaints(root))]

@@ -1,5 +1,6 @@
 """The real state, for one call: read when first needed, and at most once."""
 
+import os
 from collections.abc import Callable
 
 from tfwrap.base.errors import TfwrapError
@@ -54,24 +55,11 @@ class StateReader:
             binary = self._binary()
         except TfwrapError as error:
             raise StateUnavailable(Obstacle.REFUSED, str(error)) from None
-        args = self._invocation.args if self._invocation else ()
         # Paths in the environment are read before -chdir takes effect, so start where the command does.
-        chdir = [arg for arg in args if arg.startswith("-chdir=")][:1]
+        chdir = self._invocation.chdir_words if self._invocation else ()
         start = world.cwd if chdir else self._root.directory
-        options = self._variables(binary)
-        return pull_state(binary.path, start, world.environ, self._seconds(), chdir=chdir, options=options)
-
-    def _seconds(self) -> float:
-        from tfwrap.binaries.asking import STATE_SECONDS
-
-        setting = self._session.world.env("TFWRAP_STATE_TIMEOUT").strip()
-        if not setting:
-            return STATE_SECONDS
-        if setting.isascii() and setting.replace(".", "", 1).isdigit() and 0 < float(setting) <= 86_400:
-            return float(setting)
-        complaint = f"TFWRAP_STATE_TIMEOUT is {setting!r}, not a number of seconds above 0; using {STATE_SECONDS:g}"
-        self._session.complaints(self._root).append(complaint)
-        return STATE_SECONDS
+        seconds = self._session.settings(self._root).state_timeout
+        return pull_state(binary.path, start, world.environ, seconds, chdir=chdir, options=self._variables(binary))
 
     def _variables(self, binary: Binary) -> list[str]:
         """From 1.8, OpenTofu's backend and encryption settings may come from variables."""
@@ -84,6 +72,4 @@ class StateReader:
         return options
 
     def _can_be_read_twice(self, path: str) -> bool:
-        import os
-
         return self._session.world.is_file(os.path.join(self._root.directory, path))
