@@ -10,12 +10,12 @@ from tfwrap.language.tree import Configuration
 # Each of these lines converts the state, and the next reads only what it has converted.
 _MUST_APPLY = ((0, 12), (0, 13))
 # They read a later release's outputs through terraform_remote_state, though they cannot take over its state.
-_READ_LATER_OUTPUTS = (">= 0.12.30, < 0.13.0", ">= 0.13.6")
+_READ_LATER_OUTPUTS = (">= 0.11.14, < 0.12.0", ">= 0.12.30, < 0.13.0", ">= 0.13.6")
 # They fail on a kind of check result that they do not know.
 _FAIL_ON_CHECK_BLOCKS = (">= 1.3.0, < 1.3.10", ">= 1.4.0, < 1.4.7")
 _FAIL_ON_VALIDATIONS = (*_FAIL_ON_CHECK_BLOCKS, ">= 1.5.0, < 1.5.7")
 _WRITE_VALIDATIONS = (">= 1.6.0, < 1.6.2", ">= 1.7.0")
-_TOLERANT_PATCHES = {(0, 12): 30, (0, 13): 6, (1, 3): 10, (1, 4): 7, (1, 5): 7}
+_TOLERANT_PATCHES = {(0, 11): 14, (0, 12): 30, (0, 13): 6, (1, 3): 10, (1, 4): 7, (1, 5): 7}
 
 
 class Release(NamedTuple):

@@ -177,8 +177,14 @@ class Unit:
         return None
 
     @property
-    def sources(self) -> list[bytes]:
-        return [part.body.file.source for part in self._parts]
+    def local_state_path(self) -> str | None:
+        """Where the default workspace's state would be, if that is a file on this machine."""
+        match self.backend:
+            case ("local", {"path": str(path)}):
+                return os.path.join(self.working_folder or self.directory, path)
+            case None:
+                return os.path.join(self.working_folder or self.directory, "terraform.tfstate")
+        return None
 
     def configuration(self, loader: Loader, tool: Tool) -> Configuration:
         if self.local_source is None or self.local_source == self.directory:

@@ -92,7 +92,8 @@ def _evidence(upgrade: Upgrade) -> Iterator[Item]:
     ):
         if limit:
             names = some_of(tuple(each.name for each in limited))
-            yield Item(f"no plan{_in(names)}, because on the current release {limit}")
+            release = "the new release" if limit.legacy_provider else "the current release"
+            yield Item(f"no plan{_in(names)}, because on {release} {limit}")
     for each in trials:
         if each.trial.unsteady:
             names = some_of(tuple(map(_spot, each.trial.unsteady)))
@@ -126,7 +127,7 @@ def _accepted(upgrade: Upgrade) -> Iterator[Item]:
 
 
 def _refusals(upgrade: Upgrade) -> Iterator[Item]:
-    """The first release that disagrees comes first. Then releases that share their reasons share a line."""
+    """The first release that disagrees comes first. Then each reason once, with the releases that it holds."""
     first = upgrade.first_disagreement
     if first:
         what = "is the first release that disagrees" if len(upgrade.candidates) > 1 else "disagrees"
@@ -134,22 +135,35 @@ def _refusals(upgrade: Upgrade) -> Iterator[Item]:
         if any(each.trial.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
             inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
         yield Item(f"{first.version} {what} (evidence: {first.basis})", inner=inner)
-    others = [each for each in reversed(upgrade.refused) if each is not first]
-    for reasons, sharing in groupby(others, lambda candidate: _short_reasons(candidate, first)):
-        versions = _span(list(sharing))
-        if len(reasons) == 1:
-            yield reasons[0]._replace(text=f"{versions}: {reasons[0].text}")
+    oldest_first = upgrade.refused[::-1]
+    sharing: dict[str, list[int]] = {}
+    reasons: dict[str, Item] = {}
+    for index, candidate in enumerate(oldest_first):
+        for reason in _short_reasons(candidate, first):
+            reasons[reason.text] = reason
+            sharing.setdefault(reason.text, []).append(index)
+    for text, reason in reasons.items():
+        yield reason._replace(text=f"{_spans(oldest_first, sharing[text])}: {text}")
+
+
+def _spans(candidates: list[Candidate], indexes: list[int]) -> str:
+    runs: list[list[Candidate]] = []
+    for index in indexes:
+        if index - 1 not in indexes:
+            runs.append([])
+        runs[-1].append(candidates[index])
+    names = []
+    for run in runs:
+        if len(run) < 3:
+            names += [str(each.version) for each in run]
         else:
-            yield Item(f"{versions}:", inner=reasons)
-
-
-def _span(candidates: list[Candidate]) -> str:
-    if len(candidates) < 3:
-        return series([str(each.version) for each in candidates])
-    return f"{candidates[0].version} to {candidates[-1].version} ({len(candidates)} releases)"
+            names.append(f"{run[0].version} to {run[-1].version} ({len(run)} releases)")
+    return series(names)
 
 
 def _short_reasons(candidate: Candidate, first: Candidate | None) -> list[Item]:
+    if candidate is first:
+        return []
     if candidate.status is Status.HELD or first is None:
         return _reasons(candidate) or [Item("not tried")]
     return [Item(f"later than {first.version}; each one that was tried disagrees too")]
@@ -258,23 +272,28 @@ def _next_steps(upgrade: Upgrade) -> Iterator[Item]:
 
 
 def _apply_first(line: str) -> Item:
+    advice = []
+    if line == "0.13":
+        command = "terraform state replace-provider -- -/NAME hashicorp/NAME"
+        advice.append(Item(f"if `init` cannot find a provider -/NAME, as with a mirror, first run `{command}`"))
     return Item(
         f"no later release can use the state until {line} has applied to it: in each root and workspace run "
-        f"`terraform {line}upgrade`, `terraform init` and `terraform apply`, and then `tfwrap upgrade` again"
+        f"`terraform {line}upgrade`, `terraform init` and `terraform apply`, and then `tfwrap upgrade` again",
+        inner=advice,
     )
 
 
 def _steps_of_switch(upgrade: Upgrade) -> Iterator[Item]:
     assert upgrade.switch is not None
     old, new = upgrade.tool.command, upgrade.new_tool.command
-    yield Item(f"keep a copy of the state: `{new} init` changes none of it, so then run `{new} state pull > backup`")
+    yield Item(f"run `{new} init`, and before any apply keep a copy of the state: `{new} state pull > backup.tfstate`")
     yield Item("check that .terraform.lock.hcl has the same provider versions as before, and commit it")
     if upgrade.new_tool != OPENTOFU:
         yield from _replace_providers(new, upgrade.switch.providers, "before the first plan, run")
     yield Item(f"run `{new}` in place of `{old}` in scripts and pipelines")
     if upgrade.switch.has_units:
         yield Item(f"where Terragrunt is given TG_TF_PATH, set it to {new}")
-    steps = [Item(f"restore {some_of((*upgrade.files, '.terraform.lock.hcl'))} from version control")]
+    steps = [Item(f"revert the changes to {some_of((*upgrade.files, '.terraform.lock.hcl'))}")]
     if upgrade.new_tool == OPENTOFU:
         backwards = [(after, before) for before, after in upgrade.switch.providers]
         steps += _replace_providers(old, backwards, "if OpenTofu has applied, run")

@@ -17,6 +17,7 @@ _NEXT_HEADING = re.compile(r"^(?:Error|Warning): ", re.M)
 _POSITION = re.compile(r"^\s+on (.+?) line (\d+)", re.M)
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*(?:"|$)')
 _NAME = re.compile(r'"(?:[a-z][a-z_]{0,39}\d?)"')
+_LEGACY_PROVIDER = re.compile(r"registry\.terraform\.io/-/|Invalid legacy provider address")
 _TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(.*)", re.M)
 
 
@@ -32,6 +33,7 @@ class Failure(NamedTuple):
     step: Step
     message: str
     place: str = ""  # file:line, if the error is one in the configuration
+    legacy_provider: bool = False  # the state names a provider as 0.12 did, with no namespace
 
     def __str__(self) -> str:
         return f"`{self.step}` fails: {self.message}"
@@ -80,7 +82,7 @@ def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Cal
         message += f" ({place})"
     if detail:
         message += f": {_cleaned(detail, secrets)}"
-    return Failure(step, message, place)
+    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None)
 
 
 def _detail(body: str) -> str:

@@ -166,12 +166,13 @@ class Side:
     def failure(self, step: Step, completed: Completed) -> Failure:
         return failure_of(step, completed, self.script.secrets, self.stage.unstaged)
 
-    def forget_backend(self) -> None:
-        """After an `init` that failed halfway, even `-backend=false` would use what it recorded."""
+    def forget_state(self) -> None:
+        """Even `init -backend=false` reads a local state, and the backend that a failed `init` has recorded."""
         data = os.path.join(self.working_folder, DATA_FOLDER)
-        for name in ("terraform.tfstate", "environment"):
-            if os.path.exists(os.path.join(data, name)):
-                os.unlink(os.path.join(data, name))
+        paths = [os.path.join(folder, "terraform.tfstate") for folder in (data, self.working_folder, self.root_folder)]
+        for path in (*paths, os.path.join(data, "environment")):
+            if os.path.lexists(path):
+                os.unlink(path)
 
 
 def _variable_flags(script: Script) -> list[str]:

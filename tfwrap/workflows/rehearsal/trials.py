@@ -44,6 +44,7 @@ class _Run(NamedTuple):
 
     failure: Failure | None  # of `init` or `validate`
     plan: Plan | Failure | None = None
+    limit: Failure | None = None  # why it could not use the state, through no fault of its own
 
 
 class Rehearsal:
@@ -79,7 +80,7 @@ class Rehearsal:
         if self._limit is None:
             self._initialised = self._has_backend = True
             return
-        self.baseline.forget_backend()
+        self.baseline.forget_state()
         failure = _unless_it_passes(partial(self.baseline.init, backend=False))
         self._initialised = failure is None
         self._limit = failure or self._limit
@@ -124,6 +125,10 @@ class Rehearsal:
 
     def _run(self, side: Side) -> _Run:
         failure = side.init(backend=self._has_backend)
+        if failure and failure.legacy_provider and side.program.version.line == (0, 13):
+            # Only the public registry serves such a name. Elsewhere the user renames it, which a rehearsal may not.
+            side.forget_state()
+            return _Run(side.init(backend=False) or self._validate(side), limit=failure)
         if failure:
             return _Run(failure)
         if self._limit:
@@ -147,6 +152,8 @@ class Rehearsal:
         return next(iter(failures), None)
 
     def _judge(self, side: Side, run: _Run) -> Trial:
+        if run.limit:
+            return Trial(Basis.VALIDATE, run.failure, limit=run.limit)
         if self._plan is None:
             return self._judge_without_plans(run.failure)
         if run.failure and run.failure.step is Step.INIT:

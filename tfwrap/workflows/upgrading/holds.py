@@ -55,7 +55,8 @@ class MustApplyFirst(NamedTuple):
 
     def __str__(self) -> str:
         major, minor = self.line
-        return f"cannot use the state of {self.root} until a {major}.{minor} release has applied to it"
+        state = "the state" if self.root == "." else f"the state of {self.root}"
+        return f"cannot use {state} until a {major}.{minor} release has applied to it"
 
 
 class ReaderCannotRead(NamedTuple):

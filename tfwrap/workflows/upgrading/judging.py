@@ -219,8 +219,8 @@ class Judge:
         for script in self.scripts:
             world = World({**script.environ, "TF_WORKSPACE": script.workspace}, self.session.world.cwd)
             path = local_state_path(self.session.configuration(script.root), script.plan, world)
-            if script.units and script.units[0].working_folder:
-                path = os.path.join(script.units[0].working_folder, "terraform.tfstate")
+            if script.units:
+                path = script.units[0].local_state_path
             writers += filter(None, [state_writer(path, world)])
         return writers
 

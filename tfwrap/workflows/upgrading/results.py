@@ -132,6 +132,8 @@ class Upgrade(NamedTuple):
         for candidate in self.refused:
             if any(isinstance(hold, MustApplyFirst) and hold.line == final.line for hold in candidate.holds):
                 return final.line
+            if any(each.trial.failure and each.trial.failure.legacy_provider for each in candidate.trials):
+                return final.line if must_apply_before_leaving(final) else None
         return None
 
     @property
