@@ -2,9 +2,17 @@
 
 import base64
 import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
+
+from tests import binaries
 
 
 class HttpBackend:
@@ -108,3 +116,37 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class PgBackend:
+    """A PostgreSQL server for `backend "pg"`, which has workspaces. Use it in a `with`."""
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="tfwrap-pg-"))  # a test's own folder is closed to other users
+        # It refuses to run as root.
+        self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+        if self._user:
+            shutil.chown(self._folder, "nobody")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._run("initdb", "--username=test", "--auth=trust", "--no-sync", "--no-locale")
+        settings = f"-c listen_addresses=127.0.0.1 -c port={self.port} -c unix_socket_directories= -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "--timeout=300", f"--log={self._folder}/log", f"--options={settings}")
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def stop(self):
+        if (self._folder / "data/postmaster.pid").exists():
+            self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def _run(self, program, *args):
+        environ = {"PGDATA": str(self._folder / "data"), "PATH": os.defpath}
+        command = [binaries.program(program), *args]
+        subprocess.run(command, env=environ, cwd=self._folder, check=True, stdout=subprocess.DEVNULL, **self._user)
+
+    def block(self):
+        address = f"postgres://test@127.0.0.1:{self.port}/postgres?sslmode=disable"
+        return f'terraform {{\n  backend "pg" {{\n    conn_str = "{address}"\n  }}\n}}\n'

@@ -79,7 +79,7 @@ def _for_plan(inventory: Inventory, graph: Dependencies, left_out: _LeftOut) -> 
     kept_blocks = [address for address in graph.resources.values() if address not in left_out.blocks]
     stored = list(map(inventory.moves.after, inventory.addresses))
     kept_objects = [address for address in stored if not left_out.has_object(address)]
-    targets = _Cover(left_out, [*kept_blocks, *kept_objects]).of_level(root, ())
+    targets = _Cover(left_out, [*kept_blocks, *kept_objects], needs_every_key=True).of_level(root, ())
     if all(look_up(target, root, Dialect()).status in (Status.EMPTY, Status.HOLLOW) for target in targets):
         return Exclusion([], [])
     _check_removed_modules(inventory, graph, left_out)
@@ -98,7 +98,8 @@ def _for_destroy(inventory: Inventory, graph: Dependencies, in_plan: _LeftOut, *
     doomed = [address for address in stored if address not in spared.objects]
     if all(address[-1].kind != "resource" for address in doomed):
         return Exclusion([], [])
-    targets = _Cover(left_out, doomed).of_level(inventory.stored_after_moves, ())
+    # The refresh that comes first is a plan, and it fails on a reference to an instance that the targets leave out.
+    targets = _Cover(left_out, doomed, needs_every_key=False).of_level(inventory.planned, ())
     targets += _origins_of_moves(inventory, targets)
     targets += _placeholders(sorted(spared.not_to_refresh, key=in_order), targets)
     _check_none_selected(targets, left_out, inventory)
@@ -109,7 +110,8 @@ def _for_destroy(inventory: Inventory, graph: Dependencies, in_plan: _LeftOut, *
 class _Cover:
     """The fewest addresses that select all that is kept."""
 
-    def __init__(self, left_out: _LeftOut, kept: list[Address]) -> None:
+    def __init__(self, left_out: _LeftOut, kept: list[Address], *, needs_every_key: bool) -> None:
+        self._needs_every_key = needs_every_key
         self._left_out = left_out
         self._above_kept = {place for address in kept for place in containers(without_keys(address))}
         self._visits = 0
@@ -128,7 +130,7 @@ class _Cover:
     def _of_entry(self, entry: Entry, whole: Address) -> list[Address]:
         if not self._left_out.has_part_of(whole):
             return [whole]
-        if entry.configured is None:
+        if entry.configured is None and self._needs_every_key:
             raise Unsure(f"{keys_unknown(whole, entry)}, and a target can name only part of it by key")
         targets = []
         for key in entry.keys:

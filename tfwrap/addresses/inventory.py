@@ -89,11 +89,6 @@ class Inventory:
         return Level(self._evaluator, None, self.addresses)
 
     @cached_property
-    def stored_after_moves(self) -> Level:
-        """The state alone, as `destroy` sees it."""
-        return Level(self._evaluator, None, list(map(self.moves.after, self.addresses)))
-
-    @cached_property
     def planned(self) -> Level:
         """The configuration and the state, as a plan sees them."""
         return Level(self._evaluator, self._evaluator.root, list(map(self.moves.after, self.addresses)))
