@@ -169,7 +169,7 @@ def test_fuzzed_files_are_read_or_marked_broken():
             for _, start, end in block[4].values():
                 text = source[start:end]
                 node = (
-                    json_syntax.expression(text, start, frozenset(), "template")
+                    json_syntax.expression(text, start, frozenset(), json_syntax.Strings.TEMPLATE)
                     if is_json
                     else hcl.expression(text, start)
                 )

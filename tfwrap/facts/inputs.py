@@ -2,12 +2,31 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation
-from tfwrap.language.plain import read_plain
-from tfwrap.language.values import UNKNOWN, from_plain
+from tfwrap.language.literals import normalized
+from tfwrap.language.syntax import Broken, TooDeep
+from tfwrap.language.values import UNKNOWN, Value
+
+if TYPE_CHECKING:
+    from tfwrap.language.variable_files import VariableFile
+
+
+class Origin(StrEnum):
+    VAR_FLAG = "-var"
+    NAMED_FILE = "-var-file"
+    AUTOMATIC_FILE = "automatic"
+    ENVIRONMENT = "environment"
+
+
+class Source(NamedTuple):
+    """One place that gives a variable a value."""
+
+    origin: Origin
+    text: str  # the value as typed, or the file's path
 
 
 class Inputs:
@@ -15,8 +34,8 @@ class Inputs:
         self.world = world
         self.root = root
         self.flags = [flag for flag in invocation.flags if flag.name in ("var", "var-file")] if invocation else []
-        self._sources: dict[str, bytes | None] = {}
-        self._files: dict[str, dict[str, Any] | None] = {}
+        self._contents: dict[str, bytes | None] = {}
+        self._files: dict[str, VariableFile | None] = {}
 
     def automatic_files(self) -> list[str]:
         """Those loaded without being named, in the order they are loaded."""
@@ -25,40 +44,72 @@ class Inputs:
         rest = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
         return [os.path.join(self.root, name) for name in first + rest]
 
-    def given(self, name: str, *, structured: bool) -> Iterator[Any]:
-        """Each value given for a variable, the one that wins first. `structured` ones are HCL, not strings."""
+    def sources(self, name: str) -> Iterator[Source]:
+        """Each place that gives a variable a value, or may, the one that wins first."""
         for flag in reversed(self.flags):
-            key, _, text = (flag.value or "").partition("=")
-            if flag.name == "var-file":
-                yield from self.in_file(os.path.join(self.root, flag.value or ""), name)
-            elif key.strip() == name:
-                yield _typed(text, structured)
+            setting = flag.value or ""
+            if flag.name == "var":
+                named, _, text = setting.partition("=")
+                if named.strip() == name:
+                    yield Source(Origin.VAR_FLAG, text)
+            elif self._may_set(os.path.join(self.root, setting), name):
+                yield Source(Origin.NAMED_FILE, os.path.join(self.root, setting))
         for path in reversed(self.automatic_files()):
-            yield from self.in_file(path, name)
-        for variable, text in self.world.env_starting(f"TF_VAR_{name}").items():
-            if variable == f"TF_VAR_{name}":
-                yield _typed(text, structured)
+            if self._may_set(path, name):
+                yield Source(Origin.AUTOMATIC_FILE, path)
+        variable = f"TF_VAR_{name}"
+        environment = self.world.env_starting(variable)
+        if variable in environment:
+            yield Source(Origin.ENVIRONMENT, environment[variable])
 
-    def in_file(self, path: str, name: str) -> Iterator[Any]:
+    def gives(self, name: str) -> bool:
+        return any(self.sources(name))
+
+    def given(self, name: str, *, structured: bool) -> Iterator[Value]:
+        """Each value given for a variable, the one that wins first. `structured` ones are HCL, not strings."""
+        for origin, text in self.sources(name):
+            if origin in (Origin.NAMED_FILE, Origin.AUTOMATIC_FILE):
+                file = self.file(text)
+                yield UNKNOWN if file is None else file.value(name)
+            elif structured:
+                from tfwrap.language.variable_files import read_value
+
+                yield read_value(text.strip().encode(errors="replace"))
+            else:
+                yield normalized(text)
+
+    def workspace(self) -> Value:
+        from tfwrap.facts.state import current_workspace
+
         try:
-            if path not in self._sources:
-                self._sources[path] = self.world.read(path)
-            source = self._sources[path]
-            if source is not None and name.encode() not in source:
-                return
-            if path not in self._files:
-                self._files[path] = None if source is None else read_plain(source, path.endswith(".json"))
-        except (OSError, ValueError):
-            self._files[path] = None
-        values = self._files[path]
-        if values is None:  # unreadable, or a pipe that must be left for the binary
-            yield UNKNOWN
-        elif name in values:
-            yield from_plain(values[name])
+            return current_workspace(self.world, self.root)
+        except OSError:
+            return UNKNOWN
 
+    def file(self, path: str) -> "VariableFile | None":
+        """None if it cannot be read, or is a pipe that must be left for the binary."""
+        from tfwrap.language.variable_files import VariableFile
 
-def _typed(text: str, structured: bool) -> Any:
-    try:
-        return from_plain(read_plain(f"x = {text}\n".encode(), False)["x"]) if structured else text
-    except ValueError:
-        return UNKNOWN
+        if path not in self._files:
+            content = self._content(path)
+            try:
+                self._files[path] = None if content is None else VariableFile(content, is_json=path.endswith(".json"))
+            except (Broken, TooDeep):
+                self._files[path] = None
+        return self._files[path]
+
+    def _may_set(self, path: str, name: str) -> bool:
+        content = self._content(path)
+        # JSON may spell a name with escapes.
+        if content is not None and name.encode() not in content and b"\\u" not in content:
+            return False
+        file = self.file(path)
+        return file is None or name in file
+
+    def _content(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            try:
+                self._contents[path] = self.world.read(path)
+            except OSError:
+                self._contents[path] = None
+        return self._contents[path]

@@ -2,8 +2,7 @@
 
 import os
 import re
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, parse_version
@@ -11,46 +10,86 @@ from tfwrap.base.world import MAX_FILE_BYTES, World
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.blocks import Block, File
 from tfwrap.language.folder import Folder, fill_in
-from tfwrap.language.tree import Configuration, build
-from tfwrap.language.values import UNKNOWN
+from tfwrap.language.literals import number
+from tfwrap.language.tree import Configuration, Located, build, manifest_key
+from tfwrap.language.values import UNKNOWN, Items, Kind, Members, Value
 
 # Field numbers in planfile.proto.
 _VARIABLES, _BACKEND, _VERSION = 2, 13, 14
 _BACKEND_TYPE, _BACKEND_WORKSPACE = 1, 3
+_ENTRY_KEY, _ENTRY_VALUE = 1, 2
+_MSGPACK = 1
+_HAS_LENGTH = 2  # protobuf's wire type
 _MAX_BYTES = 16 * MAX_FILE_BYTES
+
+Fields = dict[int, list[bytes]]
 
 
 class SavedPlan(NamedTuple):
     path: str
     version: Version | None  # None when it cannot be read, as when OpenTofu encrypted it
     sources: dict[str, bytes]
-    fields: dict[int, list[bytes]]
+    fields: Fields
 
-    def variables(self) -> dict[str, Any]:
-        """The values that it was made with."""
-        import msgpack  # type: ignore[import-untyped]
-
+    def variables(self) -> dict[str, Value]:
+        """The values that it was made with, as they were given and before any conversion."""
         found = {}
         for entry in self.fields.get(_VARIABLES, ()):
-            with suppress(ValueError, LookupError, TypeError):
-                pair = _fields(entry)
-                found[name := pair[1][0].decode()] = UNKNOWN
-                _type, found[name] = msgpack.unpackb(_fields(pair[2][0])[1][0])
+            pair = _fields(entry)
+            packed = _only(_fields(_only(pair, _ENTRY_VALUE)), _MSGPACK)
+            found[_only(pair, _ENTRY_KEY).decode(errors="replace")] = _unpacked(packed)
         return found
 
     def backend(self) -> tuple[str, str]:
         """Its type and workspace. Either is empty where it is not recorded."""
-        fields = _fields(b"".join(self.fields.get(_BACKEND, ())))
-        kind, workspace = (b"".join(fields.get(number, ())) for number in (_BACKEND_TYPE, _BACKEND_WORKSPACE))
-        return kind.decode(errors="replace"), workspace.decode(errors="replace")
+        backend = _fields(_only(self.fields, _BACKEND))
+        type_ = _only(backend, _BACKEND_TYPE).decode(errors="replace")
+        return type_, _only(backend, _BACKEND_WORKSPACE).decode(errors="replace")
+
+
+def _only(fields: Fields, field: int) -> bytes:
+    return b"".join(fields.get(field, ()))
+
+
+def _unpacked(packed: bytes) -> Value:
+    """A value is stored after its type, which is in JSON."""
+    import msgpack  # type: ignore[import-untyped]
+
+    from tfwrap.language.json_depth import load_json
+
+    try:
+        match msgpack.unpackb(packed):
+            case [bytes() as type_, plain]:
+                return _typed(plain, load_json(type_))
+    except ValueError:
+        pass
+    return UNKNOWN
+
+
+def _typed(plain: object, type_: object) -> Value:
+    """A number that is neither a 64-bit integer nor a float, such as 0.1, is stored as text."""
+    match type_, plain:
+        case "number", str(text):
+            amount = number(text)
+            return UNKNOWN if amount is None else amount
+        case ["tuple", list(types)], list(items) if len(types) == len(items):
+            return Items(Kind.TUPLE, map(_typed, items, types))
+        case ["object", dict(types), *_], dict(members) if types.keys() == members.keys():
+            return Members(Kind.OBJECT, ((name, _typed(members[name], types[name])) for name in members))
+        case "string" | "number" | "bool", str() | int() | float():
+            return plain
+    return None if plain is None else UNKNOWN
 
 
 def find_saved_plan(invocation: Invocation, world: World) -> SavedPlan | None:
     named = invocation.values("plan")
     if invocation.subcommand in ("apply", "show", "graph"):
         named += [word.text for word in invocation.operands[:1]]
-    paths = [os.path.join(invocation.directory, name) for name in named]
-    return next((_read(path) for path in paths if world.is_file(path)), None)
+    for name in named:
+        path = os.path.join(invocation.directory, name)
+        if world.is_file(path):
+            return _read(path)
+    return None
 
 
 def _read(path: str) -> SavedPlan:
@@ -63,58 +102,72 @@ def _read(path: str) -> SavedPlan:
             if sum(item.file_size for item in wanted) > _MAX_BYTES:
                 return SavedPlan(path, None, {}, {})
             sources = {item.filename: archive.read(item) for item in wanted}
-        fields = _fields(sources.pop("tfplan"))
-        return SavedPlan(path, parse_version(fields[_VERSION][0].decode()), sources, fields)
-    except (OSError, zipfile.BadZipFile, zlib.error, LookupError, RuntimeError, EOFError, ValueError):
+    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
         return SavedPlan(path, None, {}, {})
+    fields = _fields(sources.pop("tfplan", b""))
+    version = parse_version(_only(fields, _VERSION).decode(errors="replace"))
+    return SavedPlan(path, version, sources, fields) if version else SavedPlan(path, None, {}, {})
 
 
-def _fields(message: bytes) -> dict[int, list[bytes]]:
+def _fields(message: bytes) -> Fields:
     """A protobuf message's fields that have a length, by number. The others in a plan are integers."""
-    found: dict[int, list[bytes]] = {}
+    found: Fields = {}
     at = 0
-
-    def varint() -> int:
-        nonlocal at
-        value = 0
-        for shift in range(0, 70, 7):
-            at += 1
-            value |= (message[at - 1] & 0x7F) << shift
-            if message[at - 1] < 0x80:
-                break
-        return value
-
     while at < len(message):
-        tag, size = varint(), varint()
-        if tag & 7 == 2:
-            found.setdefault(tag >> 3, []).append(message[at : at + size])
+        tag, at = _varint(message, at)
+        size, at = _varint(message, at)
+        field, wire_type = divmod(tag, 8)
+        if wire_type == _HAS_LENGTH:
+            found.setdefault(field, []).append(message[at : at + size])
             at += size
     return found
 
 
+def _varint(message: bytes, start: int) -> tuple[int, int]:
+    """Its value, and where it ends."""
+    value = 0
+    for index, byte in enumerate(message[start : start + 10]):
+        value |= (byte & 0x7F) << (7 * index)
+        if byte < 0x80:
+            return value, start + index + 1
+    return 0, len(message)
+
+
 def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configuration:
     """What `apply` will use, whatever has been edited since."""
-    import json
-
-    try:
-        places = {entry["Key"]: entry["Dir"] for entry in json.loads(plan.sources["tfconfig/modules.json"])}
-    except (ValueError, LookupError, TypeError):
-        places = {}
-    names: dict[str, list[tuple[str, bytes]]] = {}
+    directories = _module_directories(plan)
+    sources: dict[str, dict[str, bytes]] = {}
     for name, source in sorted(plan.sources.items()):
         if match := re.fullmatch(r"tfconfig/m-([^/]*)/([^/]+)", name):
-            names.setdefault(match[1], []).append((match[2], source))
+            key, file_name = match.groups()
+            sources.setdefault(key, {})[file_name] = source
     folders: dict[str, Folder] = {}
 
     def folder(key: str) -> Folder:
-        path = os.path.normpath(os.path.join(root, str(places.get(key, "."))))
+        path = os.path.normpath(os.path.join(root, directories.get(key, ".")))
         if path not in folders:
-            files = [File(os.path.join(path, name), source) for name, source in names.get(key, [])]
+            files = [File(os.path.join(path, name), source) for name, source in sources.get(key, {}).items()]
             folders[path] = Folder(path, tool, files, fill_in(files, {}))
         return folders[path]
 
-    def locate(_caller: Folder, key: str | None, block: Block) -> tuple[Folder, str] | None:
-        key = f"{key}.{block.name}".removeprefix(".")
-        return (folder(key), key) if key in places else None
+    def locate(_caller: Folder, caller_key: str | None, block: Block) -> Located | None:
+        key = manifest_key(caller_key or "", block)
+        return Located(folder(key), key) if key in directories else None
 
     return build(tool, folder(""), locate)
+
+
+def _module_directories(plan: SavedPlan) -> dict[str, str]:
+    """By key in the module manifest."""
+    from tfwrap.language.json_depth import load_json
+
+    try:
+        entries = load_json(plan.sources.get("tfconfig/modules.json", b""))
+    except ValueError:
+        return {}
+    directories = {}
+    for entry in entries if isinstance(entries, list) else ():
+        match entry:
+            case {"Key": str(key), "Dir": str(directory)}:
+                directories[key] = directory
+    return directories

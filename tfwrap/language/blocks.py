@@ -3,25 +3,36 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.base.world import World
-from tfwrap.language.syntax import Literal, Node, Opaque, RawBlock, Reference, TooDeep, traversal
+from tfwrap.language.literals import KEYWORDS
+from tfwrap.language.syntax import (
+    MAX_DEPTH,
+    Literal,
+    Names,
+    Node,
+    Opaque,
+    RawBlock,
+    Reference,
+    Scalar,
+    TooDeep,
+    traversal,
+)
 
-_SIMPLE = re.compile(rb'"[^"\\$%]*"|true|false|null|0|[1-9]\d{0,17}')
-_DOTTED = re.compile(rb"[a-z_][\w-]*(?:\.[a-z_][\w-]*)*")
-# In JSON, the arguments whose strings are not templates.
-_JSON_EXPRESSIONS = ("depends_on", "provider", "providers", "ignore_changes", "replace_triggered_by", "iterator")
-_JSON_BY_BLOCK = {
-    "variable": {"type": "expression", "default": "literal", "description": "literal"},
-    "output": {"type": "expression", "description": "literal"},
-    "moved": {"from": "expression", "to": "expression"},
-    "removed": {"from": "expression"},
-    "import": {"to": "expression"},
-    "provisioner": {"when": "expression", "on_failure": "expression"},
-    "terraform": {"experiments": "expression"},
-}
+_SIMPLE_VALUE = re.compile(rb'"([^"\\$%]*)"|(\d{1,18})|([a-z_][\w-]*(?:\.[a-z_][\w-]*)*)')
+_REPEATABLE = ("resource", "data", "ephemeral", "module", "import", "action", "list", "provider")
+_CALL_SETTINGS = ("source", "version", "providers", "count", "for_each", "depends_on")
+_ESCAPING_BLOCK = "_"  # its arguments belong to the block around it, and none is taken for a setting
+
+
+class Unread(StrEnum):
+    """Why an expression could not be read. The value follows the file's name in a message."""
+
+    REFUSED = "has an expression that tfwrap cannot read"
+    TOO_DEEP = f"has an expression nested more than {MAX_DEPTH} deep"
 
 
 class File:
@@ -31,7 +42,7 @@ class File:
         self.is_json = path.endswith(".json")
         self.blocks: list[Block] = []
         self.broken_at: int | None = None
-        self.too_deep = False  # set when an expression in it had to be left unread
+        self.unread: dict[int, Unread] = {}  # by offset, the expressions that were asked for and could not be read
 
     @cached_property
     def _newlines(self) -> list[int]:
@@ -73,31 +84,51 @@ class Argument:
     @property
     def expression(self) -> Node:
         if self._expression is None:
-            try:
-                self._expression = self._parse()
-            except TooDeep:
-                self.block.file.too_deep = True
-                self._expression = Opaque((self.value_start, self.end))
+            self._expression = self._read()
         return self._expression
 
+    def _read(self) -> Node:
+        unread = self.block.file.unread
+        try:
+            node = self._parse()
+        except TooDeep:
+            unread[self.value_start] = Unread.TOO_DEEP
+            return Opaque((self.value_start, self.end))
+        if isinstance(node, Opaque) and not self.text.lstrip(b"-")[:1].isdigit():
+            unread[self.value_start] = Unread.REFUSED
+        return node
+
     def _parse(self) -> Node:
-        text, block = self.text, self.block
+        block = self.block
         bound = frozenset(block.iterators(self.name))
         if block.file.is_json:
             from tfwrap.language import json_syntax
 
-            meta = self.name in _JSON_EXPRESSIONS and block.type != "locals" and block.depth < 2
-            strings = _JSON_BY_BLOCK.get(block.type, {}).get(self.name, "expression" if meta else "template")
-            return json_syntax.expression(text, self.value_start, bound, strings)
-        if _SIMPLE.fullmatch(text):  # most arguments that are asked for, and it spares importing the parser
-            words = {b"true": True, b"false": False, b"null": None}
-            value = int(text) if text.isdigit() else words.get(text, text[1:-1].decode(errors="replace"))
-            return Literal((self.value_start, self.end), value)
-        if _DOTTED.fullmatch(text) and (names := tuple(text.decode().split(".")))[0] not in (*bound, "true", "false"):
-            return Reference((self.value_start, self.end), names)
+            strings = json_syntax.strings_in(block.type, block.depth, self.name)
+            return json_syntax.expression(self.text, self.value_start, bound, strings)
+        if simple := self._simple_value(bound):
+            return simple
         from tfwrap.language import hcl
 
-        return hcl.expression(text, self.value_start, bound)
+        return hcl.expression(self.text, self.value_start, bound)
+
+    def _simple_value(self, bound: frozenset[str]) -> Node | None:
+        """Most arguments that are asked for are a string, a number or a name, which spares importing the parser."""
+        match = _SIMPLE_VALUE.fullmatch(self.text)
+        if match is None:
+            return None
+        span = self.value_start, self.end
+        string, digits, dotted = match.groups()
+        if string is not None:
+            return Literal(span, string.decode(errors="replace"))
+        if digits:
+            return Literal(span, int(digits))
+        if dotted.decode() in KEYWORDS:
+            return Literal(span, KEYWORDS[dotted.decode()])
+        names = tuple(dotted.decode().split("."))
+        if names[0] in bound or names[0] in ("true", "false"):
+            return None
+        return Reference(span, names)
 
 
 class Block:
@@ -134,48 +165,99 @@ class Block:
             for block in self.blocks:
                 yield from block.walk()
 
-    def literal(self, name: str) -> object:
-        """An argument's value if it is written as a literal, else None."""
+    def expression(self, name: str) -> Node | None:
         argument = self.arguments.get(name)
-        return argument.expression.value if argument and argument.expression.kind == "literal" else None
+        return argument.expression if argument else None
 
-    def names(self, argument: str) -> tuple[str, ...]:
+    def literal(self, name: str) -> Scalar:
+        """An argument's value if it is written as a literal, else None."""
+        node = self.expression(name)
+        return node.value if isinstance(node, Literal) else None
+
+    def is_true(self, name: str) -> bool:
+        """Whether a switch such as `sensitive` is on. The binary converts a string."""
+        return name in self.arguments and self.literal(name) in (True, "true")
+
+    def names(self, argument: str) -> Names:
         """The names in an argument that is an address, such as `to`, without its keys."""
-        return traversal(self.arguments[argument].expression) if argument in self.arguments else ()
+        node = self.expression(argument)
+        return traversal(node) if node else ()
+
+    @cached_property
+    def inputs(self) -> dict[str, Argument]:
+        """What a module call gives to the module's variables."""
+        inputs = {name: argument for name, argument in self.arguments.items() if name not in _CALL_SETTINGS}
+        for escaped in self.children(_ESCAPING_BLOCK):
+            inputs |= escaped.arguments
+        return inputs
 
     @property
     def written(self) -> set[str]:
         """The names of its arguments, and the types of the blocks that it holds or generates."""
-        return {*self.arguments, *(block.generated_type for block in self.blocks)}
+        names = set(self.arguments)
+        for block in self.blocks:
+            names.add(block.generated_type)
+            if block.type == _ESCAPING_BLOCK:
+                names |= block.written
+        return names
 
     @property
     def constrains_type(self) -> bool:
         """Whether it is a variable that converts the value it is given."""
-        return self.type == "variable" and "type" in self.arguments and self.arguments["type"].text != b"any"
+        return self.type == "variable" and "type" in self.arguments and self._type_text != b"any"
+
+    @property
+    def takes_structure(self) -> bool:
+        """Whether it is a variable for which -var and TF_VAR_ hold HCL, and not just a string."""
+        return "type" in self.arguments and self._type_text not in (b"string", b"number", b"bool")
+
+    @property
+    def type_name(self) -> str:
+        """A variable's type without its parameters, such as "map"."""
+        name, _, _ = self._type_text.partition(b"(")
+        return name.strip().decode(errors="replace")
+
+    @property
+    def _type_text(self) -> bytes:
+        return self.arguments["type"].text.strip(b'"')
 
     def all_arguments(self) -> Iterator[Argument]:
         """Its own, and those of every block inside it."""
-        return (argument for block in self.walk() for argument in block.arguments.values())
+        for block in self.walk():
+            yield from block.arguments.values()
 
     @property
     def repetition(self) -> Argument | None:
-        if self.type not in ("resource", "data", "ephemeral", "module", "import", "action", "list", "provider"):
+        if self.type not in _REPEATABLE:
             return None
         return self.arguments.get("count") or self.arguments.get("for_each")
 
     @property
     def enabled(self) -> Argument | None:
         """OpenTofu's way to have one instance or none."""
-        return next((inner.arguments.get("enabled") for inner in self.children("lifecycle")), None)
+        return self.lifecycle_setting("enabled")
+
+    def lifecycle_setting(self, name: str) -> Argument | None:
+        for lifecycle in self.children("lifecycle"):
+            return lifecycle.arguments.get(name)
+        return None
+
+    def ancestry(self) -> Iterator["Block"]:
+        """The block itself, then each block around it."""
+        block: Block | None = self
+        while block is not None:
+            yield block
+            block = block.parent
 
     def iterators(self, argument: str) -> Iterator[str]:
         """The names that enclosing `dynamic` blocks bind for one of this block's arguments."""
-        block = self.parent if self.type == "dynamic" and argument != "labels" else self
-        while block is not None:
-            if block.type == "dynamic":
-                named = block.arguments.get("iterator")
-                yield named.text.strip(b'"').decode(errors="replace") if named else block.name
-            block = block.parent
+        for block in self.ancestry():
+            if block.type != "dynamic" or (block is self and argument != "labels"):
+                continue
+            if named := block.arguments.get("iterator"):
+                yield named.text.strip(b'"').decode(errors="replace")
+            else:
+                yield block.name
 
     def merge(self, override: "Block") -> None:
         """Apply a block from an override file: arguments one by one, nested blocks by type."""
@@ -183,12 +265,13 @@ class Block:
         self.arguments.update(override.arguments)
         replacing = []
         for block in override.blocks:
-            if block.type == "lifecycle" and (own := self.children("lifecycle")):
+            own = self.children(block.type)
+            if own and block.type in ("lifecycle", _ESCAPING_BLOCK):
                 own[0].merge(block)
             else:
                 replacing.append(block)
-        kinds = {block.generated_type for block in replacing}
-        self.blocks = [block for block in self.blocks if block.generated_type not in kinds] + replacing
+        replaced_types = {block.generated_type for block in replacing}
+        self.blocks = [block for block in self.blocks if block.generated_type not in replaced_types] + replacing
         for block in replacing:
             block.parent = self
             for inner in block.walk():

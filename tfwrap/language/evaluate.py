@@ -1,31 +1,20 @@
-"""What expressions stand for, and their values where those are plainly known."""
+"""What expressions stand for in a module tree, and their values where those are plainly known."""
 
-import operator
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
-from tfwrap.language import values
 from tfwrap.language.blocks import Argument, Block
+from tfwrap.language.calculate import Budget, Calculator, attribute
 from tfwrap.language.given import GivenValues
-from tfwrap.language.syntax import Node, Reference
+from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference
 from tfwrap.language.tree import Call, Configuration, Module
-from tfwrap.language.values import UNKNOWN, Items, Members, NotKnown, as_bool, as_number, as_string
+from tfwrap.language.values import MAX_ITEMS, UNKNOWN, Items, Kind, Members, NotKnown, Value, as_bool, as_integer
 
 MAX_SCOPES = 32  # the ways of reaching one module that are each evaluated
-_MAX_STEPS = 200_000  # for one value
-_MAX_HOPS = 200
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-}
-Bindings = Mapping[str, Any]
+_MAX_HOPS = 200  # from a reference to what it stands for
+_WORKSPACE = (("terraform", "workspace"), ("terraform", "env"), ("tofu", "workspace"))
 Key = int | str | None
 
 
@@ -37,15 +26,24 @@ class Scope:
         self.folder = module.folder
         self.call = call
         self.parent = parent
+        self.whole = self  # differs in the view from one instance of a block
+        self.repetition: Mapping[Names, Value] = {}  # each.key, each.value or count.index, in such a view
         self._children: dict[str, Scope] = {}
 
     def child(self, name: str) -> "Scope | None":
         call = self.module.calls.get(name)
         if call is None or call.module is None:
             return None
-        if name not in self._children:
-            self._children[name] = Scope(call.module, call, self)
-        return self._children[name]
+        children = self.whole._children
+        if name not in children:
+            children[name] = Scope(call.module, call, self.whole)
+        return children[name]
+
+    def seen_from_instance(self, repetition: Mapping[Names, Value]) -> "Scope":
+        view = Scope(self.module, self.call, self.parent)
+        view.whole = self.whole
+        view.repetition = repetition
+        return view
 
     def calls(self) -> Iterator[tuple[Block, "Scope"]]:
         """The calls that lead here, nearest first, each with the scope it stands in."""
@@ -53,6 +51,14 @@ class Scope:
         while scope.call and scope.parent:
             yield scope.call.block, scope.parent
             scope = scope.parent
+
+
+class Definition(NamedTuple):
+    """What gives a local, a variable or a module's output its value."""
+
+    argument: Argument
+    scope: Scope  # where that argument stands
+    rest: Names  # the reference's names after those of the local, variable or output
 
 
 class Evaluator:
@@ -65,8 +71,9 @@ class Evaluator:
         self.config = config
         self.inputs = inputs
         self.root = Scope(config.root)
-        self._known: dict[tuple[Scope, tuple[str, ...]], Any] = {}
-        self._steps = 0
+        self._known: dict[tuple[Scope, Names], Value] = {}
+        self._repeated_over: dict[tuple[Scope, Block], Value] = {}
+        self._budget = Budget()
         storage = config.root.folder.storage
         # There a workspace may have variables of its own, and runs a release of its own.
         self.runs_remotely = storage is not None and (storage.type == "cloud" or storage.name == "remote")
@@ -79,219 +86,175 @@ class Evaluator:
             found[module] = list(islice(filter(None, ways), MAX_SCOPES))
         return found
 
-    def definition(self, names: tuple[str, ...], scope: Scope) -> tuple[Argument, Scope, tuple[str, ...]] | None:
-        """The argument that gives a local, a variable or a module's output its value, and the names left over."""
-        argument = None
+    def definition(self, names: Names, scope: Scope) -> Definition | None:
+        scope = scope.whole
         match names:
-            case ("local", name, *rest):
-                argument = scope.folder.locals.get(name)
-            case ("var", name, *rest) if self.inputs and (declared := scope.folder.named("variable", name)):
-                if scope.call and scope.parent and name in scope.call.block.arguments:
-                    argument, scope = scope.call.block.arguments[name], scope.parent
-                elif scope.call or not (self.runs_remotely or list(self.inputs.given(name, structured=False))):
-                    argument = declared.arguments.get("default")
-            case ("module", call, name, *rest) if (child := scope.child(call)) and child.call:
-                if not child.call.block.repetition and (output := child.folder.named("output", name)):
-                    argument, scope = output.arguments.get("value"), child
-        return (argument, scope, tuple(rest)) if argument else None
+            case ("local", name, *rest) if name in scope.folder.locals:
+                return Definition(scope.folder.locals[name], scope, tuple(rest))
+            case ("var", name, *rest):
+                return self._variable_definition(name, scope, tuple(rest))
+            case ("module", call, name, *rest):
+                return _output_definition(scope.child(call), name, tuple(rest))
+        return None
+
+    def _variable_definition(self, name: str, scope: Scope, rest: Names) -> Definition | None:
+        declared = scope.folder.named("variable", name)
+        if self.inputs is None or declared is None:
+            return None
+        if scope.call and scope.parent and name in scope.call.block.inputs:
+            return Definition(scope.call.block.inputs[name], scope.parent, rest)
+        if scope.call is None and (self.runs_remotely or self.inputs.gives(name)):
+            return None
+        default = declared.arguments.get("default")
+        return Definition(default, scope, rest) if default else None
 
     def meanings(self, node: Node, scope: Scope) -> Iterator[tuple[Node, Scope]]:
         """The expression, then each thing that it stands for."""
-        names: tuple[str, ...] = ()
+        wanted: Names = ()  # the attributes that are still to be taken of `node`
         for _ in range(_MAX_HOPS):
-            if node.kind == "reference":
-                node, names = Reference(node.span, node.value + names), ()
-            if not names:
+            if isinstance(node, Reference) and wanted:
+                node = node.with_names(node.names + wanted)
+                wanted = ()
+            if not wanted:
                 yield node, scope
-            if node.kind == "reference" and (found := self.definition(node.value, scope)):
-                node, scope, names = found[0].expression, found[1], found[2]
-            elif node.kind == "object" and names:
-                members = dict(zip((key.value for key in node.parts[::2]), node.parts[1::2], strict=True))
-                if names[0] not in members or any(key.kind != "literal" for key in node.parts[::2]):
+            if isinstance(node, Reference) and (found := self.definition(node.names, scope)):
+                node, scope, wanted = found.argument.expression, found.scope, found.rest
+            elif isinstance(node, Object) and wanted:
+                members = node.named_members()
+                if wanted[0] not in members or len(members) < len(node.keys):  # a computed key may replace it
                     return
-                node, names = members[names[0]], names[1:]
-            elif node.kind == "conditional" and isinstance(taken := self.value(node.parts[0], scope), bool):
-                node = node.parts[1 if taken else 2]
+                node = members[wanted[0]]
+                wanted = wanted[1:]
+            elif isinstance(node, Conditional) and (holds := self.truth(node.condition, scope)) is not None:
+                node = node.branch(holds)
             else:
                 return
 
+    def last_meaning(self, node: Node, scope: Scope) -> tuple[Node, Scope]:
+        *_, last = self.meanings(node, scope)
+        return last
+
     def keys(self, block: Block, scope: Scope) -> list[Key] | None:
         """A block's instance keys, or None when they are not known."""
-        if (argument := block.repetition) is None:
+        if block.enabled:
+            enabled = self.truth(block.enabled.expression, scope)
+            if not enabled:
+                return None if enabled is None else []
+        if block.repetition is None:
             return [None]
-        value = self.value(argument.expression, scope)
-        if argument.name == "count":
-            try:
-                count = as_number(value)
-            except (NotKnown, ValueError):
-                return None
-            return list(range(count)) if isinstance(count, int) and 0 <= count <= values.MAX_ITEMS else None
+        value = self._repetition_value(block, block.repetition, scope)
+        if block.repetition.name == "count":
+            return _count_keys(value)
         if isinstance(value, Members):
             return [*sorted(value)]
-        if isinstance(value, Items) and (not value or value.kind == "set" or block.type == "import"):
-            return list(value) if block.type == "import" or all(isinstance(key, str) for key in value) else None
+        if not isinstance(value, Items):
+            return None
+        if block.type == "import" and value.kind in (Kind.TUPLE, Kind.LIST):
+            return list(range(len(value)))
+        names: list[Key] = [item for item in value if isinstance(item, str)]
+        # What may be a set is taken for one, since the binary refuses a list.
+        if len(names) == len(value) and (not value or value.kind in (Kind.SET, None)):
+            return names
         return None
 
-    def value(self, node: Node, scope: Scope) -> Any:
-        self._steps = 0
+    def instance(self, scope: Scope, call_name: str, key: Key) -> Scope | None:
+        """One instance of a module call, whose arguments see `each` or `count`."""
+        call = scope.module.calls.get(call_name)
+        if call is None or call.module is None or call.block.repetition is None or key is None:
+            return scope.child(call_name)
+        return Scope(call.module, call, self.seen_from(call.block, scope, key))
+
+    def seen_from(self, block: Block, scope: Scope, key: Key) -> Scope:
+        """The scope as one instance of a block sees it, with `each` or `count`."""
+        if block.repetition is None or key is None:
+            return scope
+        if block.repetition.name == "count":
+            return scope.seen_from_instance({("count", "index"): key})
+        collection = self._repetition_value(block, block.repetition, scope)
+        return scope.seen_from_instance({("each", "key"): key, ("each", "value"): _each_value(collection, key)})
+
+    def _repetition_value(self, block: Block, repetition: Argument, scope: Scope) -> Value:
+        if (scope, block) not in self._repeated_over:
+            self._repeated_over[scope, block] = self.value(repetition.expression, scope)
+        return self._repeated_over[scope, block]
+
+    def truth(self, node: Node, scope: Scope) -> bool | None:
+        """A condition's value, or None when it is not known."""
         try:
-            return self._value(node, scope, {})
-        except RecursionError:
+            return as_bool(self.value(node, scope))
+        except NotKnown:
+            return None
+
+    def value(self, node: Node, scope: Scope) -> Value:
+        self._budget.renew()
+        try:
+            return self._value(node, scope)
+        except RecursionError:  # locals may refer to each other in a chain of any length
             return UNKNOWN
 
-    def _value(self, node: Node, scope: Scope, bound: Bindings) -> Any:
-        if node.kind == "literal":
-            return node.value
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
-            return UNKNOWN
-        try:
-            result = self._evaluate(node, scope, bound)
-        except (NotKnown, ValueError, TypeError, LookupError, AttributeError, OverflowError):
-            return UNKNOWN  # whatever the binary would reject, we do not know
-        return UNKNOWN if isinstance(result, str | Items | Members) and len(result) > values.MAX_ITEMS else result
+    def _value(self, node: Node, scope: Scope) -> Value:
+        return Calculator(partial(self._look_up, scope), self._budget).value(node, {})
 
-    def _evaluate(self, node: Node, scope: Scope, bound: Bindings) -> Any:
-        match node.kind:
-            case "symbol":
-                return bound[node.value]
-            case "reference":
-                return self._reference(node.value, scope)
-            case "for":
-                return self._loop(node, scope, bound)
-            case "call" if node.value not in values.FUNCTIONS:
-                return UNKNOWN
-        parts = [self._value(part, scope, bound) for part in node.parts]
-        match node.kind:
-            case "tuple":
-                return Items("tuple", parts)
-            case "object":
-                return Members("object", zip(map(as_string, parts[::2]), parts[1::2], strict=True))
-            case "template" if node.value:
-                return "".join(map(as_string, parts))
-            case "attribute":
-                return values.as_members(parts[0])[node.value]
-            case "index" if isinstance(parts[0], Members):
-                return parts[0][as_string(parts[1])]
-            case "index" if values.as_items(parts[0]).kind != "set" and as_number(parts[1]) >= 0:
-                return parts[0][as_number(parts[1])]
-            case "call" if not any(part.kind == "spread" for part in node.parts):
-                return values.FUNCTIONS[node.value](*parts)
-            case "conditional":
-                return _choose(*parts)
-            case "operation":
-                return _operate(node.value, parts)
-        return UNKNOWN
-
-    def _reference(self, names: tuple[str, ...], scope: Scope) -> Any:
-        head = names[: 3 if names[0] == "module" else 2]
-        if (scope, head) not in self._known:
-            self._known[scope, head] = UNKNOWN  # which is what a cycle back to it finds
-            found = self.definition(head, scope)
-            value = self._value(found[0].expression, found[1], {}) if found else UNKNOWN
-            if head[0] == "var" and self.inputs and (declared := scope.folder.named("variable", head[1])):
-                value = self._variable(declared, value, scope, self.inputs)
-            self._known[scope, head] = value
-        value = self._known[scope, head]
+    def _look_up(self, scope: Scope, names: Names) -> Value:
+        head = names[:3] if names[0] == "module" else names[:2]
+        value = scope.repetition[head] if head in scope.repetition else self._named_value(head, scope.whole)
         for name in names[len(head) :]:
-            value = values.as_members(value)[name]
+            value = attribute(value, name)
         return value
 
-    def _variable(self, declared: Block, value: Any, scope: Scope, inputs: GivenValues) -> Any:
-        if not self.secrets and any(declared.literal(mark) is True for mark in ("sensitive", "ephemeral")):
+    def _named_value(self, names: Names, scope: Scope) -> Value:
+        if (scope, names) not in self._known:
+            self._known[scope, names] = UNKNOWN  # which is what a cycle back to it finds
+            self._known[scope, names] = self._work_out(names, scope)
+        return self._known[scope, names]
+
+    def _work_out(self, names: Names, scope: Scope) -> Value:
+        if names in _WORKSPACE and self.inputs and not self.runs_remotely:
+            return self.inputs.workspace()
+        found = self.definition(names, scope)
+        value = self._value(found.argument.expression, found.scope) if found else UNKNOWN
+        if found and found.argument.block.type == "output" and "type" in found.argument.block.top.arguments:
+            from tfwrap.language.declared_types import converter
+
+            return converter(found.argument.block.top.expression("type"))(value)
+        if names[0] == "var" and self.inputs and (declared := scope.folder.named("variable", names[-1])):
+            return self._variable(declared, value, scope, self.inputs)
+        return value
+
+    def _variable(self, declared: Block, value: Value, scope: Scope, inputs: GivenValues) -> Value:
+        """`value` is what the caller or the default gives it."""
+        from tfwrap.language.declared_types import converter
+
+        if not self.secrets and (declared.is_true("sensitive") or declared.is_true("ephemeral")):
             return UNKNOWN
-        type_ = declared.arguments["type"].expression if "type" in declared.arguments else None
         if scope.call is None and not self.runs_remotely:
-            structured = type_ is not None and _type_name(type_) not in ("string", "number", "bool")
-            value = next(inputs.given(declared.name, structured=structured), value)
-        if value is None and declared.literal("nullable") is False:
-            value = self._value(declared.arguments["default"].expression, scope, {})
-        return value if type_ is None else self._convert(value, type_, scope)
-
-    def _convert(self, value: Any, type_: Node, scope: Scope) -> Any:
-        name = _type_name(type_)
-        if value is None or value is UNKNOWN or name == "any":
-            return value
-        if name in ("string", "number", "bool"):
-            return {"string": as_string, "number": as_number, "bool": as_bool}[name](value)
-        element = type_.parts[0] if type_.parts else Reference(type_.span, ("any",))
-        if name in ("list", "set"):
-            items = Items("list", (self._convert(item, element, scope) for item in values.as_items(value)))
-            return values.FUNCTIONS[f"to{name}"](items)
-        if name == "map":
-            members = values.as_members(value).items()
-            converted = Members("map", ((key, self._convert(item, element, scope)) for key, item in members))
-            return values.FUNCTIONS["tomap"](converted)
-        if name == "tuple":
-            pairs = zip(values.as_items(value), element.parts, strict=True)
-            return Items("tuple", (self._convert(item, wanted, scope) for item, wanted in pairs))
-        if name != "object":
-            return UNKNOWN
-        result = Members("object")
-        for key, wanted in zip(element.parts[::2], element.parts[1::2], strict=True):
-            member = values.as_members(value).get(key.value)
-            if _type_name(wanted) == "optional":
-                wanted, *default = wanted.parts
-                member = self._value(default[0], scope, {}) if member is None and default else member
-            result[key.value] = self._convert(member, wanted, scope)
-        return result
-
-    def _loop(self, node: Node, scope: Scope, bound: Bindings) -> Any:
-        key_name, value_name, form = node.value
-        source = self._value(node.parts[0], scope, bound)
-        if isinstance(source, Members):
-            pairs: list[tuple[Any, Any]] = [(key, source[key]) for key in sorted(source)]
-        elif values.as_items(source).kind or not key_name:
-            pairs = [(item if source.kind == "set" else index, item) for index, item in enumerate(source)]
-        else:
-            return UNKNOWN
-        results = []
-        for key, item in pairs:
-            inner = {**bound, key_name: key, value_name: item}
-            if as_bool(self._value(node.parts[1], scope, inner)):
-                results.append([self._value(part, scope, inner) for part in node.parts[2:]])
-            self._steps += 1
-            if self._steps > _MAX_STEPS:
-                return UNKNOWN
-        if form == "tuple":
-            return Items("tuple", (result[0] for result in results))
-        return Members("object", ((as_string(key), UNKNOWN if form == "groups" else item) for item, key in results))
+            value = next(inputs.given(declared.name, structured=declared.takes_structure), value)
+        if value is None and declared.literal("nullable") in (False, "false"):
+            default = declared.expression("default")
+            value = self._value(default, scope) if default else UNKNOWN
+        return converter(declared.expression("type"))(value)
 
 
-def _type_name(type_: Node) -> str:
-    """0.11 quotes its types, which makes them literals."""
-    return str(type_.value[0] if type_.kind == "reference" else type_.value)
+def _output_definition(child: Scope | None, name: str, rest: Names) -> Definition | None:
+    if child is None or child.call is None or child.call.block.repetition or child.call.block.enabled:
+        return None
+    output = child.folder.named("output", name)
+    if output is None or "value" not in output.arguments:
+        return None
+    return Definition(output.arguments["value"], child, rest)
 
 
-def _choose(condition: Any, first: Any, second: Any) -> Any:
-    """The result takes a type that suits both branches, so the one not taken can change it."""
-    taken, other = (first, second) if as_bool(condition) else (second, first)
-    if other is None:
-        return taken
-    if isinstance(taken, Items):
-        if taken.kind == "set" and isinstance(other, Items) and other.kind != "list":
-            return taken
-        if isinstance(other, Items) and other.kind == "set" and taken.kind == "tuple":
-            return values.to_set(taken)
-        same = isinstance(other, Items) and other.kind == taken.kind and len(other) == len(taken)
-        return Items(taken.kind if same or taken.kind == "set" else None, taken)
-    if isinstance(taken, Members):
-        return Members(None, taken.items())
-    if other is UNKNOWN and not isinstance(taken, str | None):
+def _count_keys(value: Value) -> list[Key] | None:
+    try:
+        count = as_integer(value)
+    except NotKnown:
+        return None
+    return list(range(count)) if 0 <= count <= MAX_ITEMS else None
+
+
+def _each_value(collection: Value, key: int | str) -> Value:
+    if isinstance(collection, Members) and isinstance(key, str):
+        return collection.get(key, UNKNOWN)
+    if not isinstance(collection, Items):
         return UNKNOWN
-    return as_string(taken) if isinstance(other, str) and taken is not None else taken
-
-
-def _operate(symbol: str, operands: list[Any]) -> Any:
-    if symbol == "!":
-        return not as_bool(operands[0])
-    if symbol in ("==", "!="):
-        return values.equal(*operands) == (symbol == "==")
-    if symbol in ("&&", "||"):
-        return (all if symbol == "&&" else any)([as_bool(operand) for operand in operands])
-    numbers = [as_number(operand) for operand in operands]
-    if len(numbers) == 1:
-        symbol, numbers = "*", [-1, *numbers]
-    if symbol == "*" and min(numbers) < 0 == max(numbers):
-        return UNKNOWN  # the binary has a negative zero, which as a string is "-0"
-    return _ARITHMETIC[symbol](*numbers)
+    return collection[key] if isinstance(key, int) else key

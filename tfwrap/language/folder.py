@@ -2,20 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.base import cache, stamps
-from tfwrap.base.tools import Tool
+from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Constraint, Version, parse_constraint
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Argument, Block, File, Place
-from tfwrap.language.syntax import MAX_DEPTH, Outline, TooDeep
+from tfwrap.language.syntax import MAX_DEPTH, Literal, Names, Node, Outline, TooDeep
 
-_READERS = [os.path.join(os.path.dirname(__file__), name) for name in ("hcl.py", "json_syntax.py", "syntax.py")]
+_READERS = [os.path.join(os.path.dirname(__file__), name) for name in ("hcl_outline.py", "json_syntax.py", "syntax.py")]
 _MERGED = ("resource", "data", "ephemeral", "module", "variable", "output", "provider", "action")
 _COMMENT_OR_REQUIREMENT = rb'(?:#|//)[^\n]*|/\*.*?(?:\*/|\Z)|"?required_version"?\s*[=:]\s*"([^"\n]*)"|"[^"\n]*"'
+_STORAGE = ("backend", "cloud")
 _TEST_SUFFIXES = (".tftest.hcl", ".tftest.json")
+_OPENTOFU_TEST_SUFFIXES = (".tofutest.hcl", ".tofutest.json")
 
 
 class Problem(NamedTuple):
@@ -29,7 +32,8 @@ class Problem(NamedTuple):
 class Requirement(NamedTuple):
     constraint: Constraint
     place: Place
-    binds_before: tuple[int, int] | None = None
+    binds_before: tuple[int, int] | None = None  # the first release line that pays it no heed
+    written: Node | None = None
 
     def allows(self, version: Version) -> bool:
         if self.binds_before and version.line >= self.binds_before:
@@ -48,15 +52,16 @@ class Folder:
         self.blocks: list[Block] = []
         self.by_type: dict[str, list[Block]] = {}
         self._named: dict[tuple[str, ...], Block] = {}
-        self._found: dict[bytes, bool] = {}
+        self._mentioned: dict[bytes, bool] = {}
         for file in sorted(files, key=_is_override):
             add = self._override if _is_override(file) else self._add
             for block in file.blocks:
                 add(block)
 
     def _key(self, block: Block) -> tuple[str, ...]:
-        alias = (str(block.literal("alias")),) if block.type == "provider" else ()
-        return block.type, *block.labels, *alias
+        if block.type == "provider":
+            return block.type, *block.labels, str(block.literal("alias"))
+        return block.type, *block.labels
 
     def _add(self, block: Block) -> None:
         self.blocks.append(block)
@@ -68,13 +73,13 @@ class Folder:
             base.merge(block)
             return
         if block.type in ("locals", "terraform"):
-            storage = any(inner.type in ("backend", "cloud") for inner in block.blocks)
+            sets_storage = any(inner.type in _STORAGE for inner in block.blocks)
             for base in self.of(block.type):
                 if base.file is not block.file:
                     for name in block.arguments.keys() & base.arguments.keys():
                         del base.arguments[name]
-                if storage:
-                    base.blocks = [inner for inner in base.blocks if inner.type not in ("backend", "cloud")]
+                if sets_storage:
+                    base.blocks = [inner for inner in base.blocks if inner.type not in _STORAGE]
         self._add(block)
 
     def of(self, type_: str) -> list[Block]:
@@ -84,11 +89,11 @@ class Folder:
         return self._named.get(key)
 
     def mentions(self, text: bytes) -> bool:
-        if text not in self._found:
-            self._found[text] = any(text in file.source for file in self.files)
-        return self._found[text]
+        if text not in self._mentioned:
+            self._mentioned[text] = any(text in file.source for file in self.files)
+        return self._mentioned[text]
 
-    def target(self, names: tuple[str, ...]) -> tuple[Block | None, tuple[str, ...]]:
+    def target(self, names: Names) -> tuple[Block | None, Names]:
         """The block that a reference's names lead to, and the names left over."""
         match names:
             case ("var", name, *rest):
@@ -108,83 +113,95 @@ class Folder:
     @cached_property
     def storage(self) -> Block | None:
         """The `backend` or `cloud` block."""
-        found = [inner for block in self.of("terraform") for inner in block.blocks]
-        return next((block for block in found if block.type in ("backend", "cloud")), None)
+        for settings in self.of("terraform"):
+            for block in settings.blocks:
+                if block.type in _STORAGE:
+                    return block
+        return None
 
     @cached_property
     def requirements(self) -> list[Requirement]:
-        """A syntax error elsewhere in a file does not make its `required_version` vanish."""
-        written = [
-            (block.literal("required_version"), block.arguments["required_version"].place)
-            for block in self.of("terraform")
-            if "required_version" in block.arguments and block.file.broken_at is None
-        ]
-        for file in self.files:
-            if file.broken_at is not None and b"required_version" in file.source:
-                matches = re.finditer(_COMMENT_OR_REQUIREMENT, file.source, re.S)
-                written += [(m[1].decode(errors="replace"), Place(file, m.start())) for m in matches if m[1]]
-        opentofu = self.tool.name == "opentofu"
-        for block in self.of("language") if opentofu else ():
-            for inner in block.children("compatible_with"):
-                if "opentofu" in inner.arguments:
-                    written.append((inner.literal("opentofu"), inner.arguments["opentofu"].place))
-        found = []
-        for value, place in written:
-            if constraint := parse_constraint(str(value)):
-                # From 1.12, OpenTofu takes a required_version in a .tf file to be about Terraform.
-                ignored = opentofu and place.file.path.endswith((".tf", ".tf.json")) and not _in_language(place)
-                found.append(Requirement(constraint, place, (1, 12) if ignored else None))
+        found: list[Requirement] = []
+        for place, written in self._required_versions():
+            # From 1.12, OpenTofu takes a required_version in a .tf file to be about Terraform.
+            about_terraform = self.tool is OPENTOFU and place.file.path.endswith((".tf", ".tf.json"))
+            found += _requirement(place, written, binds_before=(1, 12) if about_terraform else None)
+        for language in self.of("language") if self.tool is OPENTOFU else ():
+            for compatible in language.children("compatible_with"):
+                if argument := compatible.arguments.get("opentofu"):
+                    found += _requirement(argument.place, argument.expression, binds_before=None)
         return found
 
+    def _required_versions(self) -> Iterator[tuple[Place, Node]]:
+        """A syntax error elsewhere in a file does not make its `required_version` vanish."""
+        for settings in self.of("terraform"):
+            if argument := settings.arguments.get("required_version"):
+                yield argument.place, argument.expression
+        for file in self.files:
+            if file.broken_at is None or b"required_version" not in file.source:
+                continue
+            for match in re.finditer(_COMMENT_OR_REQUIREMENT, file.source, re.S):
+                if constraint := match.group(1):
+                    yield Place(file, match.start()), Literal(match.span(1), constraint.decode(errors="replace"))
 
-def _in_language(place: Place) -> bool:
-    return not place.file.source.startswith((b"required_version", b'"required_version'), place.offset)
 
-
-def _stem(name: str) -> str:
-    return name.removesuffix(".json").rpartition(".")[0]
+def _requirement(place: Place, written: Node, binds_before: tuple[int, int] | None) -> Iterator[Requirement]:
+    if isinstance(written, Literal) and (constraint := parse_constraint(str(written.value))):
+        yield Requirement(constraint, place, binds_before, written)
 
 
 def _is_override(file: File) -> bool:
-    stem = _stem(os.path.basename(file.path))
+    stem, _, _ = os.path.basename(file.path).removesuffix(".json").rpartition(".")
     return stem == "override" or stem.endswith("_override")
 
 
 def loaded_names(names: list[str]) -> list[str]:
     """Hidden files, which covers editors' lock files, are left out, as is a .tf file that has a .tofu twin."""
-    shadowed = {"tf".join(name.rsplit("tofu", 1)) for name in names if re.search(r"\.tofu[a-z]*(\.\w+)?$", name)}
+    shadowed = set()
+    for name in names:
+        if ".tofu" in name and re.search(r"\.tofu[a-z]*(\.\w+)?$", name):
+            shadowed.add("tf".join(name.rsplit("tofu", 1)))
     return [name for name in names if not name.startswith(".") and name not in shadowed]
 
 
 def read_folder(world: World, tool: Tool, path: str) -> Folder:
-    return Folder(path, tool, *_read_files(world, path, tool.suffixes))
+    files, problems = _read_files(world, path, tool.suffixes)
+    return Folder(path, tool, files, problems)
 
 
 def read_tests(world: World, tool: Tool, path: str) -> list[File]:
-    suffixes = _TEST_SUFFIXES + ((".tofutest.hcl", ".tofutest.json") if tool.name == "opentofu" else ())
-    return [file for file in _read_files(world, path, suffixes)[0] if file.broken_at is None]
+    suffixes = _TEST_SUFFIXES + _OPENTOFU_TEST_SUFFIXES if tool is OPENTOFU else _TEST_SUFFIXES
+    files, _ = _read_files(world, path, suffixes)
+    return [file for file in files if file.broken_at is None]
 
 
 def _read_files(world: World, path: str, suffixes: tuple[str, ...]) -> tuple[list[File], list[Problem]]:
-    files, problems = [], []
+    files = []
+    problems = []
     for name in loaded_names(world.names(path, suffixes)):
-        full = os.path.join(path, name)
+        file_path = os.path.join(path, name)
         try:
-            if (source := world.read(full)) is not None:
-                files.append(File(full, source))
+            source = world.read(file_path)
         except OSError as error:
-            problems.append(Problem(Place(File(full, b""), 0), f"cannot be read: {error.strerror}", True))
-    if not files:
-        return files, problems
-    stamp = [world.signature(reader) for reader in _READERS]
-    key = path + "".join(suffixes)
-    stored = cache.get(world, "outlines", key)
-    known = stored[1] if stored and stored[0] == stamp else {}
-    outlines = dict(known)
-    problems += fill_in(files, outlines)
-    if outlines.keys() != known.keys():
-        cache.put(world, "outlines", key, (stamp, outlines))
+            problems.append(Problem(Place(File(file_path, b""), 0), f"cannot be read: {error.strerror}", limit=True))
+            continue
+        if source is not None:
+            files.append(File(file_path, source))
+    if files:
+        problems += _fill_in_from_cache(world, files, path + "".join(suffixes))
     return files, problems
+
+
+def _fill_in_from_cache(world: World, files: list[File], key: str) -> list[Problem]:
+    readers = [world.signature(reader) for reader in _READERS]
+    stored_readers, known = cache.get(world, "outlines", key) or (None, {})
+    if stored_readers != readers:
+        known = {}
+    outlines = dict(known)
+    problems = fill_in(files, outlines)
+    if outlines.keys() != known.keys():
+        cache.put(world, "outlines", key, (readers, outlines))
+    return problems
 
 
 def fill_in(files: list[File], outlines: dict[bytes, tuple[object, ...]]) -> list[Problem]:
@@ -199,12 +216,12 @@ def fill_in(files: list[File], outlines: dict[bytes, tuple[object, ...]]) -> lis
                 outlines[key] = tuple(_parse(file.source, file.is_json))
         except TooDeep:
             file.broken_at = 0
-            problems.append(Problem(Place(file, 0), f"is nested more than {MAX_DEPTH} deep", True))
+            problems.append(Problem(Place(file, 0), f"is nested more than {MAX_DEPTH} deep", limit=True))
             continue
         raw, file.broken_at = Outline._make(outlines[key])
         file.blocks = [Block(file, block) for block in raw]
         if file.broken_at is not None:
-            problems.append(Problem(Place(file, file.broken_at), "has syntax that tfwrap cannot read", False))
+            problems.append(Problem(Place(file, file.broken_at), "has syntax that tfwrap cannot read", limit=False))
     for key in unused:
         del outlines[key]
     return problems
@@ -214,5 +231,5 @@ def _parse(source: bytes, is_json: bool) -> Outline:
     if is_json:
         from tfwrap.language.json_syntax import outline
     else:
-        from tfwrap.language.hcl import outline
+        from tfwrap.language.hcl_outline import outline
     return outline(source)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import tree_sitter
 
-from tfwrap.language.literals import number, unescape
+from tfwrap.language.literals import KEYWORDS, number, unescape
 from tfwrap.language.syntax import (
     MAX_DEPTH,
     Attribute,
@@ -35,7 +35,6 @@ _STRENGTHS |= {"*": 6, "/": 6, "%": 6}
 _UNARY_STRENGTH = 7
 _GROUPINGS = ("operation", "binary_operation", "unary_operation", "conditional", "expression")
 _STEPS = ("get_attr", "index", "splat")
-_KEYWORDS = {"true": True, "false": False, "null": None}
 
 
 class _Term:
@@ -144,7 +143,7 @@ class Reader:
     def _key(self, index: Tree, bound: Bound, depth: int) -> Node:
         form = _children(index)[0]
         if form.type == "legacy_index":
-            return Literal(self._span(form), number(self._text(form).lstrip(". \t\r\n")))
+            return _number(self._span(form), self._text(form).lstrip(". \t\r\n"))
         return self._expressions(form, bound, depth)[0]
 
     def _term(self, tree: Tree, bound: Bound, depth: int) -> Node:
@@ -159,9 +158,9 @@ class Reader:
             return Reference(span, (name,))
         match inner.type:
             case "numeric_lit":
-                return Literal(span, number(self._text(inner)))
+                return _number(span, self._text(inner))
             case "bool_lit" | "null_lit":
-                return Literal(span, _KEYWORDS[self._text(inner)])
+                return Literal(span, KEYWORDS[self._text(inner)])
             case "string_lit":
                 return Literal(span, unescape(self._text(inner)[1:-1]))
             case "tuple":
@@ -191,7 +190,7 @@ class Reader:
             key, value = self._expressions(member, bound, depth)
             written = _children(member)[0]
             is_name = written.child_count == 1 and written.children[0].type == "variable_expr"
-            if is_name or (isinstance(key, Literal) and self._text(written) in _KEYWORDS):
+            if is_name or (isinstance(key, Literal) and self._text(written) in KEYWORDS):
                 key = Literal(key.span, self._text(written))
             parts += [key, value]
         return parts
@@ -265,6 +264,11 @@ class Reader:
         names = self._identifiers(head)
         item = Template(span, self._pieces(body, bound.union(names), depth + 1), plain=False)
         return For(span, names, source=subject, condition=Literal(span, True), item=item)
+
+
+def _number(span: Span, text: str) -> Node:
+    amount = number(text)
+    return Opaque(span) if amount is None else Literal(span, amount)
 
 
 def _next_symbol(stack: list[_Term | _Operator]) -> str:

@@ -44,11 +44,22 @@ def _essence(source: str) -> str:
 def read_manifest(world: World, data_folder: str) -> Manifest:
     try:
         data = world.read(os.path.join(data_folder, "modules", "modules.json"))
-        if data is None:
-            return Manifest({})
-        import json
+    except OSError:
+        data = None
+    return Manifest({} if data is None else _entries(data))
 
-        records = [{name: str(value) for name, value in record.items()} for record in json.loads(data)["Modules"]]
-        return Manifest({record["Key"]: record for record in records})
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return Manifest({})  # the binary reports a damaged manifest, and `init` rewrites it
+
+def _entries(data: bytes) -> dict[str, dict[str, str]]:
+    """None of a damaged manifest: the binary reports it, and `init` rewrites it."""
+    from tfwrap.language.json_depth import load_json
+
+    try:
+        document = load_json(data)
+    except ValueError:
+        return {}
+    records = document.get("Modules") if isinstance(document, dict) else None
+    entries = {}
+    for record in records if isinstance(records, list) else ():
+        if isinstance(record, dict) and "Key" in record:
+            entries[str(record["Key"])] = {name: str(value) for name, value in record.items()}
+    return entries

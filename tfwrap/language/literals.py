@@ -2,17 +2,41 @@
 
 import re
 
+MAX_DIGITS = 150  # a number is 512 bits in the binary, so up to here whole numbers are exact
+_FLOAT_DIGITS = 15  # a float keeps this many
+_NUMBER = r"([+-]?)([0-9]+)(?:\.([0-9]+))?(?:[eE]([+-]?[0-9]{1,4}))?"
 _ESCAPE = r"""\\(?:u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|([nrt"\\]))"""
 _ESCAPED_LETTERS = {"n": "\n", "r": "\r", "t": "\t"}
-_MAX_DIGITS = 150  # the binary holds 512 bits
+KEYWORDS = {"true": True, "false": False, "null": None}
 
 
-def number(text: str) -> int | float:
-    if text.removeprefix("-").isdigit() and len(text) < _MAX_DIGITS:
+def number(text: str) -> int | float | None:
+    """None if it is not a number, or is one that Python would hold differently from the binary."""
+    if text.isdigit() and text.isascii() and len(text) <= MAX_DIGITS:
         return int(text)
-    if "x" in text:
-        return float.fromhex(text)
-    return float(text)
+    match = re.fullmatch(_NUMBER, text)
+    if match is None:
+        return None
+    sign, whole, fraction, written_exponent = match.groups("")
+    digits = (whole + fraction).lstrip("0")
+    if not digits:
+        return None if sign == "-" else 0  # the binary has a negative zero
+    significant = digits.rstrip("0")
+    exponent = int(written_exponent or 0) - len(fraction) + len(digits) - len(significant)
+    if 0 <= exponent <= MAX_DIGITS - len(significant):
+        return int(sign + significant + "0" * exponent)
+    if -MAX_DIGITS < exponent < 0 and len(significant) <= _FLOAT_DIGITS:
+        return float(text)
+    return None
+
+
+def normalized(text: str) -> str:
+    """The binary keeps every string in Unicode's composed form."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
 
 
 def without_template_escapes(text: str) -> str:

@@ -1,4 +1,4 @@
-"""HCL that is wanted as plain values: tfvars files and Terragrunt's settings."""
+"""Small files that are wanted as plain values, such as Terragrunt's settings."""
 
 from typing import Any
 
@@ -7,19 +7,16 @@ from tfwrap.language.values import UNKNOWN
 
 def read_plain(source: bytes, is_json: bool) -> dict[str, Any]:
     """The top-level arguments. Whatever needs evaluating is UNKNOWN. Raises ValueError if it does not parse."""
-    text = source.decode("utf-8-sig")
     if is_json:
-        import json
+        from tfwrap.language.json_depth import load_json
 
-        try:
-            values = json.loads(text)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
-        if not isinstance(values, dict):
+        document = load_json(source)
+        if not isinstance(document, dict):
             raise ValueError("expected an object")
-        return values
+        return document
     import hcl2
 
+    text = source.decode("utf-8-sig")
     options = hcl2.SerializationOptions(strip_string_quotes=True, with_comments=False)
     try:
         return {name: _known(value) for name, value in hcl2.loads(text, serialization_options=options).items()}
@@ -32,7 +29,11 @@ def _known(value: Any) -> Any:
     if isinstance(value, list):
         return [_known(item) for item in value]
     if isinstance(value, dict):
-        return UNKNOWN if UNKNOWN in map(_known, value) else {key: _known(item) for key, item in value.items()}
-    if isinstance(value, str) and ("${" in value or "%{" in value or value.startswith("<<")):
-        return UNKNOWN
-    return value
+        if any(_is_computed(key) for key in value):
+            return UNKNOWN
+        return {key: _known(item) for key, item in value.items()}
+    return UNKNOWN if _is_computed(value) else value
+
+
+def _is_computed(value: object) -> bool:
+    return isinstance(value, str) and ("${" in value or "%{" in value or value.startswith("<<"))

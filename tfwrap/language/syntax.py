@@ -22,6 +22,14 @@ class TooDeep(Exception):
     """Nesting went past MAX_DEPTH."""
 
 
+class Broken(Exception):
+    """A file has a syntax error."""
+
+    def __init__(self, at: int) -> None:
+        super().__init__(at)
+        self.at = at
+
+
 class Outline(NamedTuple):
     blocks: list[RawBlock]
     broken_at: int | None  # the first syntax error
@@ -238,7 +246,7 @@ class For(Node):
 
 
 class Opaque(Node):
-    """An expression that could not be read."""
+    """An expression that could not be read, or a number that Python cannot hold as the binary does."""
 
     kind = NodeKind.OPAQUE
 

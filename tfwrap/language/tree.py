@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
-from tfwrap.language.blocks import Block
+from tfwrap.language.blocks import Block, Place, Unread
 from tfwrap.language.folder import Folder, Problem, Requirement, read_folder
 from tfwrap.language.installed import Manifest, read_manifest
 
@@ -16,6 +16,13 @@ class Call(NamedTuple):
     block: Block
     caller: "Module"
     module: "Module | None"  # None when its source is not on disk
+
+
+class Located(NamedTuple):
+    """Where a call's source is."""
+
+    folder: Folder
+    key: str | None  # in the module manifest; None where nothing beneath it depends on that
 
 
 class Module:
@@ -29,8 +36,11 @@ class Module:
         module: Module | None = self
         while module and len(names) > 1 and names[0] == "module":
             call = module.calls.get(names[1])
-            module, names = call and call.module, names[2:]
-        return (None if module and module.folder.problems else module), names
+            module = call.module if call else None
+            names = names[2:]
+        if module and module.folder.problems:
+            return None, names
+        return module, names
 
     def resource_at(self, names: tuple[str, ...]) -> Block | None:
         module, names = self.descend(names)
@@ -71,11 +81,21 @@ class Configuration:
     def mentions(self, text: bytes) -> bool:
         return any(folder.mentions(text) for folder in self.folders)
 
+    def unread_expressions(self) -> list[Problem]:
+        """Those that were asked for so far and could not be read. Each costs only itself."""
+        problems = []
+        for folder in self.folders:
+            for file in folder.files:
+                for offset, reason in file.unread.items():
+                    problems.append(Problem(Place(file, offset), reason, limit=reason is Unread.TOO_DEEP))
+        return problems
+
 
 def local_source(block: Block) -> str | None:
     source = block.literal("source")
-    local = isinstance(source, str) and source.startswith(("./", "../", ".\\", "..\\"))
-    return str(source).replace("\\", "/") if local else None
+    if isinstance(source, str) and source.startswith(("./", "../", ".\\", "..\\")):
+        return source.replace("\\", "/")
+    return None
 
 
 def data_folder(world: World, root: str) -> str:
@@ -99,14 +119,15 @@ class Loader:
 
         From 1.15 it writes no manifest when a module rules its release out, so these may be out of date.
         """
+        modules = os.path.join(data_folder(self.world, config.root.folder.path), "modules")
+        if not config.unknown_calls or self.world.is_file(os.path.join(modules, "modules.json")):
+            return []
         found = []
         for block, caller, _ in config.unknown_calls:
-            modules = os.path.join(data_folder(self.world, config.root.folder.path), "modules")
-            key = ".".join([*caller.path.split(".")[1::2], block.name])
-            inside = str(block.literal("source")).partition("?")[0].split("://")[-1].partition("//")[2]
-            if not self.world.is_file(os.path.join(modules, "modules.json")):
-                path = self.world.real_folder(os.path.join(modules, key, inside))
-                found += self.folder(config.tool, path).requirements if path else []
+            call_names = caller.path.split(".")[1::2]
+            key = ".".join([*call_names, block.name])
+            if path := self.world.real_folder(os.path.join(modules, key, _subfolder(str(block.literal("source"))))):
+                found += self.folder(config.tool, path).requirements
         return found
 
     def load(self, tool: Tool, root: str, *, installed: bool = True) -> Configuration:
@@ -114,48 +135,63 @@ class Loader:
         def manifest() -> Manifest:
             return read_manifest(self.world, data_folder(self.world, root)) if installed else Manifest({})
 
-        def locate(caller: Folder, key: str | None, block: Block) -> tuple[Folder, str | None] | None:
-            key = None if key is None else f"{key}.{block.name}".removeprefix(".")
+        def locate(caller: Folder, caller_key: str | None, block: Block) -> Located | None:
+            key = None if caller_key is None else manifest_key(caller_key, block)
             if source := local_source(block):
                 path = os.path.join(caller.path, source)
             elif key is not None and (directory := manifest().directory(key, block)):
                 path = os.path.join(root, directory)
             else:
                 return None
-            if (real := self.world.real_folder(path)) is None:
+            real_path = self.world.real_folder(path)
+            if real_path is None:
                 return None
-            folder = self.folder(tool, real)
+            folder = self.folder(tool, real_path)
             # Two calls of one folder differ only in what `init` installed beneath them.
-            return folder, key if folder.of("module") and key in manifest().above_remote else None
+            key_matters = folder.of("module") and key in manifest().above_remote
+            return Located(folder, key if key_matters else None)
 
         return build(tool, self.folder(tool, root), locate)
 
 
-def build(
-    tool: Tool, root: Folder, locate: Callable[[Folder, str | None, Block], tuple[Folder, str | None] | None]
-) -> Configuration:
+def _subfolder(source: str) -> str:
+    """The part after `//` in a source address."""
+    address, _, _ = source.partition("?")
+    _, _, without_scheme = address.rpartition("://")
+    _, _, subfolder = without_scheme.partition("//")
+    return subfolder
+
+
+def manifest_key(caller_key: str, call: Block) -> str:
+    return f"{caller_key}.{call.name}" if caller_key else call.name
+
+
+def build(tool: Tool, root: Folder, locate: Callable[[Folder, str | None, Block], Located | None]) -> Configuration:
     """`locate` finds a call's source, given the caller's key in the module manifest."""
-    made: dict[tuple[Folder, str | None], Module] = {}
+    made: dict[Located, Module] = {}
     finished: list[Module] = []
     loops = []
-    open_ = {root}
+    unfinished_folders = {root}
+    # A stack, and not recursion, since calls may go to any depth.
     stack: list[tuple[Module, str | None, Iterator[Block]]] = [(Module(root), "", iter(root.of("module")))]
     while stack:
         module, key, blocks = stack[-1]
         block = next(blocks, None)
         if block is None:
-            finished.append(stack.pop()[0])
-            open_.discard(module.folder)
+            stack.pop()
+            finished.append(module)
+            unfinished_folders.discard(module.folder)
             continue
-        child = None
-        found = locate(module.folder, key, block)
-        if found and found[0] in open_:
-            loops.append(Problem(block.place, "calls a module that leads back to it", True))
-        elif found and (child := made.get(found)) is None:
-            child = made[found] = Module(found[0])
-            open_.add(found[0])
-            stack.append((child, found[1], iter(found[0].of("module"))))
-        call = module.calls[block.name] = Call(block, module, child)
-        if child:
-            child.callers.append(call)
+        located = locate(module.folder, key, block)
+        if located and located.folder in unfinished_folders:
+            loops.append(Problem(block.place, "calls a module that leads back to it", limit=True))
+            located = None
+        if located and located not in made:
+            made[located] = Module(located.folder)
+            unfinished_folders.add(located.folder)
+            stack.append((made[located], located.key, iter(located.folder.of("module"))))
+        call = Call(block, module, made[located] if located else None)
+        module.calls[block.name] = call
+        if call.module:
+            call.module.callers.append(call)
     return Configuration(tool, finished[::-1], loops)

@@ -1,184 +1,163 @@
-"""Values that are plainly known before anything runs, and the few functions that produce instance keys."""
+"""Values that are plainly known before anything runs. Each is right or unknown, never a guess."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from enum import Enum, StrEnum
+from typing import Final, TypeAlias
 
-MAX_ITEMS = 100_000
+from tfwrap.language.literals import MAX_DIGITS, normalized, number
+from tfwrap.language.syntax import Scalar
+
+MAX_ITEMS = 100_000  # in one collection or string
+_LARGEST_NUMBER = 10**MAX_DIGITS
 
 
-class _Unknown:
+class Kind(StrEnum):
+    STRING = "string"
+    NUMBER = "number"
+    BOOL = "bool"
+    TUPLE = "tuple"
+    LIST = "list"
+    SET = "set"
+    OBJECT = "object"
+    MAP = "map"
+
+
+class Unknown(Enum):
+    UNKNOWN = "unknown"
+
     def __repr__(self) -> str:
-        return "UNKNOWN"
+        return self.name
 
 
-UNKNOWN = _Unknown()  # may also stand inside a collection whose keys or length are known
+UNKNOWN: Final = Unknown.UNKNOWN  # may also stand inside a collection whose keys or length are known
+Value: TypeAlias = "Scalar | Items | Members | Unknown"
 
 
 class NotKnown(Exception):
-    """Raised where a value is needed and there is none."""
+    """A value is needed and there is none: it is not known yet, or the binary would refuse the expression."""
 
 
-class Items(list[Any]):
-    def __init__(self, kind: str | None, items: Iterable[Any] = ()) -> None:
+class Items(list[Value]):
+    """A tuple, a list or a set. Its kind is None when we cannot tell which."""
+
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: Kind | None, items: Iterable[Value] = ()) -> None:
         super().__init__(items)
-        self.kind = kind  # tuple, list or set; None when we cannot tell which
+        self.kind = kind
 
 
-class Members(dict[str, Any]):
-    def __init__(self, kind: str | None, members: Iterable[tuple[str, Any]] = ()) -> None:
+class Members(dict[str, Value]):
+    """An object or a map. Its kind is None when we cannot tell which."""
+
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: Kind | None, members: Iterable[tuple[str, Value]] = ()) -> None:
         super().__init__(members)
-        self.kind = kind  # object or map; None when we cannot tell which
+        self.kind = kind
 
 
-def from_plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return Items("tuple", map(from_plain, value))
-    if isinstance(value, dict):
-        return Members("object", ((key, from_plain(item)) for key, item in value.items()))
-    return value
+def from_plain(plain: object) -> Value:
+    """From what a JSON decoder gives."""
+    if isinstance(plain, str):
+        return normalized(plain)
+    if isinstance(plain, list):
+        return Items(Kind.TUPLE, map(from_plain, plain))
+    if isinstance(plain, dict):
+        return Members(Kind.OBJECT, zip(map(normalized, plain), map(from_plain, plain.values()), strict=True))
+    if plain is None or isinstance(plain, int | float):
+        return plain
+    return UNKNOWN
 
 
-def kind_of(value: Any) -> str | None:
-    if isinstance(value, Items | Members):
-        return value.kind
-    return {str: "string", bool: "bool", int: "number", float: "number"}.get(type(value))
+def kind_of(value: object) -> Kind | None:
+    match value:
+        case Items() | Members():
+            return value.kind
+        case str():
+            return Kind.STRING
+        case bool():
+            return Kind.BOOL
+        case int() | float():
+            return Kind.NUMBER
+    return None
 
 
-def wholly_known(value: Any) -> bool:
-    pending, seen = [value], set()
+def elements(collection: Items | Members) -> Iterable[Value]:
+    return collection.values() if isinstance(collection, Members) else collection
+
+
+def wholly_known(value: Value) -> bool:
+    pending = [value]
+    seen = set()  # one collection may stand in many places
     while pending:
         value = pending.pop()
         if value is UNKNOWN:
             return False
         if isinstance(value, Items | Members) and id(value) not in seen:
             seen.add(id(value))
-            pending += value.values() if isinstance(value, Members) else value
+            pending += elements(value)
     return True
 
 
-def as_string(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
+def as_string(value: object) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, int | float) and value == int(value):
-        return str(int(value))
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float) and "e" not in str(value):  # the binary writes no exponent
+        return str(value)
     raise NotKnown
 
 
-def as_number(value: Any) -> int | float:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+def as_number(value: object) -> int | float:
+    if isinstance(value, str):
+        value = number(value)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < _LARGEST_NUMBER:
         raise NotKnown
-    number = float(value)
-    if not abs(number) < 2**53:
-        raise NotKnown
-    return int(number) if number.is_integer() else number
+    return value
 
 
-def as_bool(value: Any) -> bool:
-    if value is True or value is False:
+def as_integer(value: object) -> int:
+    amount = as_number(value)
+    if not isinstance(amount, int):
+        raise NotKnown
+    return amount
+
+
+def as_bool(value: object) -> bool:
+    if isinstance(value, bool):
         return value
     if value in ("true", "false"):
-        return bool(value == "true")
+        return value == "true"
     raise NotKnown
 
 
-def as_items(value: Any) -> Items:
+def as_items(value: object) -> Items:
     if not isinstance(value, Items):
         raise NotKnown
     return value
 
 
-def as_members(value: Any) -> Members:
+def as_members(value: object) -> Members:
     if not isinstance(value, Members):
         raise NotKnown
     return value
 
 
-def equal(left: Any, right: Any) -> bool:
+def equal(left: Value, right: Value) -> bool:
     if left is UNKNOWN or right is UNKNOWN:
         raise NotKnown
     if isinstance(left, Items | Members) and isinstance(right, Items | Members):
         raise NotKnown  # it depends on their exact types
-    return kind_of(left) == kind_of(right) and bool(left == right)
+    return kind_of(left) == kind_of(right) and left == right
 
 
-def _unified(items: Iterable[Any]) -> list[Any]:
-    """The elements of a list, set or map share a type, so numbers among strings become strings."""
-    items = list(items)
-    if any(isinstance(item, str) for item in items):
-        return [item if item is None or item is UNKNOWN else as_string(item) for item in items]
-    return items
-
-
-def to_set(value: Any) -> Items:
-    items = _unified(as_items(value))
-    if not all(isinstance(item, str | int | float) for item in items):
-        raise NotKnown
-    return Items("set", sorted(set(items)))
-
-
-def _to_map(value: Any) -> Members:
-    return Members("map", zip(as_members(value), _unified(value.values()), strict=True))
-
-
-def _flatten(value: Any, into: Items) -> Items:
-    for item in as_items(value):
-        if item is UNKNOWN or len(into) > MAX_ITEMS:
+def set_of(items: Iterable[Value]) -> Items:
+    """The items must already have one type. A set of anything but strings, numbers or bools has no plain order."""
+    unique = set()
+    for item in items:
+        if not isinstance(item, str | int | float):
             raise NotKnown
-        if isinstance(item, Items):
-            _flatten(item, into)
-        else:
-            into.append(item)
-    return into
-
-
-def _concat(*lists: Any) -> Items:
-    items = [item for each in lists for item in as_items(each)]
-    kinds = {each.kind for each in lists}
-    return Items("tuple", items) if "tuple" in kinds else Items("list" if kinds == {"list"} else None, _unified(items))
-
-
-def _length(value: Any) -> int:
-    if isinstance(value, Items | Members) or (isinstance(value, str) and value.isascii()):
-        return len(value)
-    raise NotKnown
-
-
-def _range(*bounds: Any) -> Items:
-    numbers = range(*map(as_number, bounds))  # type: ignore[arg-type]
-    if not 0 < len(numbers) <= 1024 and bounds != (0,):  # an empty one here may count downwards there
-        raise NotKnown
-    return Items("list", numbers)
-
-
-def _ascii(value: Any) -> str:
-    if not as_string(value).isascii():
-        raise NotKnown
-    return as_string(value)
-
-
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "concat": _concat,
-    "contains": lambda items, wanted: any(equal(item, wanted) for item in as_items(items)),
-    "flatten": lambda value: _flatten(value, Items("tuple")),
-    "keys": lambda value: Items({"map": "list", "object": "tuple"}.get(value.kind), sorted(as_members(value))),
-    "length": _length,
-    "lookup": lambda members, key, *default: as_members(members).get(as_string(key), *default or [UNKNOWN]),
-    "lower": lambda value: _ascii(value).lower(),
-    "merge": lambda *maps: Members(None, (m for each in maps if each is not None for m in as_members(each).items())),
-    "nonsensitive": lambda value: value,
-    "range": _range,
-    "sensitive": lambda value: value,
-    "setunion": lambda *sets: to_set(_concat(*sets)),
-    "tolist": lambda value: Items("list", _unified(as_items(value))),
-    "tomap": _to_map,
-    "tonumber": as_number,
-    "toset": to_set,
-    "tostring": as_string,
-    "upper": lambda value: _ascii(value).upper(),
-    "values": lambda value: Items(
-        {"map": "list", "object": "tuple"}.get(value.kind), (value[key] for key in sorted(as_members(value)))
-    ),
-    "zipmap": lambda keys, items: Members(None, zip(map(as_string, as_items(keys)), as_items(items), strict=True)),
-}
+        unique.add(item)
+    return Items(Kind.SET, sorted(unique))

@@ -8,7 +8,7 @@ from tfwrap.base import cache, stamps
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
-from tfwrap.rules.rule import Owner, Rule, Table
+from tfwrap.rules.rule import Owner, Rule, Table, rule_from
 
 _HERE = os.path.dirname(__file__)
 _PACKAGED = os.path.join(_HERE, "builtin")
@@ -24,6 +24,7 @@ STAGES = {
     "test": ("test",),
     "command": (),
 }
+_GATE_KEYS = {"feature", "severity", "terraform", "opentofu", "stage", "instead", "symptom", "trigger"}
 
 
 class Catalogue(NamedTuple):
@@ -71,7 +72,7 @@ def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders
     rules = []
     for name, table in tables.items():
         rule_id = os.path.dirname(name)
-        rules.append(Rule(rule_id, **{"fix": fixes.get(rule_id, {}), **table}))
+        rules.append(rule_from(rule_id, {"fix": fixes.get(rule_id, {}), **table}))
     builtin = Catalogue(rules, gates, last_patches)
     if own_folders or policy_folders:
         return _with_own_rules(world, builtin, own_folders, policy_folders)
@@ -108,4 +109,6 @@ def _gate(name: str, table: Table, fix: Table) -> Rule:
         workaround=table.get("instead", ""),
         trigger=table["trigger"],
         fix=fix,
+        unknown_keys=sorted(table.keys() - _GATE_KEYS),
+        symptom=table.get("symptom", ""),
     )

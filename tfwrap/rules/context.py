@@ -2,19 +2,31 @@
 
 import os
 from collections.abc import Callable
+from enum import StrEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tfwrap.base import debug
 from tfwrap.base.world import World
 from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
-from tfwrap.facts.plan import SavedPlan
-from tfwrap.facts.state import State, StateUnavailable, local_state
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.folder import read_tests
-from tfwrap.language.marks import Marks
 from tfwrap.language.tree import Configuration
+
+if TYPE_CHECKING:
+    from tfwrap.facts.plan import SavedPlan
+    from tfwrap.facts.state import State
+    from tfwrap.language.marks import Marks
+
+_WITHOUT_VALUES = ("validate", "test")  # one takes every variable as unknown, and the other sets its own
+
+
+class Instances(StrEnum):
+    NONE = "none"
+    SOME = "some"
+    UNKNOWN = "unknown"
 
 
 class Context:
@@ -23,14 +35,16 @@ class Context:
         config: Configuration,
         world: World,
         invocation: Invocation | None = None,
-        plan: SavedPlan | None = None,
-        read_state: Callable[[], State] | None = None,
+        plan: "SavedPlan | None" = None,
+        read_state: "Callable[[], State] | None" = None,
         variables_of: Invocation | None = None,
         values_known: bool = True,
+        unit_folder: str | None = None,
     ) -> None:
-        """Without `invocation`, the question is about the configuration under any command.
+        """Without `invocation`, the question is about any command, with the variables of `variables_of`.
 
-        Without `read_state`, only a state in a local file can be read.
+        Without `read_state`, only a state in a local file can be read. `unit_folder` holds the Terragrunt unit that
+        runs the configuration; its inputs may set any variable.
         """
         self.config = config
         self.world = world
@@ -38,25 +52,50 @@ class Context:
         self.plan = plan
         self.read_state = read_state
         self.state_questions = 0
-        self.inputs = Inputs(world, config.root.folder.path, invocation or variables_of)
-        # `validate` takes every variable as unknown, and a saved plan brings its own values.
-        self.values_known = values_known
-        sees_values = values_known and plan is None and (invocation is None or invocation.subcommand != "validate")
+        self.unit_folder = unit_folder
+        self.values_known = values_known and unit_folder is None
+        self._variables_of = invocation or variables_of
+        self.inputs = Inputs(world, config.root.folder.path, self._variables_of)
+        # A saved plan brings its own values.
+        sees_values = self.values_known and plan is None and not self.runs(*_WITHOUT_VALUES)
         self.evaluator = Evaluator(config, self.inputs if sees_values else None)
-        self.marks = Marks(self.evaluator)
 
-    def use_state(self, read_state: Callable[[], State]) -> None:
+    def for_any_command(self) -> "Context":
+        """The same configuration and variables. It shares a state only if that has been asked for already."""
+        return Context(
+            self.config,
+            self.world,
+            read_state=self.read_state if self.state_questions else None,
+            variables_of=self._variables_of,
+            values_known=self.values_known,
+            unit_folder=self.unit_folder,
+        )
+
+    def runs(self, *subcommands: str) -> bool:
+        return self.invocation is not None and self.invocation.subcommand in subcommands
+
+    @cached_property
+    def marks(self) -> "Marks":
+        from tfwrap.language.marks import Marks
+
+        return Marks(self.evaluator)
+
+    def use_state(self, read_state: "Callable[[], State]") -> None:
         self.read_state = read_state
         vars(self).pop("_state", None)
 
     @property
-    def state(self) -> State | None:
+    def state(self) -> "State | None":
         """None if it cannot be read. Ask only once all else has matched, since this may run the binary."""
         self.state_questions += 1
         return self._state
 
     @cached_property
-    def _state(self) -> State | None:
+    def _state(self) -> "State | None":
+        from tfwrap.facts.state import StateUnavailable, local_state
+
+        if self.unit_folder and self.read_state is None:
+            return None  # Terragrunt decides where it is
         try:
             state = self.read_state() if self.read_state else local_state(self.config, self.invocation, self.world)
             if state is not None:
@@ -70,17 +109,28 @@ class Context:
     def test_blocks(self) -> list[Block]:
         root = self.config.root.folder.path
         named = self.invocation.values("test-directory") if self.invocation else []
-        folders = root, os.path.join(root, named[-1] if named else "tests")
-        files = [file for folder in folders for file in read_tests(self.world, self.config.tool, folder)]
-        return [block for file in files for block in file.blocks]
+        blocks = []
+        for folder in (root, os.path.join(root, named[-1] if named else "tests")):
+            for file in read_tests(self.world, self.config.tool, folder):
+                blocks += file.blocks
+        return blocks
 
-    def instances(self, block: Block, scope: Scope) -> str:
-        """Whether a top-level block has "none" or "some" in each instance of its module, or that is "unknown"."""
+    def instances(self, block: Block, scope: Scope) -> Instances:
+        """How many a top-level block has in each instance of its module."""
         keys = self.evaluator.keys(block, scope)
-        if block.enabled and (enabled := self.evaluator.value(block.enabled.expression, scope)) is not True:
-            keys = [] if enabled is False else None
-        return "unknown" if keys is None else "some" if keys else "none"
+        if keys is None:
+            return Instances.UNKNOWN
+        return Instances.SOME if keys else Instances.NONE
 
-    def module_instances(self, scope: Scope) -> str:
+    def module_instances(self, scope: Scope) -> Instances:
         counts = {self.instances(block, caller) for block, caller in scope.calls()}
-        return next((count for count in ("none", "unknown") if count in counts), "some")
+        if Instances.NONE in counts:
+            return Instances.NONE
+        return Instances.UNKNOWN if Instances.UNKNOWN in counts else Instances.SOME
+
+    def exists(self, block: Block, scope: Scope) -> bool | None:
+        """Whether a top-level block has an instance anywhere in this scope. None if we cannot tell."""
+        counts = {self.module_instances(scope), self.instances(block, scope)}
+        if Instances.NONE in counts:
+            return False
+        return None if Instances.UNKNOWN in counts else True

@@ -1,30 +1,39 @@
 """Findings for a release. Triggers do not depend on the release, so asking about many costs little more."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
+from tfwrap.base import debug
 from tfwrap.base.versions import Version
-from tfwrap.facts.state import State
 from tfwrap.language.blocks import Place
-from tfwrap.language.folder import Problem
-from tfwrap.language.syntax import MAX_DEPTH
+from tfwrap.language.folder import Requirement
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import SEVERITIES, Finding, Hit, Owner, Rule, lowest
-from tfwrap.rules.triggers import COMMAND_KEYS, Triggers
-from tfwrap.rules.waivers import waiving_comment
+from tfwrap.rules.keys import COMMAND_KEYS, unknown_keys
+from tfwrap.rules.rule import SEVERITIES, Finding, Harm, Hit, Owner, Rule, RuleKind, Severity, lowest
+from tfwrap.rules.triggers import Triggers
+
+if TYPE_CHECKING:
+    from tfwrap.facts.state import State
 
 _NARROWING = ("target", "target-file", "exclude", "exclude-file")
+_EVERYDAY_COMMANDS = {"init", "validate", "plan", "apply"}
 REQUIRED_VERSION = Rule(
     id="required-version",
     title="required_version rules out this release",
-    severity="error",
+    severity=Severity.ERROR,
     affected={},
-    kind="project",
+    kind=RuleKind.PROJECT,
     commands=(*STAGES["load"], "console", "graph", "test", "query", "modules", "taint"),
     explanation='The command fails with "Unsupported Terraform Core version".',
     workaround="Change the pin or the constraint so that they agree.",
 )
+
+
+class Unchecked(NamedTuple):
+    place: Place | None
+    reason: str
 
 
 class Engine:
@@ -37,13 +46,14 @@ class Engine:
         self.ignored = ignored
         self.heed_comments = heed_comments
         self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
+        self._unknown_keys: dict[str, str] = {}  # by rule; these were left out too
         self._triggers = Triggers(context)
-        self._nearest: dict[tuple[Version, str], list[Version]] = {}
         self._judged_by_state: set[str] = set()
         self._hits: dict[str, list[Hit]] = {}
         self._findings: dict[tuple[Version, bool], list[Finding]] = {}
+        self._nearest: dict[tuple[Version, str], list[Version]] = {}
 
-    def use_state(self, read_state: Callable[[], State]) -> None:
+    def use_state(self, read_state: "Callable[[], State]") -> None:
         """From now on, rules may read the state this way. What was judged without it is judged again."""
         if self.context.read_state == read_state:
             return
@@ -57,182 +67,218 @@ class Engine:
     def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
         """Errors first. Without `notes`, the only notes are facts about the release, which cost nothing to find."""
         if (version, notes) not in self._findings:
-            found = [
-                finding
-                for rule in (*self.catalogue.rules, *self.catalogue.gates)
-                if (notes or rule.severity != "note" or rule.kind == "release") and rule.affects(self.tool, version)
-                if not rule.only_when_crossed
-                for finding in self.findings_of(rule, version)
-            ]
+            found: list[Finding] = []
+            for rule in self._rules_for(version, notes):
+                found += self.findings_of(rule, version)
             found += self._unmet_requirements(version)
-            self._findings[version, notes] = sorted(found, key=lambda finding: -SEVERITIES.index(finding.severity))
+            found.sort(key=lambda finding: SEVERITIES.index(finding.severity), reverse=True)
+            self._findings[version, notes] = found
         return self._findings[version, notes]
+
+    def _rules_for(self, version: Version, notes: bool) -> Iterator[Rule]:
+        for rule in (*self.catalogue.rules, *self.catalogue.gates):
+            is_wanted = notes or rule.severity != Severity.NOTE or rule.kind == RuleKind.RELEASE
+            if is_wanted and not rule.only_when_crossed and self._applies(rule) and rule.affects(self.tool, version):
+                yield rule
 
     def crossed(self, old: Version, new: Version) -> list[Finding]:
         """The deliberate changes and the deprecations that a move from one release to the other meets here."""
         found: list[Finding] = []
         for rule in self.catalogue.rules:
-            had, has = rule.affects(self.tool, old), rule.affects(self.tool, new)
-            if (rule.kind == "change" and had != has) or (rule.kind == "deprecation" and has and not had):
+            before = rule.affects(self.tool, old)
+            after = rule.affects(self.tool, new)
+            if before != after and (rule.kind == RuleKind.CHANGE or (rule.kind == RuleKind.DEPRECATION and after)):
                 found += self.findings_of(rule, new)
         return found
 
     def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
         if (rule.id in self.ignored and rule.owner is not Owner.POLICY) or not self._applies(rule):
             return
-        if hits := [hit for hit in self.hits(rule) if version.line >= hit.since]:
-            ceiling, message = lowest(rule.severity, self._ceiling(rule, version)), self._message(rule, version)
-            yield from (Finding(rule, lowest(ceiling, hit.severity), message, hit) for hit in hits)
+        hits = [hit for hit in self.hits(rule) if version.line >= hit.since]
+        if not hits:
+            return
+        ceiling = lowest(rule.severity, self._ceiling(rule, version))
+        message = self._gate_message(rule, version) if rule.kind == RuleKind.GATE else rule.title
+        for hit in hits:
+            yield Finding(rule, lowest(ceiling, hit.severity), message, hit)
 
     def hits(self, rule: Rule) -> list[Hit]:
         if rule.id not in self._hits:
-            found: dict[object, Hit] = {} if rule.trigger else {None: Hit()}
-            validated = not rule.commands or "validate" in rule.commands
             state_questions = self.context.state_questions
             try:
-                for trigger in rule.trigger:
-                    for hit in self._triggers.hits(trigger, validated=validated):
-                        earlier = found.setdefault(hit.place, hit)
-                        if lowest(earlier.severity, hit.severity) != hit.severity:
-                            found[hit.place] = hit
-                self._hits[rule.id] = [hit for hit in found.values() if not self._is_waived(rule, hit)]
+                self._hits[rule.id] = self._unwaived(rule, self._matches(rule))
             except Exception as error:  # a fault in a rule must not stand in a command's way
+                debug.fault(error)
                 self.failures[rule.id] = error
                 self._hits[rule.id] = []
             if self.context.state_questions > state_questions:
                 self._judged_by_state.add(rule.id)
         return self._hits[rule.id]
 
-    def _is_waived(self, rule: Rule, hit: Hit) -> bool:
-        if rule.owner is Owner.POLICY or not self.heed_comments:
-            return False
-        return waiving_comment(rule.id, hit, self.context.config) is not None
+    def _matches(self, rule: Rule) -> list[Hit]:
+        """At each place, the worst."""
+        for key in _unknown_keys_of(rule):
+            self._unknown_keys[rule.id] = key  # it may narrow the rule, so the rest of the rule proves nothing
+            return []
+        if not rule.trigger:
+            return [Hit()]
+        validated = not rule.commands or "validate" in rule.commands
+        found: dict[Place | None, Hit] = {}
+        for trigger in rule.trigger:
+            for hit in self._triggers.hits(trigger, validated=validated):
+                earlier = found.setdefault(hit.place, hit)
+                if SEVERITIES.index(hit.severity) > SEVERITIES.index(earlier.severity):
+                    found[hit.place] = hit
+        return list(found.values())
 
-    def unchecked(self, *, limits_only: bool = False) -> list[tuple[Place | None, str]]:
-        """What the findings so far could not take into account."""
-        config, shown = self.context.config, self.context.world.shown
-        problems = [problem for problem in config.problems if problem.limit or not limits_only]
-        problems += [
-            Problem(Place(file, 0), f"has an expression nested more than {MAX_DEPTH} deep", True)
-            for folder in config.folders
-            for file in folder.files
-            if file.too_deep
-        ]
-        found: list[tuple[Place | None, str]] = [(at, f"{shown(at.file.path)} {reason}") for at, reason, _ in problems]
-        return found + [
-            (None, f"the rule {name} raised {type(error).__name__}") for name, error in self.failures.items()
-        ]
+    def _unwaived(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
+        if not hits or rule.owner is Owner.POLICY or not self.heed_comments:
+            return hits
+        from tfwrap.rules.waivers import waiving_comment
+
+        return [hit for hit in hits if waiving_comment(rule.id, hit, self.context.config) is None]
+
+    def unchecked(self, *, limits_only: bool = False) -> list[Unchecked]:
+        """What the findings so far could not take into account.
+
+        With `limits_only`, leave out what may be a syntax error, which the binary reports better.
+        """
+        found = []
+        for place, reason, is_limit in self.context.config.problems + self.context.config.unread_expressions():
+            if is_limit or not limits_only:
+                found.append(Unchecked(place, f"{self.context.world.shown(place.file.path)} {reason}"))
+        for rule_id, key in self._unknown_keys.items():
+            found.append(Unchecked(None, f"the rule {rule_id} has the key {key!r}, which this tfwrap does not know"))
+        for rule_id, error in self.failures.items():
+            found.append(Unchecked(None, f"the rule {rule_id} raised {type(error).__name__}"))
+        return found
 
     def errors(self, version: Version) -> list[Finding]:
-        return [finding for finding in self.findings(version) if finding.severity == "error"]
+        return [finding for finding in self.findings(version) if finding.severity == Severity.ERROR]
 
     def breaks(self, version: Version) -> list[Finding]:
         """The errors in everyday commands that another release could avoid."""
-        return [
-            f
-            for f in self.errors(version)
-            if _everyday(f.rule) and f.rule is not REQUIRED_VERSION and not self._everywhere(f.rule)
-        ]
+        found = []
+        for finding in self.errors(version):
+            rule = finding.rule
+            if _is_everyday(rule) and rule is not REQUIRED_VERSION and not self._is_unavoidable(rule):
+                found.append(finding)
+        return found
 
     def doubts(self, version: Version) -> list[Finding]:
         """The lesser findings, and the facts about the release, that the newest release is free of."""
-        lesser = (f for f in self.findings(version) if f.severity != "error" or not _everyday(f.rule))
-        return [finding for finding in lesser if not self._unfixed(finding.rule)]
+        found = []
+        for finding in self.findings(version):
+            is_lesser = finding.severity != Severity.ERROR or not _is_everyday(finding.rule)
+            if is_lesser and not self._is_unfixed(finding.rule):
+                found.append(finding)
+        return found
 
     def nearest_clean(self, version: Version, rule: Rule) -> list[Version]:
         """The closest later and earlier releases that are free of this rule, and of any error they could avoid."""
+        if self._is_unavoidable(rule):
+            return []
         if (version, rule.id) not in self._nearest:
-            self._nearest[version, rule.id] = [] if self._everywhere(rule) else self._search_near(version, rule)
+            found = self._nearest_within(self.context.config.requirements, version, rule)
+            if not found and rule is not REQUIRED_VERSION:
+                # A required_version that allows no clean release is the pin, and is what would be changed.
+                found = self._nearest_within([], version, rule)
+            self._nearest[version, rule.id] = found
         return self._nearest[version, rule.id]
 
-    def _search_near(self, version: Version, rule: Rule) -> list[Version]:
-        # A release that only suits this one command is no recommendation.
-        engines = [self, *([self._for_any_command] if self.context.invocation else [])]
+    def _nearest_within(self, requirements: Sequence[Requirement], version: Version, rule: Rule) -> list[Version]:
         later = [release for release in reversed(self._releases) if release.core > version.core]
-        earlier = [
-            release for release in self._releases if release.core < version.core and release.major >= version.major
-        ]
-        requirements = self.context.config.requirements
-        # A required_version that allows no clean release is the pin, and is what would be changed.
-        for binding in (requirements, []) if rule is not REQUIRED_VERSION else (requirements,):
-            sides = [
-                (r for r in side if all(each.allows(r) for each in binding) and not rule.affects(self.tool, r))
-                for side in (later, earlier)
-            ]
-            nearest = [
-                next((release for release in side if not any(e.breaks(release) for e in engines)), None)
-                for side in sides
-            ]
-            if any(nearest):
-                return [release for release in nearest if release]
-        return []
+        earlier = [release for release in self._releases if (version.major, 0, 0) <= release.core < version.core]
+        found = []
+        for side in (later, earlier):
+            for release in side:
+                if all(each.allows(release) for each in requirements) and self._is_clean(release, rule):
+                    found.append(release)
+                    break
+        return found
+
+    def _is_clean(self, release: Version, rule: Rule) -> bool:
+        if rule.affects(self.tool, release) or self.breaks(release):
+            return False
+        # A release that only suits this one command is no recommendation.
+        return self.context.invocation is None or not self._for_any_command.breaks(release)
 
     @cached_property
     def _releases(self) -> list[Version]:
+        """Newest first."""
         return self.catalogue.releases(self.tool)
 
     @cached_property
     def _for_any_command(self) -> "Engine":
-        return Engine(
-            self.catalogue,
-            Context(self.context.config, self.context.world, values_known=self.context.values_known),
-            self.ignored,
-        )
+        return Engine(self.catalogue, self.context.for_any_command(), self.ignored)
 
     def _unmet_requirements(self, version: Version) -> Iterator[Finding]:
-        if REQUIRED_VERSION.id not in self.ignored and self._applies(REQUIRED_VERSION):
-            for requirement in self.context.config.requirements:
-                if not requirement.allows(version):
-                    message = f'required_version "{requirement.constraint.text}" rules out {self.tool.title} {version}'
-                    yield Finding(REQUIRED_VERSION, "error", message, Hit(requirement.place))
+        if REQUIRED_VERSION.id in self.ignored or not self._applies(REQUIRED_VERSION):
+            return
+        for requirement in self.context.config.requirements:
+            if not requirement.allows(version):
+                message = f'required_version "{requirement.constraint.text}" rules out {self.tool.title} {version}'
+                hit = Hit(requirement.place, quoted=requirement.written)
+                yield Finding(REQUIRED_VERSION, Severity.ERROR, message, hit)
 
-    def _unfixed(self, rule: Rule) -> bool:
-        return rule.affects(self.tool, self._releases[0]) and rule.kind != "release"
+    def _is_unfixed(self, rule: Rule) -> bool:
+        newest = self._releases[0]
+        return rule.kind != RuleKind.RELEASE and rule.affects(self.tool, newest)
 
-    def _everywhere(self, rule: Rule) -> bool:
-        never_had = rule.kind == "gate" and not rule.affected[self.tool.name]
-        return never_had or (rule.kind == "invalid" and self._unfixed(rule))
+    def _is_unavoidable(self, rule: Rule) -> bool:
+        """Whether the configuration is simply wrong for this tool, so that no other release is the answer."""
+        if rule.kind == RuleKind.GATE:
+            return not rule.affected[self.tool.name]
+        return rule.kind == RuleKind.INVALID and self._is_unfixed(rule)
 
     def _applies(self, rule: Rule) -> bool:
         invocation = self.context.invocation
         if invocation is None or not rule.commands:
             return True
-        if self.context.plan and rule.harm == "fails" and rule.owner is not Owner.POLICY and "plan" in rule.commands:
-            return False
+        if self.context.plan and rule.harm == Harm.FAILS and rule.owner is not Owner.POLICY and "plan" in rule.commands:
+            return False  # the plan exists, so it did not fail
         return invocation.operation in rule.commands
 
-    def _ceiling(self, rule: Rule, version: Version) -> str:
+    def _ceiling(self, rule: Rule, version: Version) -> Severity:
         """An error is only a warning where the faulty part may not be run here."""
         if rule.owner is Owner.POLICY:
-            return "error"
-        invocation = self.context.invocation
-        loads = "validate" in rule.commands and rule.commands != STAGES["backend"]
-        if invocation and invocation.subcommand == "init" and version.line < (0, 13) and loads:
-            return "warning"  # before 0.13, `init` reads the configuration leniently
-        if rule.kind == "gate" and rule.commands == STAGES["test"] and version.line < (1, 6):
-            return "warning"  # an earlier `test` pays no heed to test files
-        if not rule.commands or "init" in rule.commands or any(COMMAND_KEYS & each.keys() for each in rule.trigger):
-            return "error"
-        if self.context.evaluator.runs_remotely and not (invocation and invocation.subcommand == "validate"):
-            return "warning"
-        narrowed = invocation and any(flag.name in _NARROWING for flag in invocation.flags)
-        return "warning" if narrowed and rule.trigger and "validate" not in rule.commands else "error"
+            return Severity.ERROR
+        context = self.context
+        shows_in_validate = "validate" in rule.commands
+        if context.runs("init") and version.line < (0, 13) and shows_in_validate and rule.commands != STAGES["backend"]:
+            return Severity.WARNING  # before 0.13, `init` reads the configuration leniently
+        if rule.kind == RuleKind.GATE and rule.commands == STAGES["test"] and version.line < (1, 6):
+            return Severity.WARNING  # an earlier `test` pays no heed to test files
+        is_about_command = any(not COMMAND_KEYS.isdisjoint(trigger) for trigger in rule.trigger)
+        if not rule.commands or "init" in rule.commands or is_about_command:
+            return Severity.ERROR
+        if context.evaluator.runs_remotely and not context.runs("validate"):
+            return Severity.WARNING
+        flags = context.invocation.flags if context.invocation else ()
+        if rule.trigger and not shows_in_validate and any(flag.name in _NARROWING for flag in flags):
+            return Severity.WARNING
+        return Severity.ERROR
 
-    def _message(self, rule: Rule, version: Version) -> str:
-        if rule.kind != "gate":
-            return rule.title
+    def _gate_message(self, gate: Rule, version: Version) -> str:
         title = self.tool.title
-        having = [r for r in self._releases if not rule.affects(self.tool, r) and r.line >= (0, 12)]
-        if later := [release for release in having if release.core > version.core]:
-            return f"{rule.title} needs {title} {short(later[-1])} or later; this is {version}"
+        having = [each for each in self._releases if each.line >= (0, 12) and not gate.affects(self.tool, each)]
+        later = [release for release in having if release.core > version.core]
+        if later:
+            return f"{gate.title} needs {title} {short(later[-1])} or later; this is {version}"
         if having:
-            return f"{rule.title} was removed after {title} {having[0]}; this is {version}"
-        return f"{title} does not have {rule.title}"
+            return f"{gate.title} was removed after {title} {having[0]}; this is {version}"
+        return f"{title} does not have {gate.title}"
 
 
-def _everyday(rule: Rule) -> bool:
+def _unknown_keys_of(rule: Rule) -> Iterable[str]:
+    yield from rule.unknown_keys
+    for trigger in rule.trigger:
+        yield from unknown_keys(trigger)
+
+
+def _is_everyday(rule: Rule) -> bool:
     """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
-    return not rule.commands or not {"init", "validate", "plan", "apply"}.isdisjoint(rule.commands)
+    return not rule.commands or not _EVERYDAY_COMMANDS.isdisjoint(rule.commands)
 
 
 def short(version: Version) -> str:

@@ -1,39 +1,59 @@
-"""Text that must be present for a pattern to match, so that most expressions need never be parsed."""
+"""Needles: text that must be present for a pattern to match, so that most expressions need never be parsed."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from tfwrap.language.blocks import Argument, Block, File
 from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import NodeKind
 from tfwrap.language.tree import Configuration
 from tfwrap.rules.rule import Table, listed
 
-_BY_NODE = {"conditional": b"?", "splat": b"*", "for": b"for", "call": b"(", "template": b"{"}
-_CALL = re.compile(rb"\w+\(")
-_NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+_BY_NODE = {
+    NodeKind.CONDITIONAL: [b"?", b"%{"],
+    NodeKind.SPLAT: [b"*"],
+    NodeKind.FOR: [b"for"],
+    NodeKind.CALL: [b"("],
+    NodeKind.TEMPLATE: [b"{", b"<<"],
+}
+_WRITTEN_OUT = {NodeKind.LITERAL, NodeKind.TEMPLATE, NodeKind.TUPLE, NodeKind.OBJECT}
+_NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_AFTER_FUNCTION_NAME = b"(/\\"  # its arguments, a comment, or in JSON an escaped line break
+_MAX_GAP = 40  # between a function's name and its arguments
 
 
 def own_needles(pattern: Table) -> list[bytes] | None:
     """One of these is in the text of whatever matches as written. None if there is no telling."""
     for key in ("call", "operator", "refers_to"):
         if key in pattern:
-            # Space may stand around the dots of a reference, so only one name of it is certain.
-            longest = [max(re.split(r"[*?.]", name), key=len).encode() for name in listed(pattern[key])]
-            return longest if all(longest) else None
+            needles = [_longest_word(name) for name in listed(pattern[key])]
+            return needles if all(needles) else None
     if "any" in pattern:
-        each = [own_needles(choice) for choice in pattern["any"]]
-        return None if None in each else [needle for needles in each for needle in needles or ()]
-    kinds = listed(pattern.get("node", [None]))
-    if all(kind in _BY_NODE for kind in kinds):
-        return [_BY_NODE[kind] for kind in kinds] + ([b"%{"] if "conditional" in kinds else [])
-    return None
+        choices = [own_needles(choice) for choice in pattern["any"]]
+    elif "node" in pattern:
+        choices = [_BY_NODE.get(kind) for kind in listed(pattern["node"])]
+    else:
+        return None
+    needles = []
+    for choice in choices:
+        if choice is None:
+            return None
+        needles += choice
+    return needles
+
+
+def _longest_word(pattern: str) -> bytes:
+    """Space may stand around the dots of a reference, so only one name of it is certain."""
+    words = pattern.replace("*", ".").replace("?", ".").split(".")
+    return max(words, key=len).encode()
 
 
 def could_be(pattern: Table, text: bytes) -> bool:
     """False if this text is plainly a call, and the pattern is for something else."""
-    kinds = listed(pattern.get("node", "call"))
-    return not (set(kinds) <= {"literal", "template", "tuple", "object"} and b"?" not in text and _CALL.match(text))
+    if "node" not in pattern or not _WRITTEN_OUT.issuperset(listed(pattern["node"])):
+        return True
+    return b"?" in text or re.match(rb"\w+\(", text) is None
 
 
 def possible(pattern: Table, config: Configuration) -> bool:
@@ -41,12 +61,15 @@ def possible(pattern: Table, config: Configuration) -> bool:
     needles = own_needles(pattern)
     if needles is not None and not any(map(config.mentions, needles)):
         return False
-    if any(pattern.get(mark) and not config.mentions(mark.encode()) for mark in ("sensitive", "ephemeral")):
-        return False
+    for mark in ("sensitive", "ephemeral"):
+        if pattern.get(mark) and not config.mentions(mark.encode()):
+            return False
     if "any" in pattern and not any(possible(choice, config) for choice in pattern["any"]):
         return False
-    inner = [item for key in ("args", "any_arg", "contains") for item in listed(pattern.get(key, []))]
-    return all(possible(item, config) for item in inner)
+    for key in ("args", "any_arg", "contains"):
+        if key in pattern and not all(possible(inner, config) for inner in listed(pattern[key])):
+            return False
+    return True
 
 
 def arguments_with(folder: Folder, needles: list[bytes], *, called: bool) -> Iterator[Argument]:
@@ -54,31 +77,40 @@ def arguments_with(folder: Folder, needles: list[bytes], *, called: bool) -> Ite
     present = [needle for needle in needles if folder.mentions(needle)]
     if not present:
         return
-    offsets = {file: _offsets(file, present, called) for file in folder.files}
+    offsets = {file: _offsets(file.source, present, called) for file in folder.files}
+    if not any(offsets.values()):
+        return
 
-    def has(file: File, start: int, end: int) -> bool:
+    def has_needle(file: File, start: int, end: int) -> bool:
         found = offsets[file]
-        return bisect_right(found, start - 1) < bisect_right(found, end - 1)
+        first = bisect_left(found, start)
+        return first < len(found) and found[first] < end
 
-    pending: list[Block] = folder.blocks[::-1]
+    pending: list[Block] = [block for block in reversed(folder.blocks) if block.overrides or offsets[block.file]]
     while pending:
         block = pending.pop()
-        if block.overrides or has(block.file, block.start, block.end):
-            yield from (each for each in block.arguments.values() if has(each.block.file, each.value_start, each.end))
-            pending += block.blocks[::-1]
+        if not block.overrides and not has_needle(block.file, block.start, block.end):
+            continue
+        for argument in block.arguments.values():
+            if has_needle(argument.block.file, argument.value_start, argument.end):
+                yield argument
+        pending += reversed(block.blocks)
 
 
-def _offsets(file: File, needles: list[bytes], called: bool) -> list[int]:
-    source = file.source
+def _offsets(source: bytes, needles: list[bytes], called: bool) -> list[int]:
     found = []
     for needle in needles:
-        at = source.find(needle)
-        while at >= 0:
-            end = at + len(needle)
-            if not called or (
-                source[end : end + 40].lstrip()[:1] in b"(/\\"
-                and (source[at - 1] not in _NAME_BYTES or source[at - 2 : at - 1] == b"\\" or source[at - 1] == 45)
-            ):
-                found.append(at)
-            at = source.find(needle, end)
+        start = source.find(needle)
+        while start >= 0:
+            end = start + len(needle)
+            if not called or _is_function_name(source, start, end):
+                found.append(start)
+            start = source.find(needle, end)
     return sorted(found)
+
+
+def _is_function_name(source: bytes, start: int, end: int) -> bool:
+    follows_escape = source[start - 2 : start - 1] == b"\\"  # as in JSON's "\nlist("
+    if source[start - 1] in _NAME_BYTES and not follows_escape:
+        return False
+    return source[end : end + _MAX_GAP].lstrip()[:1] in _AFTER_FUNCTION_NAME

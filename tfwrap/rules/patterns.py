@@ -1,44 +1,57 @@
 """Matching a trigger's patterns against expressions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
-from tfwrap.language import values
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, traversal, walk
+from tfwrap.language.syntax import (
+    For,
+    FunctionCall,
+    Names,
+    Node,
+    Object,
+    Operation,
+    Reference,
+    Template,
+    traversal,
+    walk,
+)
+from tfwrap.language.values import UNKNOWN, Items, Kind, Members, Value, kind_of, wholly_known
 from tfwrap.rules.context import Context
+from tfwrap.rules.keys import MARK_KEYS, SHAPE_KEYS, VALUE_KEYS, inner_patterns
 from tfwrap.rules.rule import Table, listed
 
-SHAPE_KEYS = frozenset(("node", "call", "operator", "args", "any_arg", "refers_to", "target"))
-_VALUE_TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "equals": lambda value, wanted: values.kind_of(value) == values.kind_of(wanted) and value == wanted,
-    "matches": lambda value, wanted: isinstance(value, str) and re.search(wanted, value) is not None,
-    "below": lambda value, wanted: values.kind_of(value) == "number" and value < wanted,
-    "above": lambda value, wanted: values.kind_of(value) == "number" and value > wanted,
-    "null": lambda value, wanted: value is not values.UNKNOWN and (value is None) == wanted,
-    "empty": lambda value, wanted: isinstance(value, str | list | dict) and (not value) == wanted,
-    "known": lambda value, wanted: values.wholly_known(value) == wanted,
-}
-_RESULT_TYPES = {"tolist": "list", "toset": "set", "tomap": "map", "tostring": "string", "split": "list"}
+_RESULT_KINDS = {"tolist": Kind.LIST, "toset": Kind.SET, "tomap": Kind.MAP, "tostring": Kind.STRING, "split": Kind.LIST}
+_CONTENT_KEYS = ("equals", "matches", "below", "above")
 
 
-def glob(patterns: Any, name: str) -> bool:
+def has_wildcard(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def glob(patterns: str | Iterable[str], name: str) -> bool:
+    """Whether a name matches any of them. `*` stands for any text and `?` for one character."""
     for pattern in listed(patterns):
-        if "*" not in pattern and "?" not in pattern:
-            if name == pattern:
-                return True
-        elif pattern == "*" or re.fullmatch(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), name, re.S):
+        if pattern in (name, "*"):
             return True
+        if has_wildcard(pattern) and name.startswith(pattern.replace("?", "*").partition("*")[0]):
+            expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+            if re.fullmatch(expression, name, re.S):
+                return True
     return False
 
 
 def uses_values(pattern: Table) -> bool:
     """Whether a pattern asks about more than how the expression is written."""
-    inner = [item for key in ("args", "any", "any_arg", "contains", "not") for item in listed(pattern.get(key, []))]
-    return bool(pattern.keys() & {*_VALUE_TESTS, "type"}) or any(map(uses_values, inner))
+    return not VALUE_KEYS.isdisjoint(pattern) or any(map(uses_values, inner_patterns(pattern)))
+
+
+def is_about_content(pattern: Table) -> bool:
+    """Whether a pattern asks what a literal says, and not just that there is one."""
+    return any(key in pattern for key in _CONTENT_KEYS)
 
 
 class Patterns:
@@ -46,81 +59,123 @@ class Patterns:
         self.context = context
         self.evaluator = context.evaluator
         self.block_matches = block_matches
-        self._led: dict[tuple[int, tuple[str, ...], Scope], bool] = {}
+        self._leads_to: dict[tuple[int, Names, Scope], bool] = {}
 
     def match(self, pattern: Table, node: Node, scope: Scope, *, direct: bool = False) -> bool:
+        """Unless `direct`, the shape may be that of anything that the expression stands for."""
         direct = pattern.get("direct", direct)
         if not SHAPE_KEYS.isdisjoint(pattern):
             meanings = [(node, scope)] if direct else self.evaluator.meanings(node, scope)
-            if not any(self._shape(pattern, *meaning) for meaning in meanings):
+            if not any(self._has_shape(pattern, meaning, where) for meaning, where in meanings):
                 return False
-        for key, wanted in pattern.items():
-            if key in _VALUE_TESTS:
-                holds = _VALUE_TESTS[key](self.evaluator.value(node, scope), wanted)
-            elif key == "type":
-                holds = self._type(node, scope) in listed(wanted)
-            elif key in ("sensitive", "ephemeral", "computed"):
-                holds = self.context.marks.has(key, node, scope) == wanted
-            elif key == "contains":
-                written = (self.match(wanted, part, scope, direct=True) for part in walk(node))
-                holds = any(written) if direct else self.holds(wanted, node, scope)
-            elif key == "not":
-                holds = not self.match(wanted, node, scope, direct=direct)
-            else:
-                holds = key != "any" or any(self.match(each, node, scope, direct=direct) for each in wanted)
-            if not holds:
-                return False
-        return True
+        return all(self._key_holds(key, wanted, node, scope, direct) for key, wanted in pattern.items())
+
+    def _key_holds(self, key: str, wanted: Any, node: Node, scope: Scope, direct: bool) -> bool:
+        match key:
+            case "type":
+                return self._kind(node, scope) in listed(wanted)
+            case "contains" if direct:
+                return any(self.match(wanted, part, scope, direct=True) for part in walk(node))
+            case "contains":
+                return self.holds(wanted, node, scope)
+            case "not":
+                return not self.match(wanted, node, scope, direct=direct)
+            case "any":
+                return any(self.match(choice, node, scope, direct=direct) for choice in wanted)
+        if key in VALUE_KEYS:
+            return _value_holds(key, wanted, self.evaluator.value(node, scope))
+        if key in MARK_KEYS:
+            marks = self.context.marks
+            return marks.has(key, node, scope) if wanted else marks.lacks(key, node, scope)
+        return True  # the shape, which has matched already
 
     def holds(self, pattern: Table, node: Node, scope: Scope) -> bool:
         """Whether a part of an expression matches, or a part of a definition that it leads to."""
-        return any(
-            self.match(pattern, part, scope, direct=True) or self.leads_to(pattern, part, scope) for part in walk(node)
-        )
+        for part in walk(node):
+            if self.match(pattern, part, scope, direct=True) or self.leads_to(pattern, part, scope):
+                return True
+        return False
 
     def leads_to(self, pattern: Table, node: Node, scope: Scope) -> bool:
-        if node.kind != "reference":
+        if not isinstance(node, Reference):
             return False
-        key = id(pattern), node.value, scope
-        if key not in self._led:
-            self._led[key] = False  # which is what a cycle back to it finds
-            further = next(islice(self.evaluator.meanings(node, scope), 1, None), None)
-            if further is None and (whole := self.evaluator.definition(node.value, scope)):
-                further = whole[0].expression, whole[1]
-            self._led[key] = further is not None and self.holds(pattern, *further)
-        return self._led[key]
+        key = id(pattern), node.names, scope
+        if key not in self._leads_to:
+            self._leads_to[key] = False  # which is what a cycle back to it finds
+            further = self._next_meaning(node, scope)
+            self._leads_to[key] = further is not None and self.holds(pattern, *further)
+        return self._leads_to[key]
 
-    def _shape(self, pattern: Table, node: Node, scope: Scope) -> bool:
+    def _next_meaning(self, node: Reference, scope: Scope) -> tuple[Node, Scope] | None:
+        for meaning in islice(self.evaluator.meanings(node, scope), 1, None):
+            return meaning
+        whole = self.evaluator.definition(node.names, scope)
+        return (whole.argument.expression, whole.scope) if whole else None
+
+    def _has_shape(self, pattern: Table, node: Node, scope: Scope) -> bool:
         if "node" in pattern and node.kind not in listed(pattern["node"]):
             return False
-        for key, kind in (("call", "call"), ("operator", "operation")):
-            if key in pattern and not (node.kind == kind and glob(pattern[key], node.value)):
-                return False
-        if "refers_to" in pattern and not ((names := traversal(node)) and glob(pattern["refers_to"], ".".join(names))):
+        if "call" in pattern and not (isinstance(node, FunctionCall) and glob(pattern["call"], node.name)):
             return False
+        if "operator" in pattern and not (isinstance(node, Operation) and glob(pattern["operator"], node.operator)):
+            return False
+        if "refers_to" in pattern:
+            names = traversal(node)
+            if not names or not glob(pattern["refers_to"], ".".join(names)):
+                return False
         if "target" in pattern:
-            block = scope.folder.target(traversal(node))[0]
+            block, _ = scope.folder.target(traversal(node))
             if block is None or not self.block_matches(pattern["target"], block, scope):
                 return False
-        parts = node.parts[1::2] if node.kind == "object" else node.parts
-        wanted = pattern.get("args", ())
-        if len(wanted) > len(parts) or not all(self.match(*pair, scope) for pair in zip(wanted, parts, strict=False)):
+        return self._parts_match(pattern, node.values if isinstance(node, Object) else node.parts, scope)
+
+    def _parts_match(self, pattern: Table, parts: tuple[Node, ...], scope: Scope) -> bool:
+        in_order = pattern.get("args", ())
+        if len(in_order) > len(parts):
             return False
+        for wanted, part in zip(in_order, parts, strict=False):
+            if not self.match(wanted, part, scope):
+                return False
         return "any_arg" not in pattern or any(self.match(pattern["any_arg"], part, scope) for part in parts)
 
-    def _type(self, node: Node, scope: Scope) -> str | None:
+    def _kind(self, node: Node, scope: Scope) -> str | None:
         value = self.evaluator.value(node, scope)
-        if value is not values.UNKNOWN and value is not None:
-            return values.kind_of(value)
+        if value is not UNKNOWN and value is not None:
+            return kind_of(value)
         for meaning, where in self.evaluator.meanings(node, scope):
-            if meaning.kind == "reference" and meaning.value[0] == "var":
-                declared, rest = where.folder.target(meaning.value)
-                if declared and declared.constrains_type:
-                    written = re.match(rb'"?(\w*)', declared.arguments["type"].text)
-                    return written[1].decode() if written and not rest else None
-            elif meaning.kind == "for":
-                return "tuple" if meaning.value[2] == "tuple" else "object"
-            elif meaning.kind != "reference":
-                called = _RESULT_TYPES.get(meaning.value) if meaning.kind == "call" else None
-                return {"template": "string", "object": "object"}.get(meaning.kind, called)
+            if not isinstance(meaning, Reference):
+                return _kind_as_written(meaning)
+            declared, rest = where.folder.target(meaning.names)
+            if declared and declared.constrains_type:
+                return None if rest else declared.type_name
         return None
+
+
+def _kind_as_written(node: Node) -> Kind | None:
+    match node:
+        case For():
+            return Kind.OBJECT if node.key else Kind.TUPLE
+        case Template():
+            return Kind.STRING
+        case Object():
+            return Kind.OBJECT
+        case FunctionCall():
+            return _RESULT_KINDS.get(node.name)
+    return None
+
+
+def _value_holds(key: str, wanted: Any, value: Value) -> bool:
+    match key:
+        case "equals":
+            return kind_of(value) == kind_of(wanted) and bool(value == wanted)
+        case "matches":
+            return isinstance(value, str) and re.search(wanted, value) is not None
+        case "below":
+            return kind_of(value) is Kind.NUMBER and bool(value < wanted)
+        case "above":
+            return kind_of(value) is Kind.NUMBER and bool(value > wanted)
+        case "null":
+            return value is not UNKNOWN and (value is None) is wanted
+        case "empty":
+            return isinstance(value, str | Items | Members) and (not value) is wanted
+    return wholly_known(value) is wanted

@@ -19,7 +19,7 @@ class Severity(StrEnum):
     ERROR = "error"  # stops the command
 
 
-SEVERITIES = tuple(Severity)  # the least first
+SEVERITIES: tuple[str, ...] = tuple(Severity)  # the least first
 
 
 class RuleKind(StrEnum):
@@ -50,8 +50,8 @@ class Rule(NamedTuple):
     title: str
     severity: str
     affected: Mapping[str, Sequence[str]]
-    kind: str = "regression"  # also "gate", for a row of gates.toml, and "project", for what tfwrap itself notices
-    harm: str = "fails"
+    kind: str = RuleKind.REGRESSION
+    harm: str = Harm.FAILS
     flaky: bool = False
     commands: Sequence[str] = ()
     explanation: str = ""
@@ -63,7 +63,9 @@ class Rule(NamedTuple):
     trigger: Sequence[Table] = ()
     fixture: Table = {}
     fix: Table = {}
-    owner: Owner = Owner.CATALOGUE  # not a field of the file
+    # These two are not fields of the file.
+    owner: Owner = Owner.CATALOGUE
+    unknown_keys: Sequence[str] = ()  # that the file has; the engine reports such a rule and skips it
 
     @property
     def only_when_crossed(self) -> bool:
@@ -71,9 +73,19 @@ class Rule(NamedTuple):
         return self.kind in (RuleKind.CHANGE, RuleKind.DEPRECATION)
 
     def affects(self, tool: Tool, version: Version) -> bool:
-        listed = within(version, self.affected.get(tool.name, ()))
-        # A gate lists the releases that have its feature.
-        return not listed and version.line >= (0, 12) if self.kind == "gate" else listed
+        in_range = within(version, self.affected.get(tool.name, ()))
+        if self.kind == RuleKind.GATE:  # its ranges are the releases that have the feature
+            return not in_range and version.line >= (0, 12)
+        return in_range
+
+
+_FILE_KEYS = set(Rule._fields) - {"id", "owner", "unknown_keys"}
+
+
+def rule_from(rule_id: str, table: Table) -> Rule:
+    """From the content of a rule.toml."""
+    known = {key: value for key, value in table.items() if key in _FILE_KEYS}
+    return Rule(rule_id, **known, unknown_keys=sorted(table.keys() - known.keys()))
 
 
 class Hit(NamedTuple):
@@ -81,13 +93,17 @@ class Hit(NamedTuple):
 
     place: Place | None = None
     block: Block | None = None  # where a waiver may stand
-    severity: str = "error"  # at most
+    severity: str = Severity.ERROR  # at most
     detail: str = ""
     related: tuple[tuple[Place, str], ...] = ()
     workaround: str = ""  # in place of the rule's
     since: tuple[int, int] = (0, 0)  # the first release line on which it counts
     argument: Argument | None = None  # the one that matched
     node: Node | None = None  # the part of its expression that matched, as written there
+    quoted: Node | None = None  # the literal that the finding is about, which is the only one that an excerpt shows
+
+    def at_most(self, severity: str) -> "Hit":
+        return self._replace(severity=lowest(self.severity, severity))
 
 
 def argument_hit(argument: Argument, severity: str = Severity.ERROR, detail: str = "") -> Hit:

@@ -110,6 +110,7 @@ _BLOCK |= (
         "where": _patterns_by_name,
         "syntax": _one_of("native", "json"),
         "instances": _list(_one_of("none", "some", "unknown"), or_one=True),
+        "state": _one_of("has", "lacks"),
         "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
     }
 )

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
-from tfwrap.rules.context import Context
+from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Scope
+from tfwrap.language.folder import Folder
+from tfwrap.rules import reach
+from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.detectors.search import refer_to
 from tfwrap.rules.rule import Hit
 
@@ -10,29 +14,49 @@ from tfwrap.rules.rule import Hit
 def in_droppable_module(context: Context) -> Iterator[Hit]:
     """A module stays in the apply while anything that stays there needs one of its values."""
     for module in context.config.readable:
-        checks = module.folder.of("check") if module.callers else []
-        if not checks or any(
-            check.children("data") or refer_to(check.all_arguments(), ("var",), ("local",)) for check in checks
-        ):
+        checks = module.folder.of("check")
+        if not module.callers or not checks or any(map(_keeps_its_module, checks)):
             continue
-        outputs = context.config.root.folder.of("output")
         for scope in context.evaluator.scopes[module]:
-            calls = [block for block, _ in scope.calls()]
-            exported = len(calls) == 1 and any(
-                refer_to(output.all_arguments(), ("module", calls[0].name)) for output in outputs
-            )
-            if not exported and context.module_instances(scope) != "none":
-                yield Hit(checks[0].place, checks[0])
+            if not _is_exported(context, scope) and context.module_instances(scope) is not Instances.NONE:
+                first, *_ = checks
+                yield Hit(first.place, first)
+
+
+def _keeps_its_module(check: Block) -> bool:
+    return bool(check.children("data")) or refer_to(check.all_arguments(), ("var",), ("local",))
+
+
+def _is_exported(context: Context, scope: Scope) -> bool:
+    """Whether the root module calls it, and has an output that uses it."""
+    if scope.call is None or scope.parent is not context.evaluator.root:
+        return False
+    outputs = context.config.root.folder.of("output")
+    return any(refer_to(output.all_arguments(), ("module", scope.call.block.name)) for output in outputs)
 
 
 def condition_in_several_instances(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
-        if not module.callers or not any(map(module.folder.mentions, (b"precondition", b"postcondition"))):
+        if not module.callers:
             continue
-        resources = module.folder.of("resource") + module.folder.of("data")
-        conditions = [inner for each in resources for life in each.children("lifecycle") for inner in life.blocks]
-        for scope in context.evaluator.scopes[module]:
-            keys = [(block, context.evaluator.keys(block, caller)) for block, caller in scope.calls()]
-            several = any(len(each) > 1 if each is not None else "for_each" in b.arguments for b, each in keys)
-            if several and (instances := context.module_instances(scope)) != "none":
-                yield from (Hit(c.place, c, "error" if instances == "some" else "warning") for c in conditions[:1])
+        for condition in _conditions(module.folder):
+            for scope in context.evaluator.scopes[module]:
+                exists = context.exists(condition.top, scope)
+                if exists is not False and _may_have_several_instances(context, scope):
+                    yield Hit(condition.place, condition, reach.severity_of(exists))
+
+
+def _conditions(folder: Folder) -> Iterator[Block]:
+    """The first of each resource."""
+    if folder.mentions(b"precondition") or folder.mentions(b"postcondition"):
+        for resource in folder.of("resource") + folder.of("data"):
+            for lifecycle in resource.children("lifecycle"):
+                yield from lifecycle.blocks[:1]
+
+
+def _may_have_several_instances(context: Context, scope: Scope) -> bool:
+    for call, caller in scope.calls():
+        keys = context.evaluator.keys(call, caller)
+        if "for_each" in call.arguments if keys is None else len(keys) > 1:
+            return True
+    return False

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
+from tfwrap.language.blocks import Block
 from tfwrap.language.graph import Edge, Graph, Vertex, is_call, knots, path_to, vertex_of
 from tfwrap.language.tree import Configuration, Module
 from tfwrap.rules.context import Context
@@ -51,8 +52,10 @@ def _vertices(module: Module, suspects: set[Vertex]) -> Iterator[Vertex]:
     for vertex in sorted(suspects):
         yield vertex
         if is_call(vertex):
-            inputs = module.calls[vertex[1]].block.arguments.keys() - {"depends_on", "providers"}
-            yield from (("in", vertex[1], name) for name in sorted(inputs))
+            _, call_name = vertex
+            call = module.calls[call_name].block
+            for name in sorted(call.inputs.keys() & call.arguments.keys()):
+                yield "in", call_name, name
 
 
 @lru_cache(maxsize=1)
@@ -63,36 +66,56 @@ def _suspects(config: Configuration) -> list[tuple[Module, set[Vertex]]]:
         if not module.calls or not module.folder.mentions(b"module."):
             continue
 
-        def mentioned(vertex: Vertex, module: Module = module) -> set[Vertex]:
-            if vertex[0] == "local":
-                text = module.folder.locals[vertex[1]].text
-            else:
-                block = module.calls[vertex[1]].block if is_call(vertex) else module.folder.named(*vertex)
-                written = (block, *block.overrides) if block else ()
-                text = b" ".join(each.file.source[each.start : each.end] for each in written)
-            dotted = (word for word in set(_DOTTED.findall(text)) if b"." in word and not word.startswith(b"var."))
-            targets = (vertex_of(module, tuple(word.decode(errors="replace").split("."))) for word in dotted)
-            return {_owner(target) for target in targets if target}
-
-        tangles = knots([("call", name) for name in module.calls], mentioned)
-        found += [(module, tangle) for tangle in tangles if any(map(is_call, tangle))]
+        calls: list[Vertex] = [("call", name) for name in module.calls]
+        for tangle in knots(calls, partial(_mentioned_by, module)):
+            if any(map(is_call, tangle)):
+                found.append((module, tangle))
     return found
 
 
+def _mentioned_by(module: Module, vertex: Vertex) -> set[Vertex]:
+    mentioned = set()
+    for word in set(_DOTTED.findall(_text_of(module, vertex))):
+        if b"." in word and not word.startswith(b"var."):
+            target = vertex_of(module, tuple(word.decode(errors="replace").split(".")))
+            if target:
+                mentioned.add(_owner(target))
+    return mentioned
+
+
+def _text_of(module: Module, vertex: Vertex) -> bytes:
+    match vertex:
+        case ("local", name):
+            return module.folder.locals[name].text
+        case ("call", name):
+            block: Block | None = module.calls[name].block
+        case _:
+            block = module.folder.named(*vertex)
+    if block is None:
+        return b""
+    return b" ".join(each.file.source[each.start : each.end] for each in (block, *block.overrides))
+
+
 def _cycles(config: Configuration, graph: Graph) -> Iterator[tuple[Edge, ...]]:
+    """The shortest that was found in each tangle."""
     for module, suspects in _suspects(config):
-
-        def onward(vertex: Vertex, module: Module = module, suspects: set[Vertex] = suspects) -> list[Vertex]:
-            return [edge.target for edge in graph.edges(module, vertex) if _owner(edge.target) in suspects]
-
-        for knot in knots(_vertices(module, suspects), onward):
-            starts = sorted(
-                (vertex for vertex in knot if vertex[0] in ("in", "call")),
-                key=lambda vertex: (module.calls[vertex[1]].block.start, vertex),
-            )
-            cycles = [path_to(v, v, graph.paths(module, v, knot.__contains__)) for v in starts[:_MAX_STARTS]]
+        for knot in knots(_vertices(module, suspects), partial(_onward, graph, module, suspects)):
+            entries = [vertex for vertex in knot if vertex[0] in ("in", "call")]
+            entries.sort(key=partial(_position, module))
+            cycles = []
+            for start in entries[:_MAX_STARTS]:
+                cycles.append(path_to(start, start, graph.paths(module, start, knot.__contains__)))
             if cycles:
                 yield min(cycles, key=lambda cycle: sum(edge.length for edge in cycle))
+
+
+def _onward(graph: Graph, module: Module, suspects: set[Vertex], vertex: Vertex) -> list[Vertex]:
+    return [edge.target for edge in graph.edges(module, vertex) if _owner(edge.target) in suspects]
+
+
+def _position(module: Module, vertex: Vertex) -> tuple[int, Vertex]:
+    _, call_name, *_ = vertex
+    return module.calls[call_name].block.start, vertex
 
 
 def _spelled_out(path: Iterable[Edge]) -> Iterator[Edge]:

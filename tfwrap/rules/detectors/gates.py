@@ -1,12 +1,13 @@
 """The language gates that a pattern cannot express."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, Reference, walk
+from tfwrap.language.syntax import Attribute, For, FunctionCall, Index, Names, Node, Operation, Reference, references
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import blocks_of
 from tfwrap.rules.rule import Hit, node_hit
 
 _REFUSE_NULL = frozenset(
@@ -14,37 +15,40 @@ _REFUSE_NULL = frozenset(
 )
 
 
-def _blocks(context: Context, type_: str) -> Iterator[Block]:
-    return (block for module in context.config.readable for block in module.folder.of(type_))
-
-
-def _validation_arguments(context: Context) -> Iterator[tuple[Block, Argument]]:
-    for variable in _blocks(context, "variable"):
-        for validation in variable.children("validation"):
-            yield from ((variable, argument) for argument in validation.arguments.values())
-
-
 def validation_other_references(context: Context) -> Iterator[Hit]:
-    for variable, argument in _validation_arguments(context):
-        if b"." not in argument.text:
+    for variable, module in blocks_of(context, "variable"):
+        if not module.folder.mentions(b"validation"):
             continue
-        for node in walk(argument.expression):
-            if node.kind == "reference" and len(node.value) > 1 and node.value[:2] != ("var", variable.name):
-                yield node_hit(argument, node)
-                break
+        for validation in variable.children("validation"):
+            for argument in validation.arguments.values():
+                if other := _first_other_reference(argument, variable):
+                    yield node_hit(argument, other)
+
+
+def _first_other_reference(argument: Argument, variable: Block) -> Reference | None:
+    if b"." not in argument.text:
+        return None
+    for reference in references(argument.expression):
+        if len(reference.names) > 1 and reference.names[:2] != ("var", variable.name):
+            return reference
+    return None
 
 
 def moved_across_types(context: Context) -> Iterator[Hit]:
-    for block in _blocks(context, "moved"):
-        types = {_resource_type(block.names(end)) for end in ("from", "to")}
-        if len(types) == 2 and None not in types:
+    for block, _ in blocks_of(context, "moved"):
+        old_type = _resource_type(block.names("from"))
+        new_type = _resource_type(block.names("to"))
+        if old_type and new_type and old_type != new_type:
             yield Hit(block.place, block)
 
 
-def _resource_type(names: tuple[str, ...]) -> str | None:
+def _resource_type(names: Names) -> str | None:
     while names[:1] == ("module",):
         names = names[2:]
-    return names[-2] if len(names) > 1 else None
+    match names:
+        case (*_, type_, _):
+            return type_
+    return None
 
 
 def chdir(context: Context) -> Iterator[Hit]:
@@ -57,32 +61,44 @@ def short_circuit(context: Context) -> Iterator[Hit]:
     """A use of null that only goes unevaluated if `&&` and `||` stop at the operand that decides them."""
     for module in context.config.readable:
         for argument in needles.arguments_with(module.folder, [b"&&", b"||"], called=False):
-            if b"null" in argument.text:
-                for scope in context.evaluator.scopes[module]:
-                    yield from _guarded_nulls(context, argument, scope)
+            if b"null" not in argument.text:
+                continue
+            for scope in context.evaluator.scopes[module]:
+                if hit := _first_guarded_null(context, argument, scope):
+                    yield hit
 
 
-def _guarded_nulls(context: Context, argument: Argument, scope: Scope) -> Iterator[Hit]:
-    value = context.evaluator.value
+def _first_guarded_null(context: Context, argument: Argument, scope: Scope) -> Hit | None:
     for node, path in reach.parts(argument.expression):
-        guards = [(outer, index) for outer, index in path if outer.kind == "operation"]
-        if not guards or not any(value(operand, scope) is None for operand in _needed(node)):
+        other_guards = tuple(guard for guard in path if not isinstance(guard.node, Operation))
+        if other_guards == path:
             continue
-        if not any(value(outer.parts[1 - index], scope) is (outer.value == "||") for outer, index in guards):
+        if not any(context.evaluator.value(operand, scope) is None for operand in _needed(node)):
             continue
-        others = tuple(step for step in path if step[0].kind != "operation")
-        certain = reach.evaluated(context, argument, others, scope, instances=True)
+        if not any(_is_decided_without(context, guard, scope) for guard in path):
+            continue
+        certain = reach.evaluated(context, argument, other_guards, scope, instances=True)
         if certain is not False:
-            yield node_hit(argument, node, "error" if certain else "warning")
-            return
+            return node_hit(argument, node, reach.severity_of(certain))
+    return None
 
 
-def _needed(node: Node) -> tuple[Node, ...]:
+def _is_decided_without(context: Context, guard: reach.Guard, scope: Scope) -> bool:
+    node, position = guard
+    if not isinstance(node, Operation):
+        return False
+    return context.evaluator.truth(node.operands[1 - position], scope) is (node.operator == "||")
+
+
+def _needed(node: Node) -> Sequence[Node]:
     """What must not be null for this expression to have a value."""
-    if node.kind == "reference":
-        return tuple(Reference(node.span, node.value[:length]) for length in range(2, len(node.value)))
-    if node.kind in ("attribute", "index", "for"):
-        return node.parts[:1]
-    if node.kind == "operation" and node.value not in ("==", "!=", "&&", "||"):
-        return node.parts
-    return node.parts if node.kind == "call" and node.value in _REFUSE_NULL else ()
+    match node:
+        case Reference():
+            return [node.with_names(node.names[:length]) for length in range(2, len(node.names))]
+        case Attribute() | Index() | For():
+            return [node.source]
+        case Operation() if node.operator not in ("==", "!=", "&&", "||"):
+            return node.operands
+        case FunctionCall() if node.name in _REFUSE_NULL:
+            return node.arguments
+    return ()

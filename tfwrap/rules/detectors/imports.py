@@ -2,42 +2,105 @@
 
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Block, Place
+from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
-from tfwrap.language.syntax import walk
-from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.language.syntax import Index, Literal, Names, Object, Scalar, references
+from tfwrap.rules import reach
+from tfwrap.rules.context import Context, Instances
+from tfwrap.rules.detectors.addresses import missing_call
+from tfwrap.rules.rule import Hit, Severity, argument_hit, node_hit
 
 
 def in_json(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         if block.file.is_json:
-            yield Hit(block.arguments["to"].place, block)
+            yield argument_hit(block.arguments["to"])
 
 
 def same_id_twice(context: Context) -> Iterator[Hit]:
-    seen: dict[tuple[str, object], Block] = {}
+    seen: dict[tuple[str, Scalar], Block] = {}
     for block in _imports(context):
-        names, id_ = block.names("to"), block.literal("id")
-        if len(names) > 1 and id_ is not None and (first := seen.setdefault((names[-2], id_), block)) is not block:
+        type_ = _target_type(block)
+        id_ = block.literal("id")
+        if not type_ or id_ is None:
+            continue
+        first = seen.setdefault((type_, id_), block)
+        if first is not block:
             yield Hit(block.place, block, related=((first.place, "this import has the same id"),))
 
 
 def id_in_module_scope(context: Context) -> Iterator[Hit]:
+    root = context.config.root
     for block in _imports(context):
-        module, _ = context.config.root.descend(block.names("to"))
-        if module is None or not module.callers or "id" not in block.arguments:
+        module, _ = root.descend(block.names("to"))
+        if module is None or module is root or "id" not in block.arguments:
             continue
-        for node in walk(block.arguments["id"].expression):
-            names = node.value if node.kind == "reference" else ()
-            if _declares(context.config.root.folder, names) and not _declares(module.folder, names):
-                yield Hit(Place(block.file, node.at), block, "warning" if block.repetition else "error")
+        argument = block.arguments["id"]
+        for reference in references(argument.expression):
+            if _declares(root.folder, reference.names) and not _declares(module.folder, reference.names):
+                yield node_hit(argument, reference, reach.severity_of(not block.repetition))
+
+
+def target_module_missing(context: Context) -> Iterator[Hit]:
+    for block in _imports(context):
+        if name := missing_call(context.config.root, block.names("to")):
+            yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
+
+
+def ignored_for_missing_module(context: Context) -> Iterator[Hit]:
+    """It does harm only if the resource that was meant is about to be created. A spent block does none."""
+    for hit in target_module_missing(context):
+        # With a key on the resource, a check after planning catches it.
+        if hit.block and not isinstance(hit.node, Index):
+            certain = _meant_resource_is_created(context, hit.block)
+            if certain is not False:
+                yield hit.at_most(reach.severity_of(certain))
+
+
+def _meant_resource_is_created(context: Context, block: Block) -> bool | None:
+    from tfwrap.rules.stored import stored
+
+    root = context.evaluator.root
+    address = block.names("to")
+    answers = set()
+    for module in context.config.readable:
+        for resource in module.folder.of("resource"):
+            if resource.labels[:1] != (_target_type(block),):
+                continue
+            for scope in context.evaluator.scopes[module]:
+                exists = context.exists(resource, scope)
+                if exists is not False:
+                    has_same_name = True if resource.labels == address[-2:] else None
+                    answers.add(reach.all_of([exists, has_same_name, stored(context, resource, scope).lacks_any]))
+    if answers <= {False} or context.instances(block, root) is Instances.NONE or stored(context, block, root).has_any:
+        return False
+    return True if True in answers else None
+
+
+def pending_import(context: Context) -> Iterator[Hit]:
+    """With an empty state, a destroy refreshes nothing and so imports nothing."""
+    from tfwrap.rules.stored import stored
+
+    root = context.evaluator.root
+    for block in _imports(context):
+        address = block.names("to")
+        exists = context.exists(block, root)
+        if exists is False or not context.config.root.resource_at(address):
+            continue
+        state = context.state
+        if state is None:
+            yield Hit(block.place, block, Severity.WARNING, "the state could not be read, so this may be pending")
+        elif state.resources and exists and stored(context, block, root).lacks_any:
+            yield Hit(block.place, block, detail=f"{'.'.join(address)} is not in the state")
 
 
 def guessed_provider(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         module, names = context.config.root.descend(block.names("to"))
-        if "provider" not in block.arguments and module and (resource := module.folder.target(names)[0]):
+        if module is None or "provider" in block.arguments:
+            continue
+        resource, _ = module.folder.target(names)
+        if resource:
             yield from _wrong_guess(context, block, module.folder, resource.names("provider"))
 
 
@@ -47,12 +110,12 @@ def ignored_provider(context: Context) -> Iterator[Hit]:
             yield from _wrong_guess(context, block, context.config.root.folder, chosen)
 
 
-def _wrong_guess(context: Context, block: Block, folder: Folder, chosen: tuple[str, ...]) -> Iterator[Hit]:
-    names = block.names("to")
-    guess = names[-2].partition("_")[0] if len(names) > 1 else "terraform"
-    if guess == "terraform" or guess in _sources(context.config.root.folder):
+def _wrong_guess(context: Context, block: Block, folder: Folder, chosen: Names) -> Iterator[Hit]:
+    guess, _, _ = _target_type(block).partition("_")
+    if guess in ("", "terraform") or guess in _sources(context.config.root.folder):
         return
-    source = _sources(folder).get(chosen[0] if chosen else guess, "").lower()
+    local_name, *_ = chosen or (guess,)
+    source = _sources(folder).get(local_name, "").lower()
     # With hashicorp/google-beta the guess is wrong too, but it exists, so init only fetches one provider more.
     if "/" in source and f"hashicorp/{guess}" not in source:
         yield Hit(block.place, block, detail=f"the resource belongs to {source}, but hashicorp/{guess} is required too")
@@ -64,17 +127,29 @@ def _sources(folder: Folder) -> dict[str, str]:
     for settings in folder.of("terraform"):
         for required in settings.children("required_providers"):
             for name, entry in required.arguments.items():
-                written = [part.value for part in entry.expression.parts]
-                found[name] = str(dict(zip(written[::2], written[1::2], strict=False)).get("source", ""))
+                members = entry.expression.named_members() if isinstance(entry.expression, Object) else {}
+                source = members.get("source")
+                found[name] = str(source.value) if isinstance(source, Literal) else ""
     return found
 
 
 def _imports(context: Context) -> list[Block]:
     folder = context.config.root.folder
-    return [] if folder.problems else [block for block in folder.of("import") if "to" in block.arguments]
+    if folder.problems:
+        return []
+    return [block for block in folder.of("import") if "to" in block.arguments]
 
 
-def _declares(folder: Folder, names: tuple[str, ...]) -> bool:
-    if len(names) > 1 and names[0] == "local":
-        return names[1] in folder.locals
-    return folder.target(names)[0] is not None
+def _target_type(block: Block) -> str:
+    match block.names("to"):
+        case (*_, type_, _):
+            return type_
+    return ""
+
+
+def _declares(folder: Folder, names: Names) -> bool:
+    match names:
+        case ("local", name, *_):
+            return name in folder.locals
+    block, _ = folder.target(names)
+    return block is not None

@@ -3,24 +3,32 @@
 from collections.abc import Iterator
 
 from tfwrap.language.syntax import traversal
+from tfwrap.rules import reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.detectors.search import blocks_of
+from tfwrap.rules.rule import Hit, argument_hit
 
 
 def module_with_depends_on(context: Context) -> Iterator[Hit]:
-    for module in context.config.readable:
-        for call in module.folder.of("module"):
-            waits = call.arguments.get("depends_on") if call.overrides else None
-            if waits and waits.block is call and waits.expression.parts:
-                yield Hit(waits.place, call, related=((call.overrides[0].place, "the call is overridden here"),))
+    for call, _ in blocks_of(context, "module"):
+        depends_on = call.arguments.get("depends_on")
+        if call.overrides and depends_on and depends_on.block is call and depends_on.expression.parts:
+            override, *_ = call.overrides
+            yield argument_hit(depends_on)._replace(related=((override.place, "the call is overridden here"),))
 
 
 def ignore_all_changes(context: Context) -> Iterator[Hit]:
-    for module in context.config.readable:
-        for resource in module.folder.of("resource"):
-            for lifecycle in resource.children("lifecycle") if resource.overrides else ():
-                ignored = lifecycle.arguments.get("ignore_changes")
-                if ignored and ignored.block.file is not resource.file and traversal(ignored.expression) == ("all",):
-                    # Merging has hidden whether the original said `all` too, which would make this harmless.
-                    doubtful = b"ignore_changes" in resource.file.source[resource.start : resource.end]
-                    yield Hit(ignored.place, ignored.block, "warning" if doubtful else "error")
+    """The setting says nothing about an object that is still to be created, so losing it does no harm there."""
+    from tfwrap.rules.stored import stored
+
+    for resource, module in blocks_of(context, "resource"):
+        ignored = resource.lifecycle_setting("ignore_changes") if resource.overrides else None
+        if ignored is None or ignored.block.file is resource.file or traversal(ignored.expression) != ("all",):
+            continue
+        # Merging has hidden whether the original said `all` too, which would make this harmless.
+        is_lost = None if b"ignore_changes" in resource.file.source[resource.start : resource.end] else True
+        for scope in context.evaluator.scopes[module]:
+            exists = context.exists(resource, scope)
+            certain = exists is not False and reach.all_of([is_lost, exists, stored(context, resource, scope).has_any])
+            if certain is not False:
+                yield argument_hit(ignored, reach.severity_of(certain))

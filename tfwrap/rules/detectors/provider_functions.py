@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from tfwrap.language.blocks import Argument, Place
-from tfwrap.language.syntax import Node, walk
+from tfwrap.language.blocks import Argument
+from tfwrap.language.syntax import FunctionCall, Node, walk
 from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
@@ -15,12 +15,14 @@ _PLAIN_BLOCKS = ("locals", "output", "module", "validation", "precondition", "po
 
 def in_import(context: Context) -> Iterator[Hit]:
     root = context.config.root
-    arguments = _arguments(root) if root.folder.of("import") and not root.folder.problems else []
-    elsewhere = any(_calls(each.expression) for each in arguments if each.block.type != "import")
+    if not root.folder.of("import") or root.folder.problems:
+        return
+    arguments = _arguments(root)
+    used_elsewhere = any(_calls(each.expression) for each in arguments if each.block.type != "import")
     for argument in arguments:
         if argument.block.type == "import":
             for call in _calls(argument.expression):
-                yield node_hit(argument, call, "warning" if elsewhere else "error")
+                yield node_hit(argument, call, reach.severity_of(not used_elsewhere))
 
 
 def in_dynamic_block(context: Context) -> Iterator[Hit]:
@@ -36,8 +38,7 @@ def _in_arguments(context: Context, overlooked: Callable[[Argument], bool]) -> I
         for argument in filter(overlooked, _arguments(module)):
             for node, path in reach.parts(argument.expression):
                 if _is_call(node):
-                    place = Place(argument.block.file, node.at)
-                    yield Hit(place, argument.block, _severity(context, module, argument, path))
+                    yield node_hit(argument, node, _severity(context, module, argument, path))
 
 
 def _stands_alone(argument: Argument) -> bool:
@@ -47,17 +48,15 @@ def _stands_alone(argument: Argument) -> bool:
 
 
 def _is_parenthesised(argument: Argument) -> bool:
-    """Expressions do not record parentheses. With a name in front, a pair around the whole reads as one call."""
-    from tfwrap.language import hcl
-
-    return argument.text.startswith(b"(") and hcl.expression(b"f" + argument.text, 0).kind == "call"
+    """An expression's span leaves out a pair of parentheses around the whole of it."""
+    return argument.text.startswith(b"(") and argument.expression.at > argument.value_start
 
 
 def _severity(context: Context, module: Module, argument: Argument, path: reach.Path) -> str:
     """A call that `try` guards still goes wrong, silently, so it is never passed over."""
     scopes = context.evaluator.scopes[module]
     certain = any(reach.evaluated(context, argument, path, scope, instances=False) for scope in scopes)
-    return "error" if certain else "warning"
+    return reach.severity_of(certain)
 
 
 def _arguments(module: Module) -> list[Argument]:
@@ -65,7 +64,7 @@ def _arguments(module: Module) -> list[Argument]:
 
 
 def _is_call(node: Node) -> bool:
-    return node.kind == "call" and node.value.startswith(_PREFIX)
+    return isinstance(node, FunctionCall) and node.name.startswith(_PREFIX)
 
 
 def _calls(expression: Node) -> list[Node]:

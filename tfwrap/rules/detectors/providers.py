@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from tfwrap.base.tools import TERRAFORM
-from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
-from tfwrap.language.syntax import Node
+from tfwrap.language.syntax import Index, Literal, Node, Object, Opaque, Reference
 from tfwrap.language.tree import Call, Module
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
 Restriction = Callable[[Block], Argument | None]
 
@@ -54,37 +54,51 @@ def beside_repeated_call(context: Context) -> Iterator[Hit]:
 
 def computed_reference(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
-        folder = module.folder
-        for block in (
-            folder.of("module") + folder.of("resource") + folder.of("data") if folder.mentions(b"provider") else ()
-        ):
-            if given := block.arguments.get("providers" if block.type == "module" else "provider"):
-                node = given.expression
-                values = [node] if block.type != "module" else node.parts[1::2] if node.kind == "object" else []
-                yield from (
-                    Hit(Place(given.block.file, each.at), block) for each in values if _is_computed(each, folder)
-                )
+        for argument, node in provider_choices(module.folder):
+            if _is_computed(node, module.folder):
+                yield node_hit(argument, node)
+
+
+def provider_choices(folder: Folder) -> Iterator[tuple[Argument, Node]]:
+    """Each expression that names a provider configuration for a resource, or passes one to a module."""
+    if not folder.mentions(b"provider"):
+        return
+    for call in folder.of("module"):
+        passed = call.arguments.get("providers")
+        if passed and isinstance(passed.expression, Object):
+            for node in passed.expression.values:
+                yield passed, node
+    for resource in folder.of("resource") + folder.of("data"):
+        if chosen := resource.arguments.get("provider"):
+            yield chosen, chosen.expression
 
 
 def _is_computed(node: Node, folder: Folder) -> bool:
-    if node.kind == "index":
-        # OpenTofu may index a provider that has for_each.
-        return folder.tool is TERRAFORM or _is_computed(node.parts[0], folder)
-    if node.kind != "reference":
-        return node.kind not in ("literal", "opaque")
-    # `local.east` may just as well be a configuration of the provider named local.
-    named = folder.named("provider", *node.value) or folder.mentions(b"configuration_aliases")
-    is_local = node.value[0] == "local" and node.value[-1] in folder.locals and not named
-    return is_local or node.value[0] in ("var", "each") or len(node.value) > 2
+    match node:
+        case Literal() | Opaque():
+            return False
+        case Index():
+            # OpenTofu may index a provider that has for_each.
+            return folder.tool is TERRAFORM or _is_computed(node.source, folder)
+        case Reference(names=("local", name)):
+            # `local.east` may just as well be a configuration of the provider named local.
+            is_configuration = folder.named("provider", "local", name) or folder.mentions(b"configuration_aliases")
+            return name in folder.locals and not is_configuration
+        case Reference():
+            return node.names[0] in ("var", "each") or len(node.names) > 2
+    return True
 
 
 def _any_in_children(context: Context) -> bool:
     return any(module.folder.of("provider") for module in context.config.modules[1:])
 
 
-def _restriction(block: Block) -> Argument | None:
-    waits = block.arguments.get("depends_on")
-    return block.repetition or (waits if waits and waits.expression.parts else None)
+def _restriction(call: Block) -> Argument | None:
+    """The argument that forbids the called module to configure a provider."""
+    depends_on = call.arguments.get("depends_on")
+    if call.repetition is None and depends_on and depends_on.expression.parts:
+        return depends_on
+    return call.repetition
 
 
 def _restricted_calls(module: Module) -> list[Call]:
@@ -92,19 +106,22 @@ def _restricted_calls(module: Module) -> list[Call]:
 
 
 def _beneath_restricted(context: Context, restriction: Restriction = _restriction) -> dict[Module, Call]:
+    """Each module that a restricted call leads to, with that call."""
     found: dict[Module, Call] = {}
     for module in context.config.modules:
         for call in module.calls.values():
-            if call.module and (cause := call if restriction(call.block) else found.get(module)):
+            cause = call if restriction(call.block) else found.get(module)
+            if call.module and cause:
                 found.setdefault(call.module, cause)
     return found
 
 
 def _hits(module: Module, argument: Argument | None, relation: str) -> Iterator[Hit]:
-    for provider in [] if module.folder.problems else module.folder.of("provider"):
+    if argument is None or module.folder.problems:
+        return
+    for provider in module.folder.of("provider"):
         # An empty or alias-only block stands for a configuration that is passed in.
-        if argument and (provider.blocks or provider.arguments.keys() - {"alias"}):
+        if provider.blocks or provider.arguments.keys() - {"alias"}:
             detail = f"{module.path} configures provider {provider.name!r} here"
-            yield Hit(
-                provider.place, provider, detail=detail, related=((argument.place, f"{relation} {argument.name}"),)
-            )
+            related = ((argument.place, f"{relation} {argument.name}"),)
+            yield Hit(provider.place, provider, detail=detail, related=related)

@@ -3,49 +3,72 @@
 import os
 from collections.abc import Iterator
 
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder, read_folder
-from tfwrap.language.syntax import Node, traversal, walk
+from tfwrap.language.syntax import Node, references
 from tfwrap.language.tree import local_source
+from tfwrap.rules import reach
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import blocks_of
 from tfwrap.rules.rule import Hit
 
 
 def mocked_ephemeral(context: Context) -> Iterator[Hit]:
-    holders = [module for module in context.config.readable if module.folder.of("ephemeral")]
-    blocks = context.test_blocks if holders else []
-    # A run with its own module or providers may never reach the mock.
-    plain = {b.file for b in blocks if b.type == "run" and not b.children("module") and "providers" not in b.arguments}
-    mocks = {b.name: b for b in blocks if b.type == "mock_provider" and "alias" not in b.arguments and b.file in plain}
-    for module in holders:
-        for block in module.folder.of("ephemeral"):
-            chosen = block.arguments.get("provider")
-            provider = ".".join(traversal(chosen.expression)) if chosen else block.labels[0].partition("_")[0]
-            if mock := mocks.get(provider):
-                # A test sets its own variables, so no count is known.
-                certain = not block.repetition and not block.children("lifecycle") and not module.callers
-                related = ((mock.place, "its provider is mocked here"),)
-                yield Hit(block.place, block, "error" if certain else "warning", related=related)
+    ephemerals = list(blocks_of(context, "ephemeral"))
+    mocks = _mocks_in_use(context) if ephemerals else {}
+    for block, module in ephemerals:
+        if mock := mocks.get(_provider_of(block)):
+            # A test sets its own variables, so no count is known.
+            certain = not block.repetition and not block.children("lifecycle") and not module.callers
+            related = ((mock.place, "its provider is mocked here"),)
+            yield Hit(block.place, block, reach.severity_of(certain), related=related)
+
+
+def _mocks_in_use(context: Context) -> dict[str, Block]:
+    """A run with its own module or providers may never reach the mock."""
+    files = set()
+    for block in context.test_blocks:
+        if block.type == "run" and not block.children("module") and "providers" not in block.arguments:
+            files.add(block.file)
+    mocks = {}
+    for block in context.test_blocks:
+        if block.type == "mock_provider" and "alias" not in block.arguments and block.file in files:
+            mocks[block.name] = block
+    return mocks
+
+
+def _provider_of(resource: Block) -> str:
+    if "provider" in resource.arguments:
+        return ".".join(resource.names("provider"))
+    prefix, _, _ = "".join(resource.labels[:1]).partition("_")
+    return prefix
 
 
 def module_source_from_variable(context: Context) -> Iterator[Hit]:
-    root = context.config.root
     for run in context.test_blocks:
         for module in run.children("module"):
-            source = local_source(module)
-            if not source or not (path := context.world.real_folder(os.path.join(root.folder.path, source))):
-                continue
-            folder = read_folder(context.world, context.config.tool, path)
-            for call in folder.of("module"):
-                for argument in filter(None, map(call.arguments.get, ("source", "version"))):
-                    if _needs_variable(argument.expression, folder):
-                        yield Hit(module.place, module, related=((argument.place, "this needs a variable"),))
+            for argument in _sources_that_need_variables(context, module):
+                yield Hit(module.place, module, related=((argument.place, "this needs a variable"),))
+
+
+def _sources_that_need_variables(context: Context, tested: Block) -> Iterator[Argument]:
+    source = local_source(tested)
+    path = source and context.world.real_folder(os.path.join(context.config.root.folder.path, source))
+    if not path:
+        return
+    folder = read_folder(context.world, context.config.tool, path)
+    for call in folder.of("module"):
+        for name in ("source", "version"):
+            if name in call.arguments and _needs_variable(call.arguments[name].expression, folder):
+                yield call.arguments[name]
 
 
 def _needs_variable(node: Node, folder: Folder) -> bool:
-    pending, seen = [node], set()
+    pending = [node]
+    seen = set()
     while pending:
-        for part in walk(pending.pop()):
-            match part.value if part.kind == "reference" else ():
+        for reference in references(pending.pop()):
+            match reference.names:
                 case ("var", *_):
                     return True
                 case ("local", name, *_) if name in folder.locals and name not in seen:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from tfwrap.language.blocks import Argument
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, traversal, walk
+from tfwrap.language.syntax import FunctionCall, Names, Node, Reference, Template, references, traversal
+from tfwrap.language.tree import Module
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
@@ -13,34 +14,52 @@ from tfwrap.rules.rule import Hit, node_hit
 _MAX_FILE_BYTES = 2**20
 
 
+def blocks_of(context: Context, type_: str) -> Iterator[tuple[Block, Module]]:
+    """The top-level blocks of one type, in every module that could be read."""
+    for module in context.config.readable:
+        for block in module.folder.of(type_):
+            yield block, module
+
+
 def calls(
-    context: Context, functions: tuple[str, ...], arity: int, faulty: Callable[[Node, Scope], object]
-) -> Iterator[tuple[Hit, Node, Scope]]:
+    context: Context, functions: tuple[str, ...], arity: int, faulty: Callable[[FunctionCall, Scope], object]
+) -> Iterator[tuple[Hit, FunctionCall, Scope]]:
     """The faulty calls, with at least `arity` arguments, that are evaluated or may be."""
     for module in context.config.readable:
-        for argument in needles.arguments_with(module.folder, [name.encode() for name in functions], called=True):
-            for node, path in reach.parts(argument.expression):
-                if node.kind != "call" or node.value not in functions or len(node.parts) < arity:
+        for argument, call, path in written_calls(module, functions, arity):
+            for scope in context.evaluator.scopes[module]:
+                if not faulty(call, scope):
                     continue
-                for scope in (scope for scope in context.evaluator.scopes[module] if faulty(node, scope)):
-                    certain = reach.evaluated(context, argument, path, scope, instances=True)
-                    if certain is not False:
-                        yield node_hit(argument, node, "error" if certain else "warning"), node, scope
+                certain = reach.evaluated(context, argument, path, scope, instances=True)
+                if certain is not False:
+                    yield node_hit(argument, call, reach.severity_of(certain)), call, scope
+
+
+def written_calls(
+    module: Module, functions: tuple[str, ...], arity: int
+) -> Iterator[tuple[Argument, FunctionCall, reach.Path]]:
+    for argument in needles.arguments_with(module.folder, [name.encode() for name in functions], called=True):
+        for node, path in reach.parts(argument.expression):
+            if isinstance(node, FunctionCall) and node.name in functions and len(node.arguments) >= arity:
+                yield argument, node, path
 
 
 def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:
     """What `file` or `templatefile` would read, if the path is plainly known."""
     root = context.config.root.folder.path
-    *_, (path, scope) = context.evaluator.meanings(path, scope)
-    folders = {("path", "module"): scope.folder.path, ("path", "root"): root}
-    pieces = [
-        (folders.get(piece.value) if piece.kind == "reference" else None) or context.evaluator.value(piece, scope)
-        for piece in (path.parts if path.kind == "template" and path.value else (path,))
-    ]
-    if not all(isinstance(piece, str) for piece in pieces):
-        return None
+    path, scope = context.evaluator.last_meaning(path, scope)
+    folders: dict[Names, str] = {("path", "module"): scope.folder.path, ("path", "root"): root}
+    pieces = path.parts if isinstance(path, Template) and path.plain else (path,)
+    name = ""
+    for piece in pieces:
+        if isinstance(piece, Reference) and piece.names in folders:
+            name += folders[piece.names]
+        elif isinstance(text := context.evaluator.value(piece, scope), str):
+            name += text
+        else:
+            return None
     try:
-        return context.world.read(os.path.join(root, "".join(pieces)), _MAX_FILE_BYTES)
+        return context.world.read(os.path.join(root, name), _MAX_FILE_BYTES)
     except OSError:
         return None
 
@@ -53,6 +72,16 @@ def is_deprecated_output(node: Node, scope: Scope) -> bool:
     return False
 
 
-def refer_to(arguments: Iterable[Argument], *prefixes: tuple[str, ...]) -> bool:
-    references = (node.value for each in arguments for node in walk(each.expression) if node.kind == "reference")
-    return any(names[: len(prefix)] == prefix for names in references for prefix in prefixes)
+def refer_to(arguments: Iterable[Argument], *prefixes: Names) -> bool:
+    for argument in arguments:
+        for reference in references(argument.expression):
+            if any(reference.names[: len(prefix)] == prefix for prefix in prefixes):
+                return True
+    return False
+
+
+def target_of(node: Node, scope: Scope) -> tuple[Block | None, Names]:
+    """The block that a plain reference leads to, and the names left over."""
+    if isinstance(node, Reference):
+        return scope.folder.target(node.names)
+    return None, ()

@@ -1,56 +1,70 @@
 """Arguments that decide a resource's instances, or its import, and refer to that same resource."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
-from tfwrap.language.syntax import Node, walk
+from tfwrap.language.syntax import Index, Literal, Reference, references, walk
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
+
+
+class _SelfReference(NamedTuple):
+    hit: Hit
+    names_one_instance: bool  # as a literal key makes it do
 
 
 def own_instance(context: Context) -> Iterator[Hit]:
-    return (hit for hit, keyed in _repetitions(context) if keyed)
+    return (found.hit for found in _in_repetitions(context) if found.names_one_instance)
 
 
 def own_resource(context: Context) -> Iterator[Hit]:
-    return (hit for hit, keyed in _repetitions(context) if not keyed)
+    return (found.hit for found in _in_repetitions(context) if not found.names_one_instance)
 
 
 def import_id(context: Context) -> Iterator[Hit]:
-    return _imports(context, "id")
+    return _in_imports(context, "id")
 
 
 def import_for_each(context: Context) -> Iterator[Hit]:
-    return _imports(context, "for_each")
+    return _in_imports(context, "for_each")
 
 
-def _repetitions(context: Context) -> Iterator[tuple[Hit, bool]]:
-    """Each reference, and whether a literal key makes it the address of one instance."""
+def _in_repetitions(context: Context) -> Iterator[_SelfReference]:
     for module in context.config.readable:
         for block in module.folder.of("resource") + module.folder.of("data"):
-            if (argument := block.repetition) is None:
+            argument = block.repetition
+            if argument is None:
                 continue
-            for node in _references(argument, block, module.folder):
-                indexes = (part.parts for part in walk(argument.expression) if part.kind == "index")
-                keyed = any(source is node and key.kind == "literal" for source, key in indexes)
-                whole = not module.folder.target(node.value)[1]
-                yield Hit(Place(argument.block.file, node.at), block), keyed and whole
+            for reference in _references_to(block, argument, module.folder):
+                _, attributes = module.folder.target(reference.names)
+                names_one_instance = not attributes and _has_literal_key(reference, argument)
+                yield _SelfReference(node_hit(argument, reference), names_one_instance)
 
 
-def _imports(context: Context, name: str) -> Iterator[Hit]:
-    root = context.config.root
-    for block in root.folder.of("import") if root in context.config.readable else ():
-        if name not in block.arguments or "to" not in block.arguments:
-            continue
-        target = root.folder.target(block.names("to"))[0]
-        if target and target.type == "resource":
-            for node in _references(block.arguments[name], target, root.folder):
-                yield Hit(Place(block.file, node.at), block)
+def _has_literal_key(reference: Reference, argument: Argument) -> bool:
+    for node in walk(argument.expression):
+        if isinstance(node, Index) and node.source is reference:
+            return isinstance(node.key, Literal)
+    return False
 
 
-def _references(argument: Argument, target: Block, folder: Folder) -> Iterator[Node]:
-    if len(target.labels) == 2 and target.labels[0].encode() in argument.text:
-        for node in walk(argument.expression):
-            if node.kind == "reference" and folder.target(node.value)[0] is target:
-                yield node
+def _in_imports(context: Context, name: str) -> Iterator[Hit]:
+    folder = context.config.root.folder
+    if folder.problems:
+        return
+    for block in folder.of("import"):
+        target, _ = folder.target(block.names("to"))
+        if name in block.arguments and target and target.type == "resource":
+            for reference in _references_to(target, block.arguments[name], folder):
+                yield node_hit(block.arguments[name], reference)
+
+
+def _references_to(resource: Block, argument: Argument, folder: Folder) -> Iterator[Reference]:
+    if not all(label.encode() in argument.text for label in resource.labels):
+        return
+    for reference in references(argument.expression):
+        target, _ = folder.target(reference.names)
+        if target is resource:
+            yield reference

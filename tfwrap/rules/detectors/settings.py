@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Place
-from tfwrap.language.syntax import Node, walk
+from tfwrap.language.blocks import Argument
+from tfwrap.language.syntax import Attribute, Index, Literal, Reference, walk
 from tfwrap.language.values import Members
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, argument_hit, node_hit
 
 
 def blank_encryption_variable(context: Context) -> Iterator[Hit]:
@@ -24,21 +24,23 @@ def http_authorization_header(context: Context) -> Iterator[Hit]:
     if backend and backend.name == "http" and (headers := backend.arguments.get("headers")):
         value = context.evaluator.value(headers.expression, context.evaluator.root)
         if isinstance(value, Members) and "authorization" in map(str.lower, value):
-            yield Hit(headers.place, backend)
+            yield argument_hit(headers)
 
 
 def key_provider_indexed_reference(context: Context) -> Iterator[Hit]:
     for settings in context.config.root.folder.of("terraform"):
         for block in settings.walk():
-            for argument in block.arguments.values() if block.type == "key_provider" else ():
-                nodes = list(walk(argument.expression))
-                continued = {id(node.parts[0]) for node in nodes if _is_fixed_step(node)}
-                for node in nodes:
-                    last = node.kind == "index" and _is_fixed_step(node) and id(node) not in continued
-                    if last and node.parts[0].kind == "reference" and len(node.parts[0].value) == 2:
-                        yield Hit(Place(block.file, node.at), block)
+            if block.type == "key_provider":
+                for argument in block.arguments.values():
+                    yield from _references_that_end_in_a_key(argument)
 
 
-def _is_fixed_step(node: Node) -> bool:
-    """HCL counts these as part of the reference that they follow."""
-    return node.kind == "attribute" or (node.kind == "index" and node.parts[1].kind == "literal")
+def _references_that_end_in_a_key(argument: Argument) -> Iterator[Hit]:
+    """HCL counts an attribute or a literal key as part of the reference that it follows."""
+    continued = set()
+    for node in walk(argument.expression):
+        match node:
+            case Index(source=Reference(names=(_, _)), key=Literal()) if node not in continued:
+                yield node_hit(argument, node)
+            case Attribute() | Index(key=Literal()):
+                continued.add(node.source)

@@ -3,33 +3,35 @@
 import re
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Argument, Block, Place
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Node, Reference, Splat
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.detectors.search import target_of
+from tfwrap.rules.rule import Hit, node_hit
 
-_SPLAT = re.compile(rb"([\w\x80-\xff-]+)[\s)]*(?:\[\s*\*\s*\]|\.\s*\*)\s*\.")
+_SPLAT = rb"([\w\x80-\xff-]+)[\s)]*(?:\[\s*\*\s*\]|\.\s*\*)\s*\."
+_MAX_REFERENCE_BYTES = 200
 
 
 def on_for_each(context: Context) -> Iterator[Hit]:
+    if not context.config.mentions(b"for_each"):
+        return
     for module in context.config.readable:
-        folder = module.folder
-        if not folder.mentions(b"*") or not context.config.mentions(b"for_each"):
-            continue
-        for argument in needles.arguments_with(folder, [b"*]", b".*", b"* ]"], called=False):
-            if _may_have_one(argument, context.evaluator.scopes[module][0]):
+        for argument in needles.arguments_with(module.folder, [b"*]", b".*", b"* ]"], called=False):
+            if _may_have_one(argument, module.folder):
                 for scope in context.evaluator.scopes[module]:
                     yield from _in_argument(context, argument, scope)
 
 
-def _may_have_one(argument: Argument, scope: Scope) -> bool:
+def _may_have_one(argument: Argument, folder: Folder) -> bool:
     """Most splats are on a resource with count, which the text alone shows."""
-    for match in _SPLAT.finditer(argument.text):
-        before = argument.text[max(match.start() - 200, 0) : match.end(1)]
-        names = re.split(r"[^\w.-]", before.decode(errors="replace"))[-1].split(".")
-        block = scope.folder.target(tuple(names))[0]
+    for match in re.finditer(_SPLAT, argument.text):
+        before = argument.text[max(match.start() - _MAX_REFERENCE_BYTES, 0) : match.end(1)]
+        *_, reference = re.split(r"[^\w.-]", before.decode(errors="replace"))
+        block, _ = folder.target(tuple(reference.split(".")))
         if block is None or block.type in ("variable", "module") or "for_each" in block.arguments:
             return True
     return False
@@ -37,33 +39,32 @@ def _may_have_one(argument: Argument, scope: Scope) -> bool:
 
 def _in_argument(context: Context, argument: Argument, scope: Scope) -> Iterator[Hit]:
     for node, path in reach.parts(argument.expression):
-        if node.kind != "splat" or not node.value or (found := _whole_map(context, node.parts[0], scope)) is None:
+        if not isinstance(node, Splat) or not node.names:
+            continue
+        found = _whole_map(context, node.source, scope)
+        if found is None:
             continue
         block, where = found
+        taken_as_key, *further = node.names
         keys = context.evaluator.keys(block, where)
-        if keys is not None and node.value[0] in keys:
+        if keys is not None and taken_as_key in keys:
             continue
         certain = reach.evaluated(context, argument, path, scope, instances=True)
         if certain is False:
             continue
-        # `x[*].a.b` may be meant as the instance with key "a".
-        certain = certain and (keys is not None or len(node.value) == 1)
-        source = ".".join(node.parts[0].value) if node.parts[0].kind == "reference" else "..."
-        yield Hit(
-            Place(argument.block.file, node.at),
-            argument.block,
-            "error" if certain else "warning",
-            detail=f"{source} is a map, so this looks for an instance with the key {node.value[0]!r}",
+        if keys is None and further:
+            certain = None  # `x[*].a.b` may be meant as the instance with key "a"
+        source = ".".join(node.source.names) if isinstance(node.source, Reference) else "..."
+        yield node_hit(argument, node, reach.severity_of(certain))._replace(
+            detail=f"{source} is a map, so this looks for an instance with the key {taken_as_key!r}",
             related=((block.arguments["for_each"].place, "for_each makes it a map"),),
-            workaround=f"Write `values({source})[*].{'.'.join(node.value)}`.",
-            argument=argument,
-            node=node,
+            workaround=f"Write `values({source})[*].{'.'.join(node.names)}`.",
         )
 
 
 def _whole_map(context: Context, node: Node, scope: Scope) -> tuple[Block, Scope] | None:
     for meaning, where in context.evaluator.meanings(node, scope):
-        block, rest = where.folder.target(meaning.value) if meaning.kind == "reference" else (None, ())
+        block, rest = target_of(meaning, where)
         if block and block.constrains_type:
             return None
         if block and not rest and block.repetition and block.repetition.name == "for_each":

@@ -1,110 +1,124 @@
 """How a variable's default, and the optional() defaults in its type, meet a null."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tfwrap.language.blocks import Block
+from tfwrap.language.blocks import Argument, Block
+from tfwrap.language.declared_types import COLLECTIONS, DeclaredAttribute, attributes, element_type, type_name
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node
-from tfwrap.language.values import UNKNOWN, Items, Members
-from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit
+from tfwrap.language.syntax import Literal, Node
+from tfwrap.language.values import UNKNOWN, Items, Members, Value, elements
+from tfwrap.rules.context import Context, Instances
+from tfwrap.rules.detectors.search import target_of
+from tfwrap.rules.rule import Hit, argument_hit
 
-_COLLECTIONS = ("list", "set", "map")
+
+class _Given(NamedTuple):
+    value: Value  # before conversion to the variable's type
+    typed: bool  # it has been through an object type already
 
 
 def null_for_validated_default(context: Context) -> Iterator[Hit]:
     for variable, scope in _variables(context, b"nullable"):
-        given = scope.call.block.arguments.get(variable.name) if scope.call else None
-        if given and scope.parent and variable.literal("nullable") is False:
-            validated = "default" in variable.arguments and variable.children("validation")
-            if validated and context.evaluator.value(given.expression, scope.parent) is None:
-                yield Hit(given.place, given.block, related=((validated[0].place, "this is given the null"),))
+        given = _callers_argument(variable, scope)
+        validations = variable.children("validation")
+        if given is None or scope.parent is None or not validations or "default" not in variable.arguments:
+            continue
+        if variable.literal("nullable") is False and context.evaluator.value(given.expression, scope.parent) is None:
+            yield argument_hit(given)._replace(related=((validations[0].place, "this is given the null"),))
 
 
 def any_null_object(context: Context) -> Iterator[Hit]:
-    return _invented(context, typed_only=False)
+    """A null that has no object type yet."""
+    return _invented(context, typed=False)
 
 
 def typed_null_object(context: Context) -> Iterator[Hit]:
-    """Before 1.3.4 only a null that already has an object type is filled in."""
-    return _invented(context, typed_only=True)
+    return _invented(context, typed=True)
 
 
 def unconverted_collection_default(context: Context) -> Iterator[Hit]:
     """Only a value that is already a list, set or map needs its items to keep one type."""
     for variable, scope in _variables(context, b"optional"):
-        if (type_ := variable.arguments.get("type")) and b"optional" in type_.text:
-            value, typed = _given(context, variable, scope)
-            if typed and (name := next(_partly_defaulted(value, type_.expression), None)):
-                yield Hit(type_.place, variable, detail=f"some items set `{name}`, and others take its default")
+        type_ = variable.arguments.get("type")
+        if type_ is None or b"optional" not in type_.text:
+            continue
+        value, typed = _given(context, variable, scope)
+        if typed and (name := next(_partly_defaulted(value, type_.expression), None)):
+            yield argument_hit(type_, detail=f"some items set `{name}`, and others take its default")
 
 
-def _invented(context: Context, *, typed_only: bool) -> Iterator[Hit]:
+def _invented(context: Context, *, typed: bool) -> Iterator[Hit]:
     for variable, scope in _variables(context, b"optional"):
         type_ = variable.arguments.get("type")
         if type_ is None or type_.text.count(b"optional") < 2:
             continue
-        value, typed = _given(context, variable, scope)
-        if (typed or not typed_only) and (name := next(_null_objects(value, type_.expression), None)):
+        given = _given(context, variable, scope)
+        if given.typed == typed and (name := next(_null_objects(given.value, type_.expression), None)):
             yield Hit(variable.place, variable, detail=f"`{name}` is null here, and its type has defaults")
 
 
 def _variables(context: Context, needle: bytes) -> Iterator[tuple[Block, Scope]]:
     for module in context.config.readable:
-        for scope in context.evaluator.scopes[module] if module.folder.mentions(needle) else ():
-            if context.module_instances(scope) != "none":
-                yield from ((variable, scope) for variable in module.folder.of("variable"))
+        if not module.folder.mentions(needle):
+            continue
+        for scope in context.evaluator.scopes[module]:
+            if context.module_instances(scope) is not Instances.NONE:
+                for variable in module.folder.of("variable"):
+                    yield variable, scope
 
 
-def _given(context: Context, variable: Block, scope: Scope) -> tuple[object, bool]:
-    """A variable's value before conversion, and whether it has been through an object type already."""
+def _callers_argument(variable: Block, scope: Scope) -> Argument | None:
+    return scope.call.block.inputs.get(variable.name) if scope.call else None
+
+
+def _given(context: Context, variable: Block, scope: Scope) -> _Given:
     evaluator = context.evaluator
-    if scope.call and scope.parent and (given := scope.call.block.arguments.get(variable.name)):
-        node = given.expression
-        source = scope.parent.folder.target(node.value)[0] if node.kind == "reference" else None
-        declared = source.arguments.get("type") if source and source.type == "variable" else None
-        return evaluator.value(node, scope.parent), declared is not None and b"optional" in declared.text
+    given = _callers_argument(variable, scope)
+    if given and scope.parent:
+        source, _ = target_of(given.expression, scope.parent)
+        source_type = source.arguments.get("type") if source and source.type == "variable" else None
+        typed = source_type is not None and b"optional" in source_type.text
+        return _Given(evaluator.value(given.expression, scope.parent), typed)
     if scope.call is None:
         if evaluator.inputs is None or evaluator.runs_remotely:
-            return UNKNOWN, False
+            return _Given(UNKNOWN, typed=False)
         for value in evaluator.inputs.given(variable.name, structured=True):
-            return value, False
-    default = variable.arguments.get("default")
-    return evaluator.value(default.expression, scope) if default else UNKNOWN, True
+            return _Given(value, typed=False)
+    default = variable.expression("default")
+    return _Given(evaluator.value(default, scope) if default else UNKNOWN, typed=True)
 
 
-def _null_objects(value: object, type_: Node) -> Iterator[str]:
+def _null_objects(value: Value, type_: Node) -> Iterator[str]:
     """The optional attributes that should stay null although their own attributes have defaults."""
-    if type_.value in _COLLECTIONS and type_.parts and isinstance(value, Items | Members):
-        for item in value.values() if isinstance(value, Members) else value:
-            yield from _null_objects(item, type_.parts[0])
+    element = element_type(type_)
+    if element and isinstance(value, Items | Members):
+        for item in elements(value):
+            yield from _null_objects(item, element)
     elif isinstance(value, Members):
-        for name, inner, has_default in _attributes(type_):
-            if value.get(name) is not None:
-                yield from _null_objects(value[name], inner)
-            elif not has_default and any(default for _, _, default in _attributes(inner)):
-                yield name
+        for attribute in attributes(type_):
+            member = value.get(attribute.name)
+            if member is not None:
+                yield from _null_objects(member, attribute.type)
+            elif not _has_default(attribute) and any(map(_has_default, attributes(attribute.type))):
+                yield attribute.name
 
 
-def _partly_defaulted(value: object, type_: Node) -> Iterator[str]:
-    if type_.value in _COLLECTIONS and type_.parts and isinstance(value, Items | Members):
-        items = list(value.values() if isinstance(value, Members) else value)
-        for name, inner, has_default in _attributes(type_.parts[0]):
-            unset = {item.get(name) is None for item in items if isinstance(item, Members)}
-            if has_default and inner.value in _COLLECTIONS and len(unset) > 1:
-                yield name
-        for item in items:
-            yield from _partly_defaulted(item, type_.parts[0])
+def _partly_defaulted(value: Value, type_: Node) -> Iterator[str]:
+    element = element_type(type_)
+    if element and isinstance(value, Items | Members):
+        objects = [item for item in elements(value) if isinstance(item, Members)]
+        for attribute in attributes(element):
+            is_unset = {each.get(attribute.name) is None for each in objects}
+            if _has_default(attribute) and type_name(attribute.type) in COLLECTIONS and is_unset == {True, False}:
+                yield attribute.name
+        for item in elements(value):
+            yield from _partly_defaulted(item, element)
     elif isinstance(value, Members):
-        for name, inner, _ in _attributes(type_):
-            yield from _partly_defaulted(value.get(name), inner)
+        for attribute in attributes(type_):
+            yield from _partly_defaulted(value.get(attribute.name), attribute.type)
 
 
-def _attributes(type_: Node) -> Iterator[tuple[str, Node, bool]]:
-    """An object type's attributes: name, type, and whether it has a default."""
-    members = type_.parts[0].parts if type_.value == "object" and type_.parts else ()
-    for key, wanted in zip(members[::2], members[1::2], strict=False):
-        if wanted.value == "optional" and wanted.parts:
-            yield key.value, wanted.parts[0], any(d.kind != "literal" or d.value is not None for d in wanted.parts[1:])
-        else:
-            yield key.value, wanted, False
+def _has_default(attribute: DeclaredAttribute) -> bool:
+    default = attribute.default
+    return default is not None and not (isinstance(default, Literal) and default.value is None)

@@ -1,0 +1,171 @@
+"""Where each block and argument of a native file stands.
+
+Only brackets, quotes, heredocs and comments are followed, and no expression is parsed. So an expression that the
+grammar refuses does not hide the rest of its file, and the many that no rule looks at cost almost nothing.
+"""
+
+import re
+from functools import cache
+
+from tfwrap.language.syntax import MAX_DEPTH, Broken, Outline, RawArguments, RawBlock, TooDeep
+
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_NAME = rb"[A-Za-z_\x80-\xff][\w\x80-\xff-]*+"
+_GAP = rb"(?:[ \t]++|/\*.*?\*/)*+"  # within one line
+_SPACE = rb"(?:\s++|(?:#|//)[^\n]*+|/\*.*?\*/)*+"
+_SIMPLE_STRING = rb'"[^"\\$%\n]*+"'
+_NOT_AN_OPENING = rb"\$\$\{|%%\{|[$%](?!\{)"
+
+_ITEM = re.compile(_SPACE + rb"(?:(" + _NAME + rb")" + _GAP + rb"(=" + _GAP + rb")?)?", re.S)
+_LABEL = re.compile(rb'(?:"((?:[^"\\\n]++|\\.)*+)"|(' + _NAME + rb"))" + _GAP, re.S)
+# Each of these passes over what needs no attention in one kind of text.
+_IN_ARGUMENT = re.compile(rb'(?:[^"#/<(){}\[\]\n,=!>]++|' + _SIMPLE_STRING + rb"|[=!<>]=|[!>]|/(?![/*])|<(?!<))*+")
+_IN_BRACKETS = rb'(?:[^"#/<(){}\[\]]++|' + _SIMPLE_STRING + rb"|(?:#|//)[^\n]*+|/\*.*?\*/|/(?!\*)|<(?!<))*+"
+_IN_QUOTES = rb'(?:[^"\\$%\n]++|\\.|' + _NOT_AN_OPENING + rb")*+"
+_IN_HEREDOC = rb"(?:[^$%\n]++|" + _NOT_AN_OPENING + rb")*+"
+_HEREDOC = rb"<<-?(" + _NAME + rb")(?=\r?\n)"
+
+_CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b'"': b'"'}
+_BRACKETS = (b")", b"]", b"}")
+_AFTER_A_VALUE = (b"\n", b"#", b"}", b"")
+_UNFINISHED = b"+*/%?:&|<>=!."  # no expression ends in one of these, but for a splat
+
+
+def outline(source: bytes) -> Outline:
+    try:
+        _, blocks = read_body(source)
+    except Broken as error:
+        return Outline([], error.at)
+    return Outline(blocks, None)
+
+
+def read_body(source: bytes) -> tuple[RawArguments, list[RawBlock]]:
+    """What stands at the top level of a file. Raises Broken or TooDeep."""
+    start = len(_BYTE_ORDER_MARK) if source.startswith(_BYTE_ORDER_MARK) else 0
+    arguments, blocks, end = _body(source, start, 0)
+    if end < len(source):
+        raise Broken(end)
+    return arguments, blocks
+
+
+def _body(source: bytes, at: int, depth: int) -> tuple[RawArguments, list[RawBlock], int]:
+    """The arguments and blocks from here on, and where they stop."""
+    if depth > MAX_DEPTH:
+        raise TooDeep
+    arguments: RawArguments = {}
+    blocks: list[RawBlock] = []
+    while item := _ITEM.match(source, at):
+        name, equals = item.groups()
+        at = item.end()
+        if name is None:
+            break
+        if equals:
+            end = _argument_end(source, at)
+            arguments[name.decode(errors="replace")] = item.start(1), at, end
+        else:
+            labels, opening = _labels(source, at)
+            inner_arguments, inner_blocks, closing = _body(source, opening + 1, depth + 1)
+            if not source.startswith(b"}", closing):
+                raise Broken(closing if closing < len(source) else opening)
+            end = closing + 1
+            blocks.append((name.decode(errors="replace"), labels, item.start(1), end, inner_arguments, inner_blocks))
+        at = end
+    return arguments, blocks, at
+
+
+def _labels(source: bytes, at: int) -> tuple[tuple[str, ...], int]:
+    """A block's labels, and where its opening brace is."""
+    labels = []
+    while not source.startswith(b"{", at):
+        label = _LABEL.match(source, at)
+        if label is None:
+            raise Broken(at)
+        quoted, bare = label.groups()
+        labels.append((bare or quoted).decode(errors="replace"))
+        at = label.end()
+    return tuple(labels), at
+
+
+def _argument_end(source: bytes, start: int) -> int:
+    """A value ends with its line, unless a bracket or a heredoc is open."""
+    at = end = start
+    while True:
+        passed = _passed(_IN_ARGUMENT, source, at)
+        if length := len(source[at:passed].rstrip()):
+            end = at + length
+        if source[passed : passed + 1] in _AFTER_A_VALUE or source.startswith(b"//", passed):
+            break
+        if source.startswith(b"/*", passed):
+            at = _comment_end(source, passed)
+        else:
+            at = end = nested_end(source, passed)
+    if end == start or (source[end - 1] in _UNFINISHED and not source.endswith(b".*", start, end)):
+        raise Broken(end)
+    return end
+
+
+def _comment_end(source: bytes, start: int) -> int:
+    closing = source.find(b"*/", start + 2)
+    if closing < 0:
+        raise Broken(start)
+    return closing + 2
+
+
+def nested_end(source: bytes, start: int) -> int:
+    """The end of the bracket, quoted string or heredoc that starts here."""
+    closer, at = _opened(source, start)
+    awaited = [closer]  # innermost last; a heredoc's is its name
+    while awaited:
+        closer = awaited[-1]
+        if closer in _BRACKETS:
+            at = _passed(_compiled(_IN_BRACKETS), source, at)
+        elif closer == b'"':
+            at = _passed(_compiled(_IN_QUOTES), source, at)
+        else:
+            at = _passed(_compiled(_IN_HEREDOC), source, at)
+        character = source[at : at + 1]
+        if not character:
+            raise Broken(start)
+        if character == closer:
+            awaited.pop()
+            at += 1
+        elif closer in _BRACKETS:
+            closer, at = _opened(source, at)
+            awaited.append(closer)
+        elif character in b"$%":
+            awaited.append(b"}")
+            at += len(b"${")
+        elif closer == b'"':
+            raise Broken(at)  # a quoted string cannot go on to another line
+        else:
+            at += 1
+            line = source[at : _line_end(source, at)]
+            if line.strip() == closer:
+                awaited.pop()
+                at += len(line.rstrip())
+    return at
+
+
+def _opened(source: bytes, at: int) -> tuple[bytes, int]:
+    """What will close the thing that opens here, and where its content starts."""
+    if closer := _CLOSERS.get(source[at : at + 1]):
+        return closer, at + 1
+    if heredoc := _compiled(_HEREDOC).match(source, at):
+        return heredoc.group(1), heredoc.end()
+    raise Broken(at)
+
+
+def _line_end(source: bytes, at: int) -> int:
+    end = source.find(b"\n", at)
+    return len(source) if end < 0 else end
+
+
+def _passed(pattern: re.Pattern[bytes], source: bytes, at: int) -> int:
+    match = pattern.match(source, at)
+    return match.end() if match else at
+
+
+@cache
+def _compiled(pattern: bytes) -> re.Pattern[bytes]:
+    """Compiling takes longer than reading a small file, which may need none of these."""
+    return re.compile(pattern, re.S)
