@@ -139,7 +139,7 @@ def test_keys_that_a_caller_passes_to_each_instance_are_known(local):
         "taint -lock=false terraform_data.web",
         "state show module.svc[*].terraform_data.it",
         "state mv terraform_data.bucket bucket2",
-        "state mv module.svc svc2",
+        "state mv module.svc[a] svc2",
         "state mv terraform_data.web[0] web2[x]",
         "state rm terraform_data.nev",
         "state list module.svc.terraform_data.*",
@@ -147,14 +147,16 @@ def test_keys_that_a_caller_passes_to_each_instance_are_known(local):
         "import terraform_data.mor id",
         "plan -replace=module.svc[*]",
         "plan -replace=terraform_data.wbe",
-        "plan -target=svc[*]",
-        "plan -target=web*.*x[",
-        "plan -target=module.svc[c]",
+        "plan -destroy -target=svc[*]",
+        "plan -destroy -target=web*.*x[",
+        "plan -destroy -target=module.svc[c]",
     ],
 )
 def test_every_suggestion_works_when_pasted(local, line):
     local.apply(INNER | {"main.tf": BUCKET + SVC + WEB.format("count = 2") + 'resource "terraform_data" "net" {}\n'})
-    local.box.write({"new.tf": 'resource "terraform_data" "new" {}\nresource "terraform_data" "more" {\n  count = 1\n}'})
+    local.box.write(
+        {"new.tf": 'resource "terraform_data" "new" {}\nresource "terraform_data" "more" {\n  count = 1\n}'}
+    )
     state = (local.box.project / "terraform.tfstate").read_text()
     words = line.split()
     offered = suggestions(local.stopped(*words))

@@ -58,17 +58,19 @@ def test_terraform_does_what_opentofu_does_or_refuses(box, release, default):
 def compare(ours, theirs, event, excludes):
     if ours.returncode and "tfwrap: error" not in ours.stderr:
         return "both fail" if theirs.returncode else f"wrong: Terraform failed\n{errors(ours)}"
-    if theirs.returncode:
-        return "both fail" if ours.returncode else f"wrong: OpenTofu failed\n{errors(theirs)}"
+    if theirs.returncode and ours.returncode:
+        return "both fail"
     expected = projects.changes(theirs.stdout, event)
     if ours.returncode:
         has_work = any(not address.startswith("output.") for address, _ in expected)
         return "nothing left" if "leaves nothing" in ours.stderr and not has_work else "refused"
     found = projects.changes(ours.stdout, event)
-    if found != expected:
-        return f"wrong: only ours {found - expected}, only theirs {expected - found}"
     if any(set(projects.containers(address)) & set(excludes) for address, _ in found):
         return "wrong: an excluded object changes"
+    if theirs.returncode:  # it can fail on a reference to what it left out
+        return "only OpenTofu fails"
+    if found != expected:
+        return f"wrong: only ours {found - expected}, only theirs {expected - found}"
     return "same"
 
 

@@ -22,7 +22,9 @@ COMMANDS = [
     ["state", "rm", "{}"],
     ["taint", "{}"],
 ]
-VALID = r'(?:module\.\w+{key}\.)*(?:module\.\w+|(?:data\.)?(?!module\.)[a-z]\w*\.[a-z]\w*){key}'.format(key=r'(?:\[(?:\d+|"[^"]*")\])?')
+VALID = r"(?:module\.\w+{key}\.)*(?:module\.\w+|(?:data\.)?(?!module\.)[a-z]\w*\.[a-z]\w*){key}".format(
+    key=r'(?:\[(?:\d+|"[^"]*")\])?'
+)
 TYPES = r"terraform_data\.|data\.terraform_remote_state\."
 
 
@@ -115,7 +117,9 @@ def some_pattern(rng, instance):
         text, expression = f"{text}module.{written}.", rf"{expression}module\.{meant}\."
     type_, name, key = last
     options = [(f"{name[0]}*", rf"{name[0]}\w*{any_key}"), (f"{name}.*", name + any_key)]
-    options += [(f"*[{key.strip('[]' + chr(34))[0]}*]", rf'\w+\["?{key.strip("[]" + chr(34))[0]}[^\]]*\]')] if key else []
+    options += (
+        [(f"*[{key.strip('[]' + chr(34))[0]}*]", rf'\w+\["?{key.strip("[]" + chr(34))[0]}[^\]]*\]')] if key else []
+    )
     written, meant = rng.choice(options)
     return f"{text}{type_}.{written}", rf"{expression}{re.escape(type_)}\.{meant}"
 
@@ -135,7 +139,9 @@ def test_only_the_one_reading_changes_and_only_once(box, backend, is_remote, def
         stored = Stored(box.project, backend if is_remote else None, str(seed))
         start = stored.read()
         in_state = sorted(stored.objects())
-        known = sorted({each for instance in in_state + projects.instances(body) for each in projects.containers(instance)})
+        known = sorted(
+            {each for instance in in_state + projects.instances(body) for each in projects.containers(instance)}
+        )
         traps = [address for address in known if re.search(r"both\[|twin$", address)]
         for case in range(CASES):
             command = rng.choice(COMMANDS)

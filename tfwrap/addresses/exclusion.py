@@ -137,6 +137,8 @@ class _Cover:
             instance = with_key(whole, key)
             if self._left_out.has_object(instance):
                 continue
+            if key is None and entry.kind != "module" and key not in entry.stored and not self._needs_every_key:
+                continue  # it has no object to destroy, and its address would select the other keys too
             if entry.kind != "module" or (key is not None and not self._left_out.has_part_of(instance)):
                 targets.append(instance)
             else:

@@ -18,12 +18,21 @@ _WORTH_COMPACTING = 100  # addresses. Below this, the binary is given just what 
 def judge_pattern(text: str, role: Role, inventory: Inventory, refusals: Refusals) -> Verdict | None:
     """None if the text is not a pattern after all."""
     patterns = parse_pattern(text)
-    if not patterns:
-        return None
     try:
+        if not patterns:
+            return _nearly_a_pattern(text, role, inventory)
         return _judge(text, patterns, role, inventory, refusals)
     except TooMany as error:
         return stop(f"cannot expand {text}: {error}", invalid=True)
+
+
+def _nearly_a_pattern(text: str, role: Role, inventory: Inventory) -> Verdict | None:
+    if not role.several or readings(text, inventory.everything):
+        return None
+    variants = tuple(_working_variants(text, role, searched_by(role, inventory)))
+    if not variants:
+        return None
+    return stop(f"{text} is not a valid address or pattern", invalid=True)._replace(suggestions=variants)
 
 
 def _judge(text: str, patterns: list[Pattern], role: Role, inventory: Inventory, refusals: Refusals) -> Verdict | None:

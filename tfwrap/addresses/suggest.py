@@ -126,9 +126,19 @@ def _ranked(wanted: str, choices: list[tuple[str, Choice]], least: float) -> lis
     for text, choice in choices:
         matcher.set_seq1(text[:300])
         score = matcher.ratio()
+        if _is_one_slip(wanted, text):  # which in a short name makes the ratio low
+            score = max(score, _CLOSE_ENOUGH)
         if score >= least:
             ranked.append(_Scored(score, choice))
     return sorted(ranked, key=lambda scored: -scored.score)
+
+
+def _is_one_slip(first: str, second: str) -> bool:
+    """One letter is wrong, or two have changed places."""
+    if len(first) != len(second) or len(first) < 3:
+        return False
+    differences = [pair for pair in zip(first, second, strict=True) if len(set(pair)) > 1]
+    return len(differences) == 1 or (len(differences) == 2 and sorted(first) == sorted(second))
 
 
 def _letter_pairs(text: str) -> set[tuple[str, str]]:
