@@ -225,10 +225,10 @@ def run(release, folder, *args):
 
 def prepare(release, folder, before, after, backend_block):
     shutil.rmtree(folder, ignore_errors=True)
-    projects.write(before, folder)
+    write(before, folder)
     (folder / "backend.tf").write_text(backend_block)
     for args in (["init"], ["apply", "-auto-approve"]):
         result = run(release, folder, *args)
         assert result.returncode == 0, result.stderr
-    projects.write(after, folder)
+    write(after, folder)
     assert run(release, folder, "init").returncode == 0

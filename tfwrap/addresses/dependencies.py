@@ -145,13 +145,10 @@ class Dependencies:
         if caller:
             self._connect(start, Vertex(caller, "start"))
             self._connect(Vertex(caller, "end"), end)
-        for name, argument in block.arguments.items():
-            if name in ("count", "for_each", "depends_on"):
-                self._add_references(start, caller, [argument])
-            elif name not in ("source", "version", "providers"):
-                self._add_references(Vertex(path, "variable", name), caller, [argument])
-        if block.enabled:
-            self._add_references(start, caller, [block.enabled])
+        for name, argument in block.inputs.items():
+            self._add_references(Vertex(path, "variable", name), caller, [argument])
+        settings = [block.repetition, block.arguments.get("depends_on"), block.enabled]
+        self._add_references(start, caller, filter(None, settings))
 
     def _call_block(self, path: Address) -> Block:
         return self._modules[path[:-1]].calls[path[-1].name].block

@@ -82,7 +82,7 @@ class Entry:
     def _child_scope(self, key: Key) -> Scope | None:
         if self.level.scope is None:
             return None
-        return self.level.scope.child(self.name)
+        return self.level.evaluator.instance(self.level.scope, self.name, key)
 
     def may_hold_object(self, key: Key) -> bool:
         """Whether a resource instance may be at or beneath this key. None stands for every key."""

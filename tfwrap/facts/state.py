@@ -114,11 +114,11 @@ class State:
     def _document(self) -> dict[str, Any]:
         if not self._data or self._data.isspace():
             return {}
-        import json
+        from tfwrap.language.json_depth import load_json
 
         try:
-            document = json.loads(self._data)
-        except (ValueError, RecursionError):
+            document = load_json(self._data)
+        except ValueError:
             raise StateUnavailable(Obstacle.MALFORMED) from None
         if not isinstance(document, dict):
             raise StateUnavailable(Obstacle.MALFORMED)
