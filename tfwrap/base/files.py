@@ -1,9 +1,14 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Paths, and writing a file so that a crash or a full disk leaves the old one whole."""
 
 import os
 from contextlib import suppress
 
 from tfwrap.base.errors import TfwrapError
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Or is that folder itself. Both are absolute and normal."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def replace_file(path: str, data: bytes, *, mode: int | None = None, durable: bool = True) -> None:

@@ -24,6 +24,10 @@ def series(items: list[str], joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {plural or noun + 's'}"
+
+
 def wants_colour(world: World, descriptor: int) -> bool:
     return os.isatty(descriptor) and not world.env("NO_COLOR") and world.env("TERM") != "dumb"
 

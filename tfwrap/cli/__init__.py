@@ -14,6 +14,7 @@ from tfwrap.base.errors import TfwrapError, UsageError
 COMMANDS = {
     "setup": "Write the terraform and tofu shims.",
     "check": "Report what a release would do to a configuration.",
+    "fix": "Rewrite your files so that they run on a release.",
     "which": "Show the release that would run here, and why.",
     "upgrade": "Rehearse newer releases, and move to the newest that agrees.",
     "pin": "Set this project's release.",

@@ -14,12 +14,15 @@ from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.version_spec import VersionSpec, parse_spec
 from tfwrap.report.progress import progress_bar
-from tfwrap.workflows.roots import tool_for
+from tfwrap.workflows.roots import find_roots, has_configuration, tool_for
 from tfwrap.workflows.session import Root, Session
 
 ToolOption = Annotated[
     Literal["terraform", "opentofu", "tofu"] | None,
     typer.Option("--tool", help="Default: terraform, unless the project has files or a pin for OpenTofu alone."),
+]
+VersionOption = Annotated[
+    str | None, typer.Option("--version", metavar="V", help="Default: the release that the shim would take.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Change nothing.")]
@@ -44,6 +47,26 @@ def root_here(session: Session, tool: str | None, invocation: Invocation | None 
     for complaint in session.complaints(root):
         remark(f"warning: {complaint}")
     return root
+
+
+def configured_roots(
+    session: Session, directories: list[str] | None, tool: str | None, *, recursive: bool
+) -> list[Root]:
+    roots = find_roots(session, directories or ["."], named_tool(tool), recursive=recursive)
+    for root in roots:
+        if not has_configuration(session, root):
+            advice = "" if recursive else "; --recursive looks in its subdirectories"
+            raise UsageError(f"there is no configuration in {session.world.shown(root.directory)}{advice}")
+    return roots
+
+
+def terminal_width() -> int | None:
+    """None if the output goes to a pipe or a file, where a row must stay on one line for grep and cut."""
+    if not sys.stdout.isatty():
+        return None
+    import shutil
+
+    return shutil.get_terminal_size().columns
 
 
 def spec_from(text: str) -> VersionSpec:

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tfwrap.base.tools import TOOLS
-from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, remark, root_here
+from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, remark, root_here, terminal_width
 from tfwrap.report import table
 from tfwrap.rules.rule import RuleKind
 from tfwrap.workflows.evidence import NEWER_CATALOGUE
@@ -29,7 +29,7 @@ def command(
     if not releases:
         remark("the server offers no releases" if remote else "there are no releases on this machine")
         return
-    sys.stdout.write(table.plain([_row(release, remote) for release in releases]))
+    sys.stdout.write(table.plain([_row(release, remote) for release in releases], terminal_width()))
     if remote:
         remark("evidence: rules. No project was read or run; `tfwrap upgrade --dry-run` rehearses this one.")
     if remote and not all(release.evidence.coverage.known or release.version.pre for release in releases):

@@ -4,7 +4,16 @@ from typing import Annotated
 import typer
 
 from tfwrap.base.errors import UsageError
-from tfwrap.cli.common import JsonOption, ToolOption, named_tool, new_session, print_json, root_here, spec_from
+from tfwrap.cli.common import (
+    JsonOption,
+    ToolOption,
+    named_tool,
+    new_session,
+    print_json,
+    root_here,
+    spec_from,
+    terminal_width,
+)
 from tfwrap.report import table
 from tfwrap.report.rules import describe_rule, ranges, rule_fields
 
@@ -46,4 +55,8 @@ def command(
     elif name:
         sys.stdout.write(describe_rule(chosen[0]))
     else:
-        sys.stdout.write(table.plain([(rule.id, rule.severity, f"{rule.title} [{ranges(rule)}]") for rule in chosen]))
+        sys.stdout.write(
+            table.plain(
+                [(rule.id, rule.severity, f"{rule.title} [{ranges(rule)}]") for rule in chosen], terminal_width()
+            )
+        )

@@ -33,6 +33,7 @@ def command(
     ] = None,
     only: Annotated[bool, typer.Option("--only", help="Give one root a pin of its own, and move no other.")] = False,
     force: Annotated[bool, typer.Option("--force", help="With --to or --switch-to: move whatever is found.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Try the fixes too, and keep them if the plans agree.")] = False,
     no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Run no binary; use the rules alone.")] = False,
     require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
     fail_if_held: Annotated[
@@ -59,12 +60,18 @@ def command(
         dry_run=dry_run,
         plan_flags=tuple(context.obj or ()),
     )
+    if fix and no_rehearse:
+        raise UsageError("--fix keeps its fixes only if the plans agree; to fix with no rehearsal, run `tfwrap fix`")
     _refuse_misuse(request, several_roots=recursive or len(directories or ()) > 1)
     with Workshop() as workshop, RehearsalProgress() as progress:
         session = Session(World(dict(os.environ), os.getcwd()), workshop.interruptible(progress.download))
         roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
         if request.switch_to:
             roots = _roots_to_switch(roots, request.switch_to)
+        if fix:
+            from tfwrap.workflows.fixing.run import fixes_for_upgrade
+
+            request = request._replace(fixes=fixes_for_upgrade(session))
         results = upgrade(session, workshop, roots, request, progress.trial)
     for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
         common.remark(f"warning: {complaint}")

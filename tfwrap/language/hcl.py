@@ -12,7 +12,7 @@ from tfwrap.language.hcl_outline import outline
 from tfwrap.language.literals import unescape
 from tfwrap.language.syntax import Node, Opaque
 
-__all__ = ["expression", "is_refused", "outline", "unescape"]
+__all__ = ["error_count", "expression", "is_refused", "outline", "unescape"]
 
 _PREFIX = b"x="  # the grammar reads only whole files
 # Valid forms that the grammar refuses. Each is replaced by text of the same length that it reads the same way.
@@ -49,6 +49,20 @@ def is_refused(text: bytes) -> bool:
     """Whether the grammar refuses an expression. It refuses a few valid forms too, so this is no proof of an error."""
     root = _parse(_PREFIX + text + b"\n")
     return root is not None and root.has_error
+
+
+def error_count(source: bytes) -> int:
+    """How many places in a whole file the grammar refuses."""
+    root = _parse(source)
+    count = 0
+    pending = [root] if root else []
+    while pending:
+        node = pending.pop()
+        faulty = [child for child in node.children if child.has_error]
+        if node.is_error or (node.has_error and not faulty):
+            count += 1
+        pending += faulty
+    return count
 
 
 def _parse(source: bytes) -> tree_sitter.Node | None:

@@ -1,7 +1,7 @@
 """The module tree. A module that is called from many places is one node, so its size follows the source's."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -108,6 +108,13 @@ class Loader:
     def __init__(self, world: World) -> None:
         self.world = world
         self._folders: dict[tuple[str, str], Folder] = {}
+
+    def reuse(self, other: "Loader", *, unless_holding: Collection[str]) -> None:
+        """Takes over the folders that another loader has read, except those with a file of one of these real paths."""
+        changed = {os.path.dirname(path) for path in unless_holding}
+        for key, folder in other._folders.items():
+            if folder.path not in changed and not any(os.path.islink(file.path) for file in folder.files):
+                self._folders[key] = folder
 
     def folder(self, tool: Tool, path: str) -> Folder:
         if (tool.name, path) not in self._folders:

@@ -1,41 +1,57 @@
 """Findings as GitHub Actions annotations."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tfwrap.base.text import printable, series
-from tfwrap.workflows.findings import Reported, RootReport
+from tfwrap.base.text import printable
+from tfwrap.report.text import free_releases
+from tfwrap.workflows.check import RootReport
+from tfwrap.workflows.findings import Reported
+from tfwrap.workflows.waived import NOT_INSTALLED
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def render(roots: Sequence[RootReport]) -> str:
-    lines = [_command("error", {"title": "tfwrap"}, f"{root.directory}: {root.error}") for root in roots if root.error]
-    for finding in (finding for root in roots for finding in root.findings):
+    lines = [line for root in roots for line in _annotations(root)]
+    return "".join(dict.fromkeys(lines))  # roots that share a module find the same thing in it
+
+
+def _annotations(root: RootReport) -> Iterator[str]:
+    if root.error:
+        yield _command("error", {"title": "tfwrap"}, f"{root.directory}: {root.error}")
+    for finding in root.findings:
+        if finding.rule != NOT_INSTALLED:
+            yield _annotation(finding)
+    # GitHub shows only ten notices for each step.
+    if any(finding.rule == NOT_INSTALLED for finding in root.findings):
+        yield _command("notice", {"title": NOT_INSTALLED}, f"{root.directory}: {root.evidence}")
+
+
+def _annotation(finding: Reported) -> str:
+    properties: dict[str, object] = {}
+    if finding.location:
         place = finding.location
-        where = {"file": place.file.replace(os.sep, "/"), "line": place.line, "col": place.column} if place else {}
-        lines.append(_command(_COMMANDS[finding.severity], {**where, "title": finding.rule}, summary(finding)))
-    return "".join(dict.fromkeys(lines))
+        properties = {"file": place.file.replace(os.sep, "/"), "line": place.line, "col": place.column}
+    return _command(_COMMANDS[finding.severity], properties | {"title": finding.rule}, summary(finding))
 
 
 def summary(finding: Reported) -> str:
-    clean = series(list(finding.clean_releases), "or")
-    parts = (
-        f"{finding.release}: {finding.message}",
-        finding.location and finding.location.label,
-        *(f"{place.file}:{place.line}: {place.label}" for place in finding.related),
-        finding.explanation,
-        clean and f"Clean for this configuration: {clean}.",
-        finding.workaround,
-        *finding.upstream,
-    )
-    return "\n".join(printable(part) for part in parts if part)
+    parts = [f"{finding.release}: {finding.message}" if finding.release else finding.message]
+    if finding.location:
+        parts.append(finding.location.label)
+    parts += [f"{place.file}:{place.line}: {place.label}" for place in finding.related]
+    parts += [finding.explanation, free_releases(finding), finding.workaround]
+    if finding.fix:
+        parts.append(f"`tfwrap fix` has a fix: {finding.fix.title}")
+    return "\n".join(printable(part) for part in (*parts, *finding.upstream) if part)
 
 
 def _command(name: str, properties: dict[str, object], message: str) -> str:
-    settings = (
-        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
-    )
+    settings = []
+    for key, value in properties.items():
+        escaped = _escaped(str(value)).replace(":", "%3A").replace(",", "%2C")
+        settings.append(f"{key}={escaped}")
     return f"::{name} {','.join(settings)}::{_escaped(message)}\n"
 
 

@@ -3,29 +3,53 @@
 import json
 from collections.abc import Sequence
 
-from tfwrap.workflows.findings import Location, Reported, RootReport
+from tfwrap.workflows.check import RootReport
+from tfwrap.workflows.findings import Location, Reported
+
+_PLACE_FIELDS = ("file", "line", "column", "excerpt", "label")
 
 
 def render(roots: Sequence[RootReport]) -> str:
-    document = {
-        "findings": [finding_fields(finding) | {"root": root.directory} for root in roots for finding in root.findings],
-        "roots": [
-            {
-                name: getattr(root, name) or None
-                for name in ("directory", "tool", "version", "source", "current", "error")
-            }
-            | {"verdict": root.verdict}
-            for root in roots
-        ],
-    }
+    findings, waived = [], []
+    for root in roots:
+        findings += [_finding(finding, root) for finding in root.findings]
+        waived += [_finding(finding, root) | {"waived_by": finding.waived_by} for finding in root.waived]
+    document = {"findings": findings, "waived": waived, "roots": [_root(root) for root in roots]}
     return json.dumps(document, indent=2) + "\n"
 
 
-def finding_fields(finding: Reported) -> dict[str, object]:
-    fields = finding._asdict() | {"related": [_location(place) for place in finding.related]}
-    del fields["location"], fields["only_fails"]
-    return fields | _location(finding.location)
+def _root(root: RootReport) -> dict[str, object]:
+    return {
+        "directory": root.directory,
+        "tool": root.tool,
+        "version": root.version or None,
+        "source": root.source or None,
+        "current": root.current or None,
+        "error": root.error or None,
+        "verdict": root.verdict,
+        "evidence": root.evidence and root.evidence.fields(),
+    }
+
+
+def _finding(finding: Reported, root: RootReport) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "release": finding.release,
+        **_location(finding.location),
+        "related": [_location(place) for place in finding.related],
+        "explanation": finding.explanation,
+        "workaround": finding.workaround,
+        "fix": finding.fix and finding.fix.title,
+        "upstream": finding.upstream,
+        "clean_releases": finding.clean_releases,
+        "policy": finding.policy,
+        "root": root.directory,
+    }
 
 
 def _location(place: Location | None) -> dict[str, object]:
-    return {name: place and getattr(place, name) for name in ("file", "line", "column", "excerpt", "label")}
+    if place is None:
+        return dict.fromkeys(_PLACE_FIELDS)
+    return {name: getattr(place, name) for name in _PLACE_FIELDS}

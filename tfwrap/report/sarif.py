@@ -9,54 +9,111 @@ from urllib.parse import quote
 
 from tfwrap import __version__
 from tfwrap.report.github import summary
-from tfwrap.workflows.findings import Location, Reported, RootReport
+from tfwrap.workflows.check import RootReport
+from tfwrap.workflows.findings import Location, Replacement, Reported, Suggestion
+
+Json = dict[str, object]
 
 
 def render(roots: Sequence[RootReport]) -> str:
-    rules = {finding.rule: finding for root in roots for finding in root.findings}
-    failures = [{"level": "error", "message": _message(f"{r.directory}: {r.error}")} for r in roots if r.error]
-    results = [_result(finding, root) for root in roots for finding in root.findings]
+    rules: dict[str, Json] = {}
+    results: dict[str, Json] = {}  # roots that share a module find the same thing in it
+    failures = []
+    for root in roots:
+        if root.error:
+            failures.append({"level": "error", "message": _message(f"{root.directory}: {root.error}")})
+        for finding in (*root.findings, *root.waived):
+            rules[finding.rule] = _rule(finding)
+            result = _result(finding, root)
+            results[json.dumps(result)] = result
     run = {
-        "tool": {"driver": {"name": "tfwrap", "version": __version__, "rules": list(map(_rule, rules.values()))}},
+        "tool": {"driver": {"name": "tfwrap", "version": __version__, "rules": list(rules.values())}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
         "columnKind": "unicodeCodePoints",
-        # Roots that share a module find the same thing in it.
-        "results": list({json.dumps(result): result for result in results}.values()),
+        "results": list(results.values()),
+        "properties": {"roots": [_verdict(root) for root in roots]},
     }
     document = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(document, indent=2) + "\n"
 
 
+def _verdict(root: RootReport) -> Json:
+    return {"directory": root.directory, "verdict": root.verdict, "evidence": root.evidence and root.evidence.fields()}
+
+
 def _message(text: str) -> dict[str, str]:
     """In a SARIF message, square brackets make a link and braces a placeholder."""
-    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", text))}
+    without_links = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", without_links)}
 
 
-def _rule(finding: Reported) -> dict[str, object]:
-    links = [link for link in finding.upstream if re.fullmatch(r"https?://[\w./#?=&%-]+", link, re.ASCII)]
-    fields = {"shortDescription": _message(finding.message), "help": _message(finding.explanation or finding.message)}
-    return {"id": finding.rule, **fields, **({"helpUri": links[0]} if links else {})}
+def _rule(finding: Reported) -> Json:
+    rule: Json = {
+        "id": finding.rule,
+        "shortDescription": _message(finding.message),
+        "help": _message(finding.explanation or finding.message),
+    }
+    for link in finding.upstream:
+        if re.fullmatch(r"https?://[\w./#?=&%-]+", link, re.ASCII):
+            rule.setdefault("helpUri", link)
+    return rule
 
 
-def _result(finding: Reported, root: RootReport) -> dict[str, object]:
+def _result(finding: Reported, root: RootReport) -> Json:
     # Code scanning drops a result that has no location.
-    whole_root = {"physicalLocation": {"artifactLocation": {"uri": _uri(root.directory)}}}
-    return {
+    location: Json = {"physicalLocation": {"artifactLocation": {"uri": _uri(root.directory)}}}
+    if finding.location:
+        location = _location(finding.location)
+    related = []
+    for index, place in enumerate(finding.related):
+        related.append(_location(place) | {"id": index, "message": _message(place.label)})
+    result: Json = {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": _message(summary(finding)),
-        "locations": [_location(finding.location) if finding.location else whole_root],
-        "relatedLocations": [
-            _location(place) | {"id": index, "message": _message(place.label)}
-            for index, place in enumerate(finding.related)
-        ],
+        "locations": [location],
+        "relatedLocations": related,
+        "suppressions": [_suppression(finding.waived_by)] if finding.waived_by else [],
     }
+    if finding.fix and finding.fix.replacements:
+        result["fixes"] = [_fix(finding.fix)]
+    return result
 
 
-def _location(place: Location) -> dict[str, object]:
+def _suppression(waived_by: str) -> Json:
+    path, _, line = waived_by.rpartition(":")
+    suppression: Json = {"kind": "external", "justification": f"waived by {waived_by}"}
+    if path:
+        suppression["location"] = _location(Location(path, int(line), 1, "", 0, ""))
+    if path and not path.endswith(".toml"):
+        suppression["kind"] = "inSource"
+    return suppression
+
+
+def _fix(fix: Suggestion) -> Json:
+    change = {
+        "artifactLocation": {"uri": _uri(fix.replacements[0].file)},
+        "replacements": [_replacement(each) for each in fix.replacements],
+    }
+    return {"description": _message(fix.title), "artifactChanges": [change]}
+
+
+def _replacement(edit: Replacement) -> Json:
+    region = {
+        "startLine": edit.line,
+        "startColumn": edit.column,
+        "endLine": edit.end_line,
+        "endColumn": edit.end_column,
+    }
+    return {"deletedRegion": region, "insertedContent": {"text": edit.text}}
+
+
+def _location(place: Location) -> Json:
     region = {"startLine": place.line, "startColumn": place.column}
     return {"physicalLocation": {"artifactLocation": {"uri": _uri(place.file)}, "region": region}}
 
 
 def _uri(path: str) -> str:
-    return PurePath(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path.replace(os.sep, "/")))
+    if os.path.isabs(path):
+        return PurePath(path).as_uri()
+    return quote(os.fsencode(path.replace(os.sep, "/")))

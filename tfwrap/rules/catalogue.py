@@ -66,7 +66,8 @@ def _builtin_tables(world: World) -> dict[str, Any]:
 
 def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
     tables = _builtin_tables(world)
-    fixes = tables.pop("fixes.toml")
+    written = tables.pop("fixes.toml")
+    fixes = {name: written.get(fix.get("same_as"), fix) for name, fix in written.items()}
     last_patches = tables.pop("releases.toml")
     gates = [_gate(name, table, fixes.get(name, {})) for name, table in tables.pop("gates.toml").items()]
     rules = []

@@ -122,6 +122,73 @@ _TRIGGER |= (
     | {"detector": _text}
 )
 _ranges = _table(dict.fromkeys(("terraform", "opentofu"), _list(_constraint)))
+_ACTIONS = ("replace", "rewrite", "rename", "remove", "set", "move", "function")
+
+
+def _texts_by_name(value: Any, where: str) -> None:
+    _is("a table", dict)(value, where)
+    for name, text in value.items():
+        _one_line(text, f"{where}.{name}")
+
+
+def _names_by_name(value: Any, where: str) -> None:
+    _is("a table", dict)(value, where)
+    for name, new_name in value.items():
+        _identifier(new_name, f"{where}.{name}")
+
+
+def _identifier(value: Any, where: str) -> None:
+    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z_][\w-]*", value):
+        raise Invalid(where, "must be the name of an argument")
+
+
+def _one_line(value: Any, where: str) -> None:
+    _text(value, where)
+    if "\n" in value:
+        raise Invalid(where, "must be one line")
+
+
+def _substitutions(value: Any, where: str) -> None:
+    _texts_by_name(value, where)
+    for pattern, replacement in value.items():
+        try:
+            re.sub(pattern, replacement, "")
+        except (re.error, IndexError) as error:
+            raise Invalid(where, f"{pattern!r} and {replacement!r} are not a substitution: {error}") from None
+
+
+_move = _table({"into": _identifier, "names": _names_by_name, "needs": _text, "suffixes": _texts_by_name})
+_fix_keys = _table(
+    {
+        "title": _one_line,
+        "only": _regex,
+        "releases": _ranges,
+        "replace": _one_line,
+        "rewrite": _substitutions,
+        "rename": _names_by_name,
+        "remove": _one_of("argument", "item", "block"),
+        "set": _texts_by_name,
+        "move": _move,
+        "function": _text,
+    }
+)
+
+
+def check_fix(value: Any, where: str) -> None:
+    _fix_keys(value, where)
+    if not value.get("title"):
+        raise Invalid(where, "'title' is required")
+    actions = [key for key in _ACTIONS if key in value]
+    if len(actions) != 1 and actions not in (["replace", "rename"], ["rewrite", "rename"]):
+        raise Invalid(where, f"needs one of {', '.join(_ACTIONS[:-1])}; only rename goes with replace or rewrite")
+    if "set" in value and len(value["set"]) != 1:
+        raise Invalid(f"{where}.set", "must set one argument")
+    for name in value.get("set", ()):
+        _identifier(name, f"{where}.set")
+    if "move" in value and not value["move"].keys() >= {"into", "names"}:
+        raise Invalid(f"{where}.move", "needs 'into' and 'names'")
+
+
 _rule = _table(
     dict.fromkeys(("title", "explanation", "workaround", "basis"), _text)
     | {
@@ -135,6 +202,7 @@ _rule = _table(
         "symptom": _regex,
         "evidence": _one_of("run", "read"),
         "trigger": _list(check_trigger),
+        "fix": check_fix,
         "fixture": _table(
             dict.fromkeys(("steps", "ok_steps", "servers", "providers"), _list(_text))
             | {"at": _text, "needs_binary": _flag, "releases": _ranges, "unrunnable": _text}
@@ -148,6 +216,8 @@ def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
     for key in ("title", "severity", "affected"):
         if not table.get(key):
             raise Invalid("", f"{key!r} is required")
+    if "function" in table.get("fix", {}) and not builtin:
+        raise Invalid("fix", "'function' is for built-in rules only")
     triggers = table.get("trigger", [])
     if (table.get("kind") == "release") == bool(triggers):
         raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')

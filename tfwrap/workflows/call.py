@@ -64,7 +64,7 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
             engine = session.engine(root, invocation, state.read)
             if checked:
                 findings += plan_mismatch(session, root, invocation, choice.version)
-            findings += _findings(engine, choice.version, only_policy=not checked)
+            findings += _findings(session, root, engine, choice.version, only_policy=not checked)
             notices += _gaps(engine, choice.version, has_policy=bool(settings.policy))
         except Exception as error:
             notices.append(_own_fault(session, error, has_policy=bool(settings.policy)))
@@ -116,7 +116,9 @@ def _runs_elsewhere(session: Session, invocation: Invocation) -> bool:
     return has_operand and session.saved_plan(invocation) is None
 
 
-def _findings(engine: "Engine", version: Version, *, only_policy: bool) -> "list[Reported]":
+def _findings(
+    session: Session, root: Root, engine: "Engine", version: Version, *, only_policy: bool
+) -> "list[Reported]":
     if only_policy:
         from tfwrap.workflows.policy import policy_findings
 
@@ -127,9 +129,9 @@ def _findings(engine: "Engine", version: Version, *, only_policy: bool) -> "list
     debug.log(f"findings: {', '.join(finding.rule.id for finding in found) or 'none'}")
     if not found:
         return []
-    from tfwrap.workflows.findings import describe
+    from tfwrap.workflows.described import describe_all
 
-    return [describe(engine, finding, version) for finding in found]
+    return describe_all(session, root, engine, found, version)
 
 
 def _gaps(engine: "Engine", version: Version, *, has_policy: bool) -> list[Message]:

@@ -1,87 +1,227 @@
-"""Everything there is to say about one root module, with no download and no network."""
+"""Everything there is to say about some root modules, with no download and no network."""
 
+import os
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.base.files import is_under
+from tfwrap.base.settings import Checks, entries
 from tfwrap.base.versions import Version
-from tfwrap.facts.invocation import GUARDED, read_invocation
-from tfwrap.facts.version_spec import parse_spec
+from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
+from tfwrap.facts.pin_files import line_of
+from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.language.blocks import Place
-from tfwrap.rules.engine import Engine, short
+from tfwrap.rules.engine import Engine
+from tfwrap.rules.lower_bound import lower_bound_finding
+from tfwrap.rules.rule import Finding, Severity
+from tfwrap.workflows import waived
+from tfwrap.workflows.addressing import ADDRESS_RULE, review_addresses
 from tfwrap.workflows.choosing import predict_release
-from tfwrap.workflows.findings import Reported, RootReport, describe, locate
+from tfwrap.workflows.described import describe_all
+from tfwrap.workflows.evidence import Evidence, rules_evidence
+from tfwrap.workflows.findings import Location, Reported, locate
 from tfwrap.workflows.mismatches import lock_mismatch, plan_mismatch
 from tfwrap.workflows.named_releases import release_to_check
+from tfwrap.workflows.policy import policy_obstacles
+from tfwrap.workflows.roots import roots_under, spread
 from tfwrap.workflows.session import Root, Session
 
+POLICY_RULE = "policy"
 
-def check_root(session: Session, root: Root, *, wanted: str | None, args: Sequence[str] | None) -> RootReport:
-    tool, directory = root
-    world = session.world
-    invocation = None if args is None else read_invocation(args, world, directory)
-    report = RootReport(world.shown(directory), tool.name)
+
+class Verdict(StrEnum):
+    BLOCKED = "blocked"
+    DOUBTFUL = "doubtful"
+    READY = "ready"
+    UNKNOWN = "unknown"
+
+
+class CheckRequest(NamedTuple):
+    version: VersionSpec | None = None  # in place of each root's own release
+    args: Sequence[str] | None = None  # of the one command to check
+    with_edits: bool = False  # whether each fix is worked out in full
+
+
+class RootReport(NamedTuple):
+    """What `check` found in one root module."""
+
+    directory: str
+    tool: str
+    version: str = ""
+    source: str = ""  # of the version
+    current: str = ""  # the release that it runs on now, when another was asked about
+    findings: tuple[Reported, ...] = ()
+    waived: tuple[Reported, ...] = ()
+    evidence: Evidence | None = None
+    error: str = ""  # why it could not be checked
+    misuse: bool = False  # that was the fault of an option or a setting
+
+    def count(self, severity: str) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error) or self.count(Severity.ERROR) > 0
+
+    @property
+    def fails_strictly(self) -> bool:
+        return self.verdict is not Verdict.READY or bool(self.evidence and self.evidence.unread)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.error:
+            return Verdict.UNKNOWN
+        if self.failed:
+            return Verdict.BLOCKED
+        return Verdict.DOUBTFUL if self.count(Severity.WARNING) else Verdict.READY
+
+
+class _Checked(NamedTuple):
+    report: RootReport
+    waivers: Sequence[waived.WaiverUse] = ()
+
+
+def check_roots(
+    session: Session, roots: list[Root], request: CheckRequest, scope: Sequence[str], *, recursive: bool
+) -> list[RootReport]:
+    """`scope` holds the folders that were named. A waiver there that none of the roots needs is unused."""
+    results = spread(session, partial(_check_root, request=request), roots)
+    needed = {use.waiver for result in results for use in result.waivers if use.may_be_needed}
+    certain = request.version is None and request.args is None and not any(each.report.error for each in results)
+    reports = []
+    for root, result in zip(roots, results, strict=True):
+        remarks = []
+        for waiver, problem, _ in result.waivers:
+            if problem:
+                remarks.append(_about_waiver(session, waiver, waived.UNKNOWN_WAIVER, problem))
+            elif certain and waiver not in needed and _all_users_checked(session, waiver, scope, recursive):
+                problem = f"{waiver.rule} is waived here, but it matches nothing"
+                remarks.append(_about_waiver(session, waiver, waived.UNUSED_WAIVER, problem))
+        kept = [remark for remark in remarks if remark.rule not in session.settings(root).ignore]
+        reports.append(result.report._replace(findings=(*result.report.findings, *kept)))
+    return reports
+
+
+def _all_users_checked(session: Session, waiver: waived.Waiver, scope: Sequence[str], recursive: bool) -> bool:
+    """A settings file also serves the roots in the folders below it."""
+    folder = os.path.dirname(waiver.path)
+    if not any(is_under(folder, top) for top in scope):
+        return False
+    if recursive or not waiver.path.endswith(".toml"):
+        return True
+    return all(root.directory in scope for root in roots_under(session, [folder], None))
+
+
+def _about_waiver(session: Session, waiver: waived.Waiver, rule: str, message: str) -> Reported:
+    if not waiver.path:
+        return Reported(rule, Severity.WARNING, f"{message} ({waiver.shown})", "")
+    location = Location(session.world.shown(waiver.path), waiver.line, 1, "", 0, "")
+    return Reported(rule, Severity.WARNING, message, "", location)
+
+
+def _check_root(session: Session, root: Root, *, request: CheckRequest) -> _Checked:
+    report = RootReport(session.world.shown(root.directory), root.tool.name)
+    invocation = None
+    if request.args is not None:
+        invocation = read_invocation(request.args, session.world, root.directory)
+        root = root._replace(directory=invocation.directory)
     try:
-        if invocation:
-            root = Root(tool, invocation.directory)
-        mismatches = []
-        if wanted:
-            spec = parse_spec(wanted)
-            if spec is None:
-                raise UsageError(
-                    f"--version {wanted[:60]} names no {tool.title} release that is known; give one in full"
-                )
-            version = release_to_check(session, root, spec)
-            report = report._replace(source="--version", current=_current(session, root))
-        else:
-            choice = predict_release(session, root, invocation)
-            version, report = choice.version, report._replace(source=choice.source)
-            mismatches += lock_mismatch(session, root, choice)
-        mismatches += plan_mismatch(session, root, invocation, version)
-        engine = session.engine(root, invocation)
-        if session.complaints(root):
-            raise UsageError(session.complaints(root)[0].rpartition("; ")[0])
+        return _examine(session, root, invocation, request, report)
     except TfwrapError as error:
-        return report._replace(error=str(error), misuse=isinstance(error, UsageError))
-    guarded = invocation is None or invocation.operation in GUARDED
-    findings = [describe(engine, finding, version) for finding in engine.findings(version, notes=True) if guarded]
-    findings += [note for note in _observations(engine, version) if note.rule not in session.settings(root).ignore]
-    return report._replace(version=str(version), findings=(*mismatches, *findings))
+        return _Checked(report._replace(error=str(error), misuse=isinstance(error, UsageError)))
 
 
-def _current(session: Session, root: Root) -> str:
+def _examine(
+    session: Session, root: Root, invocation: Invocation | None, request: CheckRequest, report: RootReport
+) -> _Checked:
+    findings: list[Reported] = []
+    if request.version:
+        version = release_to_check(session, root, request.version)
+        current = _current(session, root)
+        report = report._replace(source="--version", current=str(current or ""))
+    else:
+        choice = predict_release(session, root, invocation)
+        version = current = choice.version
+        report = report._replace(source=choice.source)
+        findings += lock_mismatch(session, root, choice)
+    engine = session.engine(root, invocation)
+    for complaint in session.complaints(root):
+        raise UsageError(complaint.rpartition("; ")[0])
+    matched: list[Finding] = []
+    hidden: list[tuple[Finding, waived.Waiver]] = []
+    if invocation is None or invocation.operation in GUARDED:
+        matched += engine.findings(version, notes=True)
+        hidden += waived.waived_findings(session, root, engine, version)
+    too_low = lower_bound_finding(engine, current)
+    if too_low and too_low.rule.id not in engine.ignored:
+        matched.append(too_low)
+    findings += plan_mismatch(session, root, invocation, version)
+    findings += describe_all(session, root, engine, matched, version, with_edits=request.with_edits)
+    findings += _address_problems(session, root, invocation, version)
+    findings += _gaps(session, root, engine, version)
+    described = describe_all(session, root, engine, [finding for finding, _ in hidden], version)
+    waivers = [waiver for _, waiver in hidden]
+    report = report._replace(
+        version=str(version),
+        findings=tuple(findings),
+        waived=tuple(each._replace(waived_by=waiver.shown) for each, waiver in zip(described, waivers, strict=True)),
+        evidence=rules_evidence(session, root, version),
+    )
+    return _Checked(report, list(waived.waiver_uses(session, root, engine, version, set(waivers))))
+
+
+def _current(session: Session, root: Root) -> Version | None:
     try:
-        return str(predict_release(session, root).version)
+        return predict_release(session, root).version
     except TfwrapError:
-        return ""
+        return None
 
 
-def _observations(engine: Engine, version: Version) -> Iterator[Reported]:
-    tool, config, world = engine.tool, engine.context.config, engine.context.world
+def _address_problems(session: Session, root: Root, invocation: Invocation | None, version: Version) -> list[Reported]:
+    if invocation is None:
+        return []
+    problems = []
+    for message in review_addresses(session, root, invocation, version, None).messages:
+        severity = message.severity or Severity.NOTE
+        release = f"{root.tool.title} {version}"
+        problems.append(Reported(ADDRESS_RULE, severity, message.text, release, workaround=" or ".join(message.lines)))
+    return problems
+
+
+def _gaps(session: Session, root: Root, engine: Engine, version: Version) -> Iterator[Reported]:
+    """What the rules could not take into account."""
+    world = session.world
 
     def remark(rule: str, severity: str, message: str, place: Place | None = None) -> Reported:
-        return Reported(rule, severity, message, f"{tool.title} {version}", place and locate(world, place))
+        return Reported(rule, severity, message, f"{root.tool.title} {version}", place and locate(world, place))
 
-    for place, what in engine.unchecked():
-        yield remark("not-checked", "warning", f"not checked: {what}", place)
-    for call in config.unknown_calls:
+    remarks = [remark(waived.NOT_CHECKED, "warning", f"not checked: {what}", at) for at, what in engine.unchecked()]
+    for call in engine.context.config.unknown_calls:
         name = f"{call.caller.path}.module.{call.block.name}".removeprefix(".")
-        yield remark(
-            "module-not-installed", "note", f"{name} is not installed, so it was not checked", call.block.place
-        )
-    known = engine.catalogue.releases(tool)
-    last = next((release for release in known if release.line == version.line), known[0])
-    if version.core > last.core:
-        message = f"{tool.title} {version} is newer than the catalogue, which ends at {last}; its faults are not known"
-        yield remark("newer-than-catalogue", "note", message)
-    allowed = [r for r in reversed(known) if r.line >= (0, 12) and all(each.allows(r) for each in config.requirements)]
-    if allowed and (promises := config.root.folder.requirements):
-        lacking = [
-            (next(release for release in allowed if not gate.affects(tool, release)), gate.title)
-            for gate in engine.catalogue.gates
-            if gate.affects(tool, allowed[0]) and not gate.affects(tool, allowed[-1]) and gate.severity == "error"
-            if any(engine.findings_of(gate, allowed[0]))
-        ]
-        if lacking:
-            needed, feature = max(lacking)
-            message = f"required_version allows {allowed[0]}, but {feature} needs {short(needed)} or later"
-            yield remark("required-version-too-low", "note", message, promises[0].place)
+        message = f"{name} is not installed, so it was not checked"
+        remarks.append(remark(waived.NOT_INSTALLED, Severity.NOTE, message, call.block.place))
+    coverage = rules_evidence(session, root, version).coverage
+    if version.core > coverage.end.core:
+        message = f"{root.tool.title} {version} is newer than the catalogue, which ends at {coverage.end}"
+        remarks.append(remark(waived.TOO_NEW, Severity.NOTE, f"{message}; its faults are not known"))
+    yield from (each for each in remarks if each.rule not in engine.ignored)
+    for obstacle in policy_obstacles(engine, version):
+        yield remark(POLICY_RULE, Severity.ERROR, obstacle)._replace(policy=True)
+    yield from _checks_lowered(session, root)
+
+
+def _checks_lowered(session: Session, root: Root) -> Iterator[Reported]:
+    """`check` itself always checks, but the shim would not stop what it finds."""
+    if session.settings(root).checks is Checks.ON:
+        return
+    world = session.world
+    entry = next(each for each in entries(world, root.tool, root.directory, []) if each.key == "checks")
+    message = f"checks are set to {entry.value}, so only a policy stops a command here"
+    if not entry.path:
+        yield Reported(waived.CHECKS_OFF, Severity.NOTE, f"{message} ({entry.variable})", "")
+        return
+    line = line_of(world.text(entry.path) or "", "checks", "")
+    yield Reported(waived.CHECKS_OFF, Severity.NOTE, message, "", Location(world.shown(entry.path), line, 1, "", 0, ""))

@@ -59,28 +59,6 @@ class Reported(NamedTuple):
     waived_by: str = ""  # a variable, or a file and line
 
 
-class RootReport(NamedTuple):
-    """What `check` found in one root module."""
-
-    directory: str
-    tool: str
-    version: str = ""
-    source: str = ""  # of the version
-    current: str = ""  # the release that it runs on now, when another was asked about
-    findings: tuple[Reported, ...] = ()
-    error: str = ""  # why it could not be checked
-    misuse: bool = False  # that was the fault of an option or a setting
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.error) or any(finding.severity == "error" for finding in self.findings)
-
-    @property
-    def verdict(self) -> str:
-        warned = any(finding.severity == "warning" for finding in self.findings)
-        return "unknown" if self.error else "blocked" if self.failed else "doubtful" if warned else "ready"
-
-
 def locate(world: World, place: Place, label: str = "") -> Location:
     source, offset = place.file.source, place.offset
     start = source.rfind(b"\n", 0, offset) + 1

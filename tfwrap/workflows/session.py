@@ -1,7 +1,7 @@
 """Reading each fact about a root module once, however many steps ask for it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.settings import Settings, read_settings
@@ -41,6 +41,16 @@ class Session:
         self._unit_configurations: dict[Root, Configuration] = {}
         self._plans: dict[Invocation, SavedPlan | None] = {}
         self._engines: dict[tuple[Root, Invocation | None], Engine] = {}
+
+    def with_overlay(self, overlay: Mapping[str, bytes]) -> "Session":
+        """A session in which these files of configuration hold these bytes. Settings and rules are shared."""
+        if not overlay:
+            return self
+        edited = Session(self.world.with_overlay(overlay), self._display)
+        edited._settings = self._settings
+        edited._catalogues = self._catalogues
+        edited.loader.reuse(self.loader, unless_holding=edited.world.overlay)
+        return edited
 
     def settings(self, root: Root) -> Settings:
         return self._read_settings(root)[0]

@@ -111,7 +111,7 @@ class Chooser:
                     notes.append(hold.concern)
                 else:
                     holds.append(hold)
-            if self.request.require_plan and not has_plan:
+            if (self.request.require_plan or judge.has_fixes(version)) and not has_plan:
                 holds.append(NoPlan(judge.name))
             notes += judgement.notes
             fixes += judgement.fixes

@@ -91,6 +91,10 @@ class Judge:
     def _after(self, version: Version) -> _View:
         return self._view(self._new_root, self._fixed_files(version))
 
+    def has_fixes(self, version: Version) -> bool:
+        """Fixed files are kept only where plans were compared."""
+        return bool(self._fixed_files(version))
+
     def _fixed_files(self, version: Version) -> Overlay:
         if version not in self._fixes:
             fixed = self.request.fixes(self._new_root, version) if self.request.fixes else {}

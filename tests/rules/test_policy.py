@@ -1,0 +1,151 @@
+"""Policy, which nothing waives, and what `check` says about waivers."""
+
+import json
+
+import pytest
+
+from tests.rules.fixtures import write_files
+
+HEAD = 'title = "not here"\nseverity = "error"\n'
+BAN = f'{HEAD}kind = "release"\n[affected]\nterraform = ["1.9.8"]\n'
+NO_EXEC = f'{HEAD}commands = ["plan", "apply"]\n[affected]\nterraform = [">= 1.0"]\n'
+NO_EXEC += '[[trigger]]\nblock = "resource/provisioner.local-exec"\n'
+EXEC = 'resource "terraform_data" "a" {\n  provisioner "local-exec" {\n    command = "touch ran"\n  }\n}\n'
+COUNT = 'provider "null" {\n  count = 1\n}\n'
+APPLY = ("apply", "-auto-approve")
+
+
+@pytest.fixture
+def box(box):
+    box.have("1.9.6", "1.9.8")
+    box.write({".terraform-version": "1.9.8", "main.tf": EXEC})
+    return box
+
+
+def impose(box, **rules):
+    write_files(box.root / "policy", {f"{name.replace('_', '-')}.toml": text for name, text in rules.items()})
+    write_files(box.store, {"config.toml": f'policy = "{box.root}/policy"\n'})
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "env"),
+    [
+        ({}, ["-json"], {}),
+        ({}, ["-target=terraform_data.a"], {}),
+        ({".tfwrap.toml": 'ignore = ["no-exec"]'}, [], {}),
+        ({".tfwrap.toml": 'checks = "off"'}, [], {}),
+        ({".tfwrap.toml": 'checks = "warn"\npolicy = []'}, [], {}),
+        ({"main.tf": f"# tfwrap:ignore no-exec\n{EXEC}"}, [], {}),
+        ({".tfwrap.toml": 'rules = "mine"', "mine/no-exec.toml": BAN.replace("1.9.8", "0.1.0")}, [], {}),
+        ({".tfwrap.toml": 'rules = "missing"'}, [], {}),
+        ({"main.tf": EXEC + f"locals {{\n{'a {' * 120}{'}' * 120}\n}}\n"}, [], {}),
+        ({}, [], {"TFWRAP_CHECKS": "off", "TFWRAP_IGNORE": "no-exec"}),
+    ],
+)
+def test_nothing_gets_round_a_policy(box, files, args, env):
+    impose(box, no_exec=NO_EXEC)
+    box.write(files)
+    stopped = box.terraform(*APPLY, *args, env=env, status=1)
+    assert (stopped.stdout, (box.project / "ran").exists()) == ("", False)
+    assert "No setting overrides a policy" in stopped.stderr
+    assert "TFWRAP_IGNORE" not in stopped.stderr
+    assert box.tfwrap("check", env=env, status=None).returncode
+
+
+def test_a_plan_that_was_saved_before_the_policy_is_checked_when_it_is_applied(box):
+    box.terraform("plan", "-out=saved")
+    impose(box, no_exec=NO_EXEC)
+    assert "error[no-exec]" in box.terraform("apply", "saved", status=1).stderr
+
+
+def test_a_policy_that_is_imposed_after_a_warm_call_holds_at_once(box):
+    impose(box, other=BAN.replace("1.9.8", "0.1.0"))
+    box.warm_up("terraform", "plan")
+    impose(box, banned=BAN)
+    box.terraform("plan", status=1)
+
+
+def test_a_first_choice_avoids_a_banned_release_even_with_checks_off(box):
+    impose(box, banned=BAN)
+    box.write({".terraform-version": "1.9", ".tfwrap.toml": 'checks = "off"'})
+    assert box.running() == "1.9.6"
+
+
+@pytest.mark.parametrize("fault", ["missing", "empty", "broken"])
+def test_a_policy_that_cannot_be_read_stops_guarded_commands_only(box, fault):
+    folder = box.root / "policy"
+    if fault != "missing":
+        write_files(folder, {"README.md": ""} | ({"good.toml": NO_EXEC, "bad.toml": "x"} if fault == "broken" else {}))
+    box.write({"main.tf": "", ".tfwrap.toml": 'checks = "off"'})
+    env = {"TFWRAP_POLICY": folder}
+    assert "the policy cannot be read" in box.terraform("validate", "-json", env=env, status=1).stderr
+    assert "the policy cannot be read" in box.tfwrap("check", env=env, status=1).stdout
+    assert "the policy cannot be read" in box.tfwrap("doctor", env=env, status=1).stdout
+    box.terraform("output", env=env)
+
+
+def test_one_broken_rule_of_your_own_leaves_the_others_on_and_those_stop_json_commands(box):
+    box.write({".tfwrap.toml": 'rules = "mine"', "mine/a-broken.toml": "title =", "mine/banned.toml": BAN})
+    stopped = box.terraform(*APPLY, "-json", status=1)
+    assert "a-broken.toml" in stopped.stderr
+    assert "error[banned]" in stopped.stderr
+    assert stopped.stdout == ""
+
+
+def test_your_rule_still_holds_when_the_catalogue_gains_one_of_its_name(box):
+    box.write({".tfwrap.toml": 'rules = "mine"', "mine/yaml-number.toml": BAN})
+    stopped = box.terraform("plan", status=1).stderr
+    assert "error[yaml-number]: not here" in stopped
+    assert "rename yours" in stopped
+
+
+@pytest.mark.parametrize(
+    ("files", "env", "where", "kind"),
+    [
+        ({"main.tf": f"\n# tfwrap:ignore provider-count as we know better\n{COUNT}"}, {}, "main.tf:2", "inSource"),
+        ({".tfwrap.toml": '# why\nignore = [\n  "Provider-Count",\n]'}, {}, ".tfwrap.toml:3", "external"),
+        ({}, {"TFWRAP_IGNORE": "provider-count"}, "TFWRAP_IGNORE", "external"),
+    ],
+)
+def test_json_and_sarif_list_waived_findings_with_where_they_were_waived(box, files, env, where, kind):
+    box.write({"main.tf": COUNT} | files)
+    report = json.loads(box.tfwrap("check", "--strict", "--format", "json", env=env).stdout)
+    assert report["findings"] == []
+    assert [(each["rule"], each["waived_by"]) for each in report["waived"]] == [("provider-count", where)]
+    (result,) = json.loads(box.tfwrap("check", "--format", "sarif", env=env).stdout)["runs"][0]["results"]
+    assert [(each["kind"], each["justification"]) for each in result["suppressions"]] == [(kind, f"waived by {where}")]
+    assert "; 1 waived" in box.tfwrap("check", env=env).stdout
+
+
+def test_turning_checks_off_leaves_a_trace(box):
+    box.write({".tfwrap.toml": '\nchecks = "off"'})
+    assert [(each["rule"], each["file"], each["line"]) for each in box.findings()] == [
+        ("checks-off", ".tfwrap.toml", 2)
+    ]
+
+
+def test_check_reports_a_waiver_that_matches_nothing_or_names_no_rule(box):
+    box.write({"main.tf": f"# tfwrap:ignore provider-count, provider-cuont\n{EXEC}"})
+    box.write({".tfwrap.toml": 'ignore = ["address", "sibling-provider", "saved-plan-in-other-workspace"]'})
+    found = [(each["rule"], each["file"], each["message"].split()[0]) for each in box.findings(status=0)]
+    assert sorted(found) == [
+        ("unknown-waiver", "main.tf", "provider-cuont"),
+        ("unused-waiver", ".tfwrap.toml", "sibling-provider"),
+        ("unused-waiver", "main.tf", "provider-count"),
+    ]
+    assert "did you mean provider-count?" in box.tfwrap("check", "--strict", status=1).stdout
+
+
+def test_a_waiver_that_another_root_needs_is_not_called_unused(box):
+    box.write({".tfwrap.toml": 'ignore = ["provider-count"]', "needs/main.tf": COUNT, "other/main.tf": EXEC})
+    for args in (["--recursive"], ["other"], []):
+        assert box.findings(*args) == []
+    box.write({"needs/main.tf": EXEC})
+    assert {each["rule"] for each in box.findings("--recursive")} == {"unused-waiver"}
+
+
+def test_strict_fails_on_a_root_that_was_not_fully_read_even_if_the_note_is_waived(box):
+    box.tfwrap("check", "--strict")
+    box.write({"more.tf": 'module "m" {\n  source = "example/network/aws"\n}\n'})
+    box.tfwrap("check")
+    box.tfwrap("check", "--strict", status=1, env={"TFWRAP_IGNORE": "module-not-installed"})

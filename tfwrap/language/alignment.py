@@ -1,0 +1,148 @@
+"""Keeping an edited file as `terraform fmt` would leave it.
+
+`fmt` lines up the `=` of neighbouring lines, and their trailing comments. A new or renamed argument can move both.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tfwrap.language.edits import BOM, Edit, apply_edits, line_start
+
+_TOKEN = re.compile(
+    rb"""(?P<comment>(?:\#|//)[^\r\n]*)|(?P<inert>/\*.*?\*/|[=!<>]=|=>)|(?P<heredoc><<-?(?P<marker>[^\s"]+)\r?\n)"""
+    rb"""|(?P<quote>")|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<equals>=)|(?P<newline>\n|\Z)""",
+    re.S,
+)
+_IN_A_STRING = re.compile(rb'\\.|\$\$\{|%%\{|(?P<open>[$%]\{)|(?P<quote>"|\Z)', re.S)
+
+
+class _Line(NamedTuple):
+    """A line as `fmt` sees it, so a heredoc or a long comment is part of the line that starts it."""
+
+    start: int
+    end: int
+    equals: int | None  # where its `=` is, if that takes part in lining up
+    comment: int | None  # where its trailing comment is
+
+
+Column = Callable[[_Line], int | None]
+
+
+def keep_aligned(before: bytes, after: bytes) -> bytes:
+    """Lines up again the runs of lines that an edit disturbed. A run that was ragged before is left so."""
+    start, tail = _unchanged_ends(before, after)
+    old_lines = list(_lines(before, start, len(before) - tail))
+    for column in (_equals, _comment):
+        ragged: set[bytes] = set()
+        for run in _runs(old_lines, column):
+            if _alignment(before, run, column):
+                ragged.update(before[line.start : line.end] for line in run)
+        edits = []
+        for run in _runs(list(_lines(after, start, len(after) - tail)), column):
+            if not any(after[line.start : line.end] in ragged for line in run):
+                edits += _alignment(after, run, column)
+        after = apply_edits(after, edits)
+    return after
+
+
+def _unchanged_ends(before: bytes, after: bytes) -> tuple[int, int]:
+    """Where to start reading, and how many bytes at the end need no reading."""
+    start = len(BOM) if before.startswith(BOM) else 0
+    same = 0
+    for old, new in zip(reversed(before.split(b"\n")), reversed(after.split(b"\n")), strict=False):
+        if old != new:
+            break
+        same += len(old) + 1
+    # A blank line ends every run.
+    blank = re.search(rb"\n\r?\n", before[max(len(before) - same, 0) :])
+    return start, max(same - blank.end(), 0) if blank else 0
+
+
+def _equals(line: _Line) -> int | None:
+    return line.equals
+
+
+def _comment(line: _Line) -> int | None:
+    return line.comment
+
+
+def _runs(lines: list[_Line], column: Column) -> Iterator[list[_Line]]:
+    run: list[_Line] = []
+    for line in lines:
+        if column(line) is not None:
+            run.append(line)
+        elif run:
+            yield run
+            run = []
+    if run:
+        yield run
+
+
+def _alignment(source: bytes, run: list[_Line], column: Column) -> list[Edit]:
+    """The edits that line a run up: none if it is so already."""
+    leads = {}
+    for line in run:
+        offset = column(line) or 0
+        leads[offset] = source[line.start : offset].rstrip(b" \t")
+    widths = {offset: len(lead.decode(errors="replace")) for offset, lead in leads.items()}
+    widest = max(widths.values())
+    edits = []
+    for line, (offset, lead) in zip(run, leads.items(), strict=True):
+        gap_start = line.start + len(lead)
+        gap = b" " * (widest - widths[offset] + 1)
+        if source[gap_start:offset] != gap:
+            edits.append(Edit(gap_start, offset, gap))
+    return edits
+
+
+def _lines(source: bytes, position: int, end: int) -> Iterator[_Line]:
+    while position < end:
+        line = _line_at(source, position)
+        yield line
+        position = line.end
+
+
+def _line_at(source: bytes, start: int) -> _Line:
+    equals = comment = None
+    opened = 0  # brackets, since the `=`
+    position = start
+    while token := _TOKEN.search(source, position):
+        position = token.end()
+        if token["newline"] is not None:
+            break
+        if token["quote"]:
+            position = _string_end(source, position)
+        elif token["heredoc"]:
+            position = _heredoc_end(source, position, token["marker"])
+        elif token["comment"] and source[line_start(source, token.start()) : token.start()].strip():
+            comment = token.start()
+        elif token["equals"] and equals is None:
+            equals = token.start()
+        elif equals is not None and (token["open"] or token["close"]):
+            opened += 1 if token["open"] else -1
+    return _Line(start, position, equals if opened == 0 else None, comment)
+
+
+def _heredoc_end(source: bytes, position: int, marker: bytes) -> int:
+    closing = re.compile(rb"^[ \t]*%s(?=[ \t]*\r?$)" % re.escape(marker), re.M).search(source, position)
+    return closing.end() if closing else len(source)
+
+
+def _string_end(source: bytes, position: int) -> int:
+    """`position` is just past the opening quote. An interpolation may hold strings of its own."""
+    depths = [0]  # for each string that is open, the brackets open in its interpolation
+    while depths and position < len(source):
+        token = (_TOKEN if depths[-1] else _IN_A_STRING).search(source, position)
+        if token is None:
+            return len(source)
+        position = token.end()
+        if token["open"]:
+            depths[-1] += 1
+        elif depths[-1] and token["close"]:
+            depths[-1] -= 1
+        elif depths[-1] and token["quote"]:
+            depths.append(0)
+        elif token["quote"] is not None:
+            depths.pop()
+    return position

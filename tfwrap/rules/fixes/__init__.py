@@ -1,0 +1,1 @@
+"""Fixes: the edits that take a finding away. A simple one is data in its rule."""

@@ -1,0 +1,95 @@
+"""From a finding to the edits that take it away."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version, within
+from tfwrap.facts.backends.settings import Container
+from tfwrap.facts.backends.uses import written_settings
+from tfwrap.language.alignment import keep_aligned
+from tfwrap.language.blocks import File
+from tfwrap.language.edits import Edit, apply_edits
+from tfwrap.language.hcl import error_count
+from tfwrap.language.hcl_outline import outline
+from tfwrap.rules.context import Context
+from tfwrap.rules.fixes import actions, grouping
+from tfwrap.rules.fixes.functions import FUNCTIONS
+from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.rule import Finding, Table
+
+_ACTIONS: dict[str, Callable[[Site], list[Edit]]] = {
+    "replace": actions.replace,
+    "rewrite": actions.rewrite,
+    "rename": actions.rename,
+    "remove": actions.remove,
+    "set": actions.set_arguments,
+    "move": grouping.move,
+    "function": lambda site: FUNCTIONS[site.fix["function"]](site),
+}
+
+
+class Fix(NamedTuple):
+    finding: Finding
+    file: File
+    edits: tuple[Edit, ...]
+    changes_backend: bool  # so that `init` must be run again
+
+    @property
+    def title(self) -> str:
+        return str(self.finding.rule.fix["title"])
+
+    @property
+    def start(self) -> int:
+        return min(edit.start for edit in self.edits)
+
+    @property
+    def end(self) -> int:
+        return max(edit.end for edit in self.edits)
+
+
+def suits(fix: Table, tool: Tool, version: Version) -> bool:
+    """Whether a release can run what the fix writes."""
+    return "releases" not in fix or within(version, fix["releases"].get(tool.name, ()))
+
+
+def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
+    """For a finding whose rule has a fix. Raises NoFix."""
+    fix, place = finding.rule.fix, finding.hit.place
+    if place is None:
+        raise NoFix("the finding is not about a place in a file")
+    if place.file.is_json:
+        raise NoFix("JSON is usually generated, so change what generates it")
+    if not suits(fix, context.config.tool, version):
+        raise NoFix(f"{context.config.tool.title} {version} does not have the new form")
+    site = Site(context, finding.hit, fix, place.file.source)
+    container = _backend_container(context, finding)
+    if container in (Container.TERRAGRUNT, Container.TERRAGRUNT_GENERATE):
+        raise NoFix("Terragrunt reads these settings too, and what it accepts depends on its own release")
+    if "only" in fix and not re.search(fix["only"], site.text(site.node).decode(errors="replace")):
+        raise NoFix("with this value there is more than one way to mend it")
+    edits = [edit for key, action in _ACTIONS.items() if key in fix for edit in action(site)]
+    return Fix(finding, place.file, tuple(edits), container in (Container.BLOCK, Container.FILE))
+
+
+def _backend_container(context: Context, finding: Finding) -> Container | None:
+    """Where the backend setting that a finding is about is written, if it is about one."""
+    argument = finding.hit.argument
+    if argument is None or argument.block.type != "backend":
+        return None
+    for part in written_settings(context.evaluator, context.world, context.invocation):
+        if (part.file.path, part.body.start) == (argument.block.file.path, argument.block.start):
+            return part.container
+    return None
+
+
+def fixed_source(source: bytes, fixes: list[Fix]) -> bytes | None:
+    """The file with these fixes, which must not overlap. None if that would not parse."""
+    edited = apply_edits(source, [edit for fix in fixes for edit in fix.edits])
+    if outline(edited).broken_at is not None:
+        return None
+    errors = error_count(edited)
+    if errors and errors > error_count(source):
+        return None
+    return keep_aligned(source, edited)

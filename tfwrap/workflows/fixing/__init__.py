@@ -1,0 +1,1 @@
+"""Rewriting the user's own files so that they run on a release."""

@@ -1,0 +1,65 @@
+"""A finding's fix, as a report shows it."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+from tfwrap.base.versions import Version
+from tfwrap.base.world import World
+from tfwrap.language.edits import line_start
+from tfwrap.rules.context import Context
+from tfwrap.rules.fixes.making import Fix, fixed_source
+from tfwrap.rules.fixes.site import NoFix
+from tfwrap.rules.rule import Finding
+from tfwrap.workflows.findings import Replacement, Suggestion
+from tfwrap.workflows.fixing.limits import Limits
+
+_PIECE = re.compile(rb"[\w\x80-\xff]+|[ \t]+|\r?\n|.", re.S)
+
+
+def suggestion(
+    limits: Limits, context: Context, finding: Finding, version: Version, *, edits: bool
+) -> Suggestion | None:
+    """The `edits` hold text from the user's files, and cost a parse, so only a report that carries them asks."""
+    try:
+        fix = limits.permitted_fix(context, finding, version)
+    except NoFix:
+        return None
+    if not edits:
+        return Suggestion(fix.title, ())
+    content = fixed_source(fix.file.source, [fix])
+    return None if content is None else Suggestion(fix.title, tuple(_replacements(context.world, fix, content)))
+
+
+def _replacements(world: World, fix: Fix, after: bytes) -> list[Replacement]:
+    """As small as can be, so that a neighbouring line which is only lined up again shows none of its value."""
+    before = fix.file.source
+    old_lines, new_lines = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    head = _shared_count(old_lines, new_lines)
+    tail = _shared_count(old_lines[head:][::-1], new_lines[head:][::-1])
+    old = _PIECE.findall(b"".join(old_lines[head : len(old_lines) - tail]))
+    new = _PIECE.findall(b"".join(new_lines[head : len(new_lines) - tail]))
+    offsets = list(accumulate(map(len, old), initial=sum(map(len, old_lines[:head]))))
+    path = world.shown(fix.file.path)
+    found = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind != "equal":
+            text = b"".join(new[new_start:new_end]).decode(errors="replace")
+            start, end = _position(fix, offsets[old_start]), _position(fix, offsets[old_end])
+            found.append(Replacement(path, *start, *end, text))
+    return found
+
+
+def _shared_count(one: list[bytes], other: list[bytes]) -> int:
+    count = 0
+    for first, second in zip(one, other, strict=False):
+        if first != second:
+            break
+        count += 1
+    return count
+
+
+def _position(fix: Fix, offset: int) -> tuple[int, int]:
+    source = fix.file.source
+    before = source[line_start(source, offset) : offset]
+    return fix.file.line_at(offset), len(before.decode(errors="replace")) + 1

@@ -1,0 +1,131 @@
+"""What `check` says about waivers: the findings that they hide, and those that do nothing."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfwrap.base.settings import PROJECT_FILE, entries
+from tfwrap.base.versions import Version
+from tfwrap.facts.pin_files import line_of
+from tfwrap.language.blocks import Place
+from tfwrap.language.tree import data_folder
+from tfwrap.rules.engine import REQUIRED_VERSION, Engine
+from tfwrap.rules.lower_bound import TOO_LOW
+from tfwrap.rules.rule import Finding, Owner, Rule
+from tfwrap.rules.triggers import COMMAND_KEYS
+from tfwrap.rules.waivers import comments_in, waiving_comment
+from tfwrap.workflows.addressing import ADDRESS_RULE
+from tfwrap.workflows.mismatches import LOCK_RULE, PLAN_RULE
+from tfwrap.workflows.session import Root, Session
+
+UNUSED_WAIVER = "unused-waiver"
+UNKNOWN_WAIVER = "unknown-waiver"
+NOT_CHECKED = "not-checked"
+NOT_INSTALLED = "module-not-installed"
+TOO_NEW = "newer-than-catalogue"
+CHECKS_OFF = "checks-off"
+_OTHER_NAMES = {
+    *(UNUSED_WAIVER, UNKNOWN_WAIVER, NOT_CHECKED, NOT_INSTALLED, TOO_NEW, CHECKS_OFF),
+    *(ADDRESS_RULE, LOCK_RULE, PLAN_RULE, REQUIRED_VERSION.id, TOO_LOW.id),
+}
+
+
+class Waiver(NamedTuple):
+    rule: str
+    path: str  # empty for a variable
+    line: int
+    shown: str  # the variable, or file:line
+
+
+class WaiverUse(NamedTuple):
+    """What one root can tell about one waiver."""
+
+    waiver: Waiver
+    problem: str = ""  # which holds for every root
+    may_be_needed: bool = True
+
+
+def in_settings(session: Session, root: Root) -> list[Waiver]:
+    world = session.world
+    found = []
+    for entry in entries(world, root.tool, root.directory, []):
+        for name in entry.value if entry.key == "ignore" else ():
+            line = line_of((world.text(entry.path) or "").lower(), "ignore", name) if entry.path else 0
+            found.append(Waiver(name, entry.path, line, entry.variable or f"{world.shown(entry.path)}:{line}"))
+    return found
+
+
+def in_comments(session: Session, engine: Engine) -> Iterator[tuple[Waiver, bool]]:
+    """Each with whether it is surely meant as a rule's name, and not as a word of the reason."""
+    for folder in engine.context.config.folders:
+        for file in folder.files:
+            for comment in comments_in(file):
+                for word in comment.words:
+                    yield _at(session, word, comment.place), word in comment.names
+
+
+def _at(session: Session, rule_id: str, place: Place) -> Waiver:
+    return Waiver(rule_id, place.file.path, place.line, place.shown(session.world))
+
+
+def waived_findings(session: Session, root: Root, engine: Engine, version: Version) -> list[tuple[Finding, Waiver]]:
+    """A comment is named in preference to a setting, as it is the nearer."""
+    by_setting = {waiver.rule: waiver for waiver in reversed(in_settings(session, root))}
+    named = {*by_setting, *(waiver.rule for waiver, _ in in_comments(session, engine))}
+    if not named:
+        return []
+    catalogue = engine.catalogue
+    rules = [rule for rule in catalogue.rules if rule.id in named and rule.owner is not Owner.POLICY]
+    gates = [gate for gate in catalogue.gates if gate.id in named]
+    unwaived = Engine(catalogue._replace(rules=rules, gates=gates), engine.context, heed_comments=False)
+    found = []
+    for finding in unwaived.findings(version, notes=True):
+        comment = waiving_comment(finding.rule.id, finding.hit, engine.context.config)
+        if comment:
+            found.append((finding, _at(session, finding.rule.id, comment.place)))
+        elif finding.rule.id in by_setting:
+            found.append((finding, by_setting[finding.rule.id]))
+    return found
+
+
+def waiver_uses(
+    session: Session, root: Root, engine: Engine, version: Version, used: set[Waiver]
+) -> Iterator[WaiverUse]:
+    """`used` are those that hide a finding."""
+    rules = {rule.id: rule for rule in (*engine.catalogue.rules, *engine.catalogue.gates)}
+    config = engine.context.config
+    fully_read = not config.unknown_calls and not config.problems
+    fetched = data_folder(session.world, root.directory) + os.sep
+    waivers = in_settings(session, root)
+    for waiver, is_a_name in in_comments(session, engine):
+        is_fetched = waiver.path.startswith(fetched) or ".terragrunt-cache" in waiver.path
+        if not is_fetched and (is_a_name or waiver.rule in rules):
+            waivers.append(waiver)
+    for waiver in waivers:
+        rule = rules.get(waiver.rule)
+        if rule is None and waiver.rule not in _OTHER_NAMES:
+            yield WaiverUse(waiver, f"{waiver.rule} is waived, but there is no such rule{_hint(waiver, rules)}")
+        elif rule and rule.owner is Owner.POLICY:
+            yield WaiverUse(waiver, f"{waiver.rule} is waived, but it is a policy, which nothing waives")
+        elif rule and _belongs_to_project(waiver):
+            may_match = rule.affects(root.tool, version) and (not fully_read or _depends_on_command(rule))
+            yield WaiverUse(waiver, may_be_needed=waiver in used or may_match or rule.only_when_crossed)
+
+
+def _belongs_to_project(waiver: Waiver) -> bool:
+    """A variable, or the user's own settings, serve other projects too."""
+    name = os.path.basename(waiver.path)
+    return name == PROJECT_FILE or (bool(name) and not name.endswith(".toml"))
+
+
+def _depends_on_command(rule: Rule) -> bool:
+    """`check` looks at no command, so it cannot tell that such a rule will never match."""
+    reads_earlier_steps = bool(rule.fixture.get("needs_binary"))
+    return reads_earlier_steps or any(trigger.keys() & {*COMMAND_KEYS, "env"} for trigger in rule.trigger)
+
+
+def _hint(waiver: Waiver, rules: dict[str, Rule]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(waiver.rule, [*rules, *_OTHER_NAMES], 1)
+    return f"; did you mean {close[0]}?" if close else ""
