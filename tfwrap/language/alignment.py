@@ -33,13 +33,17 @@ def keep_aligned(before: bytes, after: bytes) -> bytes:
     """Lines up again the runs of lines that an edit disturbed. A run that was ragged before is left so."""
     start, tail = _unchanged_ends(before, after)
     old_lines = list(_lines(before, start, len(before) - tail))
+    ragged: set[bytes] = set()
     for column in (_equals, _comment):
-        ragged: set[bytes] = set()
         for run in _runs(old_lines, column):
             if _alignment(before, run, column):
                 ragged.update(before[line.start : line.end] for line in run)
+    for column in (_equals, _comment):
+        new_lines = list(_lines(after, start, len(after) - tail))
+        if not ragged <= {after[line.start : line.end] for line in new_lines}:
+            break  # a ragged line was edited, and there is no telling which one it is now
         edits = []
-        for run in _runs(list(_lines(after, start, len(after) - tail)), column):
+        for run in _runs(new_lines, column):
             if not any(after[line.start : line.end] in ragged for line in run):
                 edits += _alignment(after, run, column)
         after = apply_edits(after, edits)

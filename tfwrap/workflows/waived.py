@@ -10,9 +10,9 @@ from tfwrap.facts.pin_files import line_of
 from tfwrap.language.blocks import Place
 from tfwrap.language.tree import data_folder
 from tfwrap.rules.engine import REQUIRED_VERSION, Engine
+from tfwrap.rules.keys import COMMAND_KEYS
 from tfwrap.rules.lower_bound import TOO_LOW
 from tfwrap.rules.rule import Finding, Owner, Rule
-from tfwrap.rules.triggers import COMMAND_KEYS
 from tfwrap.rules.waivers import comments_in, waiving_comment
 from tfwrap.workflows.addressing import ADDRESS_RULE
 from tfwrap.workflows.mismatches import LOCK_RULE, PLAN_RULE
