@@ -40,6 +40,8 @@ WAYS_TO_DEPEND = {
     "count": resource("count = length(terraform_data.x.input)"),
     "resource prefix": resource("input = resource.terraform_data.x.input"),
     "a name that hides it": resource("input = [for terraform_data in [{ x = 1 }] : terraform_data.x]"),
+    "a local named provider": "locals { provider = terraform_data.x.input }\n" + resource("input = local.provider"),
+    "an escaping block": CALL.replace("v = terraform_data.x.input", "_ { v = terraform_data.x.input }"),
     "one output": CALL + resource("input = module.m.plain"),
     "the whole module": CALL + resource('input = module.m["plain"]'),
     "parentheses": CALL + resource("input = (module.m).plain"),

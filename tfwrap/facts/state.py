@@ -114,11 +114,11 @@ class State:
     def _document(self) -> dict[str, Any]:
         if not self._data or self._data.isspace():
             return {}
-        from tfwrap.language.json_depth import load_json
+        import json
 
         try:
-            document = load_json(self._data)
-        except ValueError:
+            document = json.loads(self._data)  # with no limit on depth of ours, as a resource's values have none
+        except (ValueError, RecursionError):
             raise StateUnavailable(Obstacle.MALFORMED) from None
         if not isinstance(document, dict):
             raise StateUnavailable(Obstacle.MALFORMED)

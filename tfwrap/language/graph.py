@@ -16,8 +16,6 @@ from tfwrap.language.tree import Module
 
 # A reference's names, or for a call: ("call", name), ("in", name, input), ("out", name, output), ("all", name).
 Vertex = tuple[str, ...]
-_CALL_SETTINGS = ("source", "version", "providers", "count", "for_each", "depends_on")
-_NAMING_ARGUMENTS = {"lifecycle": "ignore_changes", "dynamic": "iterator", "output": "type"}
 
 
 class Edge(NamedTuple):
@@ -44,8 +42,8 @@ class Graph:
 
     def edges(self, module: Module, vertex: Vertex) -> list[Edge]:
         if (module, vertex) not in self._edges:
-            found = self._of_call(module, vertex) if is_call(vertex) else self._of_block(module, vertex)
-            self._edges[module, vertex] = list(found)
+            edges_of = self._of_call if is_call(vertex) else self._of_block
+            self._edges[module, vertex] = list(edges_of(module, vertex))
         return self._edges[module, vertex]
 
     def paths(
@@ -65,60 +63,76 @@ class Graph:
         return reached
 
     def _of_block(self, module: Module, vertex: Vertex) -> Iterator[Edge]:
-        if vertex[0] == "local":
-            yield from self._references(module, vertex, [module.folder.locals[vertex[1]]])
-        elif vertex[0] != "var" and (block := module.folder.named(*vertex)):
-            yield from self._references(module, vertex, (a for a in block.all_arguments() if not holds_only_names(a)))
+        kind, name, *_ = vertex
+        if kind == "local":
+            yield from self._references(module, vertex, [module.folder.locals[name]])
+            return
+        block = module.folder.named(*vertex)
+        if block:
+            arguments = (argument for argument in block.all_arguments() if not holds_only_names(argument))
+            yield from self._references(module, vertex, arguments)
 
     def _of_call(self, module: Module, vertex: Vertex) -> Iterator[Edge]:
-        kind, name, *rest = vertex
+        kind, name, *_ = vertex
         block, _, child = module.calls[name]
         if kind == "call":
-            settings = [block.arguments[key] for key in ("count", "for_each", "depends_on") if key in block.arguments]
-            yield from self._references(module, vertex, settings)
+            settings = [block.repetition, block.arguments.get("depends_on")]
+            yield from self._references(module, vertex, filter(None, settings))
             return
         yield Edge(vertex, ("call", name), module, block.place, block)
-        if kind == "in":
-            yield from self._references(module, vertex, [block.arguments[rest[0]]])
-        elif kind == "all":
-            for given in block.arguments.keys() - _CALL_SETTINGS:
-                yield Edge(vertex, ("in", name, given), module, block.place, block)
-        elif child and not child.folder.problems:
-            for (_, variable), path in self._summary(child, rest[0]).items():
-                if variable in block.arguments and variable not in _CALL_SETTINGS:
-                    length = sum(edge.length for edge in path)
-                    yield Edge(vertex, ("in", name, variable), module, block.place, block, False, path, length)
+        inputs = block.inputs
+        match vertex:
+            case ("in", _, given) if given in inputs:
+                yield from self._references(module, vertex, [inputs[given]])
+            case ("all", _):
+                for given in inputs:
+                    yield Edge(vertex, ("in", name, given), module, block.place, block)
+            case ("out", _, output) if child and not child.folder.problems:
+                for (_, variable), path in self._summary(child, output).items():
+                    if variable in inputs:
+                        direct = Edge(vertex, ("in", name, variable), module, block.place, block)
+                        yield direct._replace(inside=path, length=sum(edge.length for edge in path))
 
     def _summary(self, child: Module, output: str) -> dict[Vertex, tuple[Edge, ...]]:
+        """The path from an output to each variable that it depends on."""
         if (child, output) not in self._summaries:
             start = "output", output
             reached = self.paths(child, start)
-            self._summaries[child, output] = {end: path_to(end, start, reached) for end in reached if end[0] == "var"}
+            variables = [end for end in reached if end[0] == "var"]
+            self._summaries[child, output] = {end: path_to(end, start, reached) for end in variables}
         return self._summaries[child, output]
 
     def _references(self, module: Module, source: Vertex, arguments: Iterable[Argument]) -> Iterator[Edge]:
         for argument in arguments:
-            waits = argument.name == "depends_on" and argument.block.type != "locals" and not argument.block.parent
-            if self.with_depends_on or not waits:
-                for names, at in references_in(argument):
-                    # A resource that refers to itself gets a different error.
-                    if (target := vertex_of(module, names)) and (target != source or is_call(source)):
-                        yield Edge(source, target, module, Place(argument.block.file, at), argument.block, waits)
+            block = argument.block
+            waits = argument.name == "depends_on" and block.type != "locals" and block.parent is None
+            if waits and not self.with_depends_on:
+                continue
+            for names, at in references_in(argument):
+                target = vertex_of(module, names)
+                # A resource that refers to itself gets a different error.
+                if target and (target != source or is_call(source)):
+                    yield Edge(source, target, module, Place(block.file, at), block, waits)
 
 
 def is_call(vertex: Vertex) -> bool:
     return vertex[0] in ("call", "in", "out", "all")
 
 
-def vertex_of(module: Module, names: tuple[str, ...]) -> Vertex | None:
-    if names[0] == "local":
-        return names[:2] if names[1:2] and names[1] in module.folder.locals else None
+def vertex_of(module: Module, names: Names) -> Vertex | None:
+    match names:
+        case ("local", name, *_) if name in module.folder.locals:
+            return "local", name
     block, rest = module.folder.target(names)
     if block is None:
         return None
-    if block.type == "module":
-        return ("out", block.name, rest[0]) if rest else ("all", block.name)
-    return ("var", block.name) if block.type == "variable" else (block.type, *block.labels)
+    if block.type == "variable":
+        return "var", block.name
+    if block.type != "module":
+        return block.type, *block.labels
+    if rest:
+        return "out", block.name, rest[0]
+    return "all", block.name
 
 
 def path_to(end: Vertex, start: Vertex, reached: dict[Vertex, Edge]) -> tuple[Edge, ...]:
@@ -133,9 +147,16 @@ def holds_only_names(argument: Argument) -> bool:
     block = argument.block
     if block.type == "action_trigger":
         return True  # an action may refer to the resource that triggers it
-    if argument.name == "provider":
-        return block.parent is None or block.parent.type == "check"
-    return argument.name == _NAMING_ARGUMENTS.get(block.type)
+    # A provider's schema may have blocks and arguments of these names too.
+    is_top = block.parent is None or block.parent.type == "check"
+    match block.type, argument.name:
+        case ("resource" | "data" | "ephemeral" | "action" | "import", "provider") | ("output", "type"):
+            return is_top
+        case ("lifecycle", "ignore_changes"):
+            return block.parent is block.top
+        case ("dynamic", "iterator"):
+            return True
+    return False
 
 
 def references_in(argument: Argument) -> Iterator[Mention]:
@@ -173,7 +194,8 @@ def knots(starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vert
     work: list[tuple[Vertex, Iterator[Vertex]]] = [((), iter(starts))]
     while work:
         vertex, onward = work[-1]
-        if (following := next(onward, None)) is None:
+        following = next(onward, None)
+        if following is None:
             work.pop()
             if vertex and low[vertex] == index[vertex]:
                 members = {stack.pop()}
