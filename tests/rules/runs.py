@@ -4,6 +4,7 @@ import json
 import textwrap
 import tomllib
 
+from tests.rules.fixtures import can_run, edges
 from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import parse_version
 
@@ -27,6 +28,13 @@ def read_runs(folder):
 
 def releases_that(runs, tool, *, showed):
     return sorted(version for (owner, version), outcome in runs.items() if owner == tool and outcome == showed)
+
+
+def edges_not_run(rule, tool, runs):
+    """A neighbour that cannot run the fixture, as it lacks the feature, is no edge."""
+    inside, outside = edges(rule, tool)
+    wanted = inside | {version for version in outside if can_run(rule, tool, version)}
+    return sorted(version for version in wanted if (tool, version) not in runs)
 
 
 def record_runs(folder, results, *, flaky=False):

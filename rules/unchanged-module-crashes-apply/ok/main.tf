@@ -1,0 +1,8 @@
+module "network" {
+  source = "./network"
+  count  = 1
+}
+
+resource "terraform_data" "networks" {
+  input = length(module.network)
+}
