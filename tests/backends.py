@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -28,6 +29,7 @@ class HttpBackend:
         self.requests = []
         self.slow = False  # True for every request, or how many of the next ones
         self.password = None
+        self.abandoned = threading.Event()  # set when a client stops waiting for a slow answer
         self._closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.backend = self
@@ -71,12 +73,15 @@ class HttpBackend:
     def locks(self):
         return self.count("LOCK")
 
-    def answer(self, method, name, body, authorization):
+    def answer(self, method, name, body, authorization, connection):
         self.requests.append((method, name))
         if self.slow:
             if self.slow is not True:
                 self.slow -= 1
-            self._closing.wait()
+            while not self._closing.wait(0.05):
+                if select.select([connection], [], [], 0)[0]:
+                    self.abandoned.set()
+                    break
             return 503, b""
         if self.password is not None and _password(authorization) != self.password:
             return 401, b""
@@ -103,7 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         name = urlsplit(self.path).path.strip("/")
-        status, content = self.server.backend.answer(self.command, name, body, self.headers.get("Authorization", ""))
+        authorization = self.headers.get("Authorization", "")
+        status, content = self.server.backend.answer(self.command, name, body, authorization, self.connection)
         try:
             self.send_response(status)
             self.send_header("Content-Length", str(len(content)))

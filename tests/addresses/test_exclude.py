@@ -153,7 +153,7 @@ def test_outputs_of_what_is_left_are_planned(local):
             "keys of terraform_data.y are not known",
         ),
         ({"y.tf": 'module "far" {\n  source = "example.invalid/a/b/c"\n}\n'}, ["x"], "module.far is not installed"),
-        ({"y.tf": "resource {{"}, ["x"], "has a file that tfwrap cannot read"),
+        ({"y.tf": "resource {{"}, ["x"], "Missing type for resource"),
         ({"y.tf": resource(f"input = {'[' * 200}terraform_data.x{']' * 200}")}, ["x"], "cannot read"),
         (
             {"main.tf": resource("") + "moved {\nfrom = terraform_data.x\nto = terraform_data.y\n}\n"},

@@ -67,6 +67,16 @@ def test_each_form_selects_its_objects(applied):
     assert applied.objects() == everything - set(SELECTIONS["module.**.terraform_data.role"])
 
 
+@pytest.mark.parametrize("release", ["0.13.7", "1.15.5", "tofu 1.11.5"])
+def test_a_whole_module_stands_for_its_instances_in_state_commands(local, release):
+    local.use(release)
+    local.apply({name: text.replace("terraform_data", "null_resource") for name, text in FILES.items()})
+    inside = {address for address in local.objects() if address.startswith("module.")}
+    assert set(local.run("state", "list", "module.*").stdout.splitlines()) == inside
+    local.run("state", "rm", "module.*")
+    assert len(inside) == 7 and not inside & local.objects()
+
+
 def test_opentofus_own_exclude_takes_patterns(local):
     local.use("tofu 1.11.5")
     local.box.write(FILES)

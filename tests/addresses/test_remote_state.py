@@ -1,5 +1,8 @@
 """When the shim asks for a state that is not a plain local file, and what it does without one."""
 
+import signal
+import time
+
 import pytest
 
 from tests.addresses.conftest import Project
@@ -136,3 +139,32 @@ def test_an_encrypted_state_is_read_with_the_commands_variables(local):
 def test_the_state_flag_means_nothing_to_a_remote_backend(orphaned):
     orphaned.box.write({"empty.tfstate": ""})
     assert "tfwrap" not in orphaned.run("plan", "-state=empty.tfstate", "-target=terraform_data.orphan").stderr
+
+
+def test_state_rm_edits_the_named_file_whatever_the_backend(orphaned):
+    pulled = orphaned.bare("state", "pull")
+    orphaned.box.write({"copy": pulled.replace('"orphan"', '"other"')})
+    orphaned.stopped("state", "rm", "-state=copy", "terraform_data.orphan")
+    assert "Removed terraform_data.other" in orphaned.run("state", "rm", "-state=copy", "terraform_data.o*").stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_the_question_too(orphaned, number):
+    backend = orphaned.backend
+    backend.requests.clear()
+    backend.slow = True
+    env = {"TFWRAP_STATE_TIMEOUT": 600}
+    with orphaned.box.start("terraform", "plan", "-target=terraform_data.orphan", env=env) as shim:
+        while not backend.requests and shim.poll() is None:
+            time.sleep(0.02)
+        shim.send_signal(number)
+    assert shim.returncode in (-number, 128 + number)
+    assert backend.abandoned.wait(120)
+
+
+def test_excluding_an_unknown_key_from_destroy_needs_it_in_the_state(remote):
+    keyed = 'resource "terraform_data" "u" {\n  for_each = fileset(".", "main.*")\n}\n'
+    remote.apply({"main.tf": KEPT + keyed})
+    result = remote.stopped("destroy", "-auto-approve", '-exclude=terraform_data.u["main.ft"]')
+    assert """-exclude='terraform_data.u["main.tf"]'""" in result.stderr
+    assert remote.planned("-destroy", '-exclude=terraform_data.u["main.tf"]') == {'terraform_data.kept["a"]'}

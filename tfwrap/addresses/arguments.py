@@ -65,7 +65,7 @@ class _Review:
         return self._repairs
 
     def _review(self, slot: Slot) -> None:
-        may_hold_pattern = any("*" in written.text for written in slot.addresses)
+        may_hold_pattern = any(self._judge.may_be_pattern(written.text) for written in slot.addresses)
         if self._scrutiny is Scrutiny.NONE and not (slot.is_foreign or may_hold_pattern):
             return
         verdicts = self._verdicts(slot)
@@ -124,7 +124,7 @@ class _Review:
             meant = ", ".join(map(spell, verdict.addresses))
             self._say(Message("", f"{written.where}reading {written.text} as {meant}"))
         # A waiver cannot hide why a pattern, or a flag that the binary lacks, was left as typed.
-        is_ours = verdict.action is Action.STOP and (slot.is_foreign or "*" in written.text)
+        is_ours = verdict.action is Action.STOP and (slot.is_foreign or self._judge.may_be_pattern(written.text))
         if verdict.problem and (self._scrutiny is Scrutiny.FULL or is_ours):
             message = self._wording.problem(slot, verdict, written.where)
             self._say(self._unchecked(message) if verdict.lacks_state else message)

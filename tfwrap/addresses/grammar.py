@@ -44,6 +44,7 @@ class Dialect(NamedTuple):
 
     modes: tuple[str, ...] = ("data", "ephemeral", "resource")  # the words that may stand before a type
     legacy: bool = False  # before 0.12
+    state_takes_calls: bool = True  # from 0.15, `state rm module.a` selects every instance of the call
 
 
 class _Token(NamedTuple):
@@ -56,7 +57,7 @@ def dialect_of(tool: Tool, version: Version) -> Dialect:
     if tool is not TERRAFORM:
         since = {"data": (0, 0), "ephemeral": (1, 11)}
     modes = tuple(mode for mode, line in since.items() if version.line >= line)
-    return Dialect(modes, legacy=version.line < (0, 12))
+    return Dialect(modes, legacy=version.line < (0, 12), state_takes_calls=version.line >= (0, 15))
 
 
 def parse(text: str, dialect: Dialect) -> Address | None:

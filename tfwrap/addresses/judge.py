@@ -7,7 +7,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, parse, spell, without_keys
+from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, is_within, parse, spell, without_keys
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.levels import Level, Match, Status, look_up
 from tfwrap.addresses.moves import declaration
@@ -32,6 +32,9 @@ class Judge:
             return self._list(text, role)
         return self._item(text, role)
 
+    def may_be_pattern(self, text: str) -> bool:
+        return "*" in text and parse(text, self.dialect) is None
+
     def refusals(self, role: Role) -> "Refusals":
         from tfwrap.addresses.refusals import Refusals
 
@@ -47,13 +50,23 @@ class Judge:
         if "*" in text:
             from tfwrap.addresses.selecting import judge_pattern
 
+            if self.dialect.legacy and role.from_state and role.several:
+                return stop("in 0.11, `state` matches a name in every module, so it takes no pattern", invalid=False)
             verdict = judge_pattern(text, role, self.inventory, self.refusals(role))
             if verdict:
-                return verdict
+                return self._spelt_out(verdict) if role.from_state else verdict
         verdict = self._invalid(text, role)
         if self.dialect.legacy and verdict.action is Action.STOP and not verdict.addresses:
             return verdict._replace(action=Action.WARN)  # 0.11's grammar is looser than ours
         return verdict
+
+    def _spelt_out(self, verdict: Verdict) -> Verdict:
+        """Each object by name, for a release whose `state` commands may not find it by its module."""
+        if verdict.action is not Action.EXPAND or self.dialect.state_takes_calls:
+            return verdict
+        selected = set(verdict.addresses)
+        objects = [address for address in self.inventory.addresses if is_within(address, selected)]
+        return verdict._replace(addresses=tuple(objects))
 
     def _valid(self, text: str, typed: Address, role: Role) -> Verdict:
         kept = Verdict(Action.KEEP, (typed,))
@@ -178,7 +191,8 @@ class Judge:
         match = look_up(address, self._root(role), self.dialect)
         is_rewrite = verdict.action is Action.REWRITE
         if match.status is Status.EMPTY:
-            return self.refusals(role).no_instance(spell(address), match)._replace(invalid=is_rewrite)
+            refusal = self.refusals(role).no_instance(spell(address), match)
+            return refusal._replace(invalid=parse(text, self.dialect) is None)
         if match.status is Status.MISSING:
             return self.refusals(role).missing(spell(address), address, [])
         if not self._fits(address, match, role):
@@ -190,6 +204,9 @@ class Judge:
             return refusal
         if match.status is Status.FOUND:
             return verdict
+        if role.excludes and role.destroys and self.inventory.state_failure is None:
+            # Whatever the keys turn out to be, it spares nothing, and what was meant would be destroyed.
+            return self.refusals(role).not_stored(spell(address), address)
         return verdict._replace(action=Action.REWRITE if is_rewrite else Action.WARN, problem=_doubt(address, match))
 
 

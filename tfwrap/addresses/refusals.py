@@ -50,6 +50,11 @@ class Refusals:
             problem += ", and the state has none"
         return stop(problem, invalid=False)
 
+    def not_stored(self, text: str, address: Address) -> Verdict:
+        verdict = stop(f"{text} is not in the state, so it would spare nothing", invalid=False)
+        in_state = look_up(address, self._inventory.stored, self._dialect)
+        return self.offering(verdict, suggest.with_other_keys(address, in_state))
+
     def missing(self, text: str, typed: Address, found: list[Reading]) -> Verdict:
         """For a valid address."""
         moved = self._inventory.moves.follow(typed)

@@ -60,11 +60,18 @@ def spared_by_destroy(
     return Spared(spared, {block for block in spared_blocks if configured(vertex_of(block)) & doomed_blocks})
 
 
+def _block_named(dependency: str) -> Address:
+    address = parse(dependency, Dialect())
+    if address is None:
+        raise Unsure(f"tfwrap cannot read {dependency}, a dependency in the state")
+    return without_keys(address)
+
+
 class _Objects:
     def __init__(self, inventory: Inventory) -> None:
         self._dependencies: dict[Address, list[str]] = {}
         self._by_block: dict[Address, dict[Address, list[Address]]] = {}  # and then by module instance
-        self._parse = cache(lambda text: parse(text, Dialect()))
+        self._block_named = cache(_block_named)
         for stored in inventory.objects:
             address = inventory.moves.after(stored.address)
             if address not in self._dependencies:
@@ -75,13 +82,7 @@ class _Objects:
         self.addresses = list(self._dependencies)
 
     def recorded(self, address: Address) -> set[Address]:
-        blocks = set()
-        for text in self._dependencies[address]:
-            block = self._parse(text)
-            if block is None:
-                raise Unsure(f"tfwrap cannot read the dependencies that the state has for {spell(address)}")
-            blocks.add(without_keys(block))
-        return blocks
+        return set(map(self._block_named, self._dependencies[address]))
 
     def closure(self, starts: set[Address], needs: Callable[[Address], set[Address]]) -> set[Address]:
         reached = set(starts)
@@ -90,9 +91,10 @@ class _Objects:
         while pending:
             address = pending.pop()
             module = address[:-1]
+            calls = without_keys(module)
             for block in needs(address):
                 # Within one module, an object depends only on those in its own instance of it.
-                within = module if block[:-1] == without_keys(module) else None
+                within = module if block[:-1] == calls else None
                 if (block, within) not in followed:
                     followed.add((block, within))
                     fresh = set(self._of_block(block, within)) - reached

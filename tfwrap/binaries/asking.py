@@ -4,8 +4,9 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from tfwrap.base.text import printable, without_credentials
@@ -36,7 +37,8 @@ def ask(binary: str, args: Sequence[str], directory: str, environ: Mapping[str, 
         start_new_session=True,  # with no terminal, a credential helper cannot prompt on /dev/tty either
     ) as process:
         try:
-            output, errors = process.communicate(timeout=seconds)
+            with _ending_with_us(process):
+                output, errors = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             _end(process)
             return Answer(None, b"", "")
@@ -44,6 +46,28 @@ def ask(binary: str, args: Sequence[str], directory: str, environ: Mapping[str, 
             _end(process)
             raise
     return Answer(process.returncode, output, _first_error(errors))
+
+
+@contextmanager
+def _ending_with_us(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """It has a session of its own, so a signal that ends this process would leave it waiting for the backend."""
+    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def end_both(number: int, _: object) -> None:
+        _end(process)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, end_both)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

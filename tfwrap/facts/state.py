@@ -15,6 +15,8 @@ from tfwrap.language.tree import Configuration, data_folder
 
 MAX_STATE_BYTES = 512 * 2**20
 _HEAD_BYTES = 4096  # every release writes its version within these
+# Every other command ignores -state unless the backend is local.
+_EDIT_THE_NAMED_FILE = ("state rm", "state mv", "state replace-provider")
 _WRITER = rb'"terraform_version"\s*:\s*"([\w.-]+)"'
 _MODULE_STEP = r'module\.([^.\[]+)(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?'
 
@@ -240,12 +242,16 @@ def local_state(config: Configuration, invocation: Invocation | None, world: Wor
 
 def local_state_path(config: Configuration, invocation: Invocation | None, world: World) -> str | None:
     """Where the state is, or would be. None when it is remote, or we cannot tell."""
+    root = config.root.folder.path
+    named = invocation.values("state") if invocation else []
+    named_path = os.path.join(root, named[-1]) if named and named[-1] else None
+    if named_path and invocation and invocation.subcommand in _EDIT_THE_NAMED_FILE:
+        return named_path
     settings = _local_backend_settings(config, world)
     if settings is None:
         return None
-    root = config.root.folder.path
-    if invocation and invocation.values("state"):
-        return os.path.join(root, invocation.values("state")[-1])
+    if named_path:
+        return named_path
     try:
         workspace = current_workspace(world, root)
     except OSError:
