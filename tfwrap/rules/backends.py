@@ -35,7 +35,8 @@ class Backends:
 
     @cached_property
     def _uses(self) -> list[BackendUse]:
-        return backend_uses(self.context.evaluator, self.context.world, self.context.invocation)
+        context = self.context
+        return backend_uses(context.evaluator, context.world, context.invocation, context.unit_folder)
 
     def _hits_in(self, use: BackendUse, trigger: Table) -> Iterator[Hit]:
         by_scope: dict[Scope, list[BackendSettings]] = {}
@@ -69,10 +70,10 @@ class Backends:
 
     def _ceiling_when_read(self, block: Block, scope: Scope) -> Severity | None:
         context = self.context
-        counts = {context.instances(block, scope), context.module_instances(scope)}
-        if "none" in counts:
+        exists = context.exists(block, scope)
+        if exists is False:
             return None
-        if counts != {"some"} or context.evaluator.runs_remotely:
+        if exists is None or context.evaluator.runs_remotely:
             return Severity.WARNING
         invocation = context.invocation
         if invocation is None:

@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from tfwrap.base.world import World
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container, shifted
 from tfwrap.facts.invocation import Invocation
+from tfwrap.facts.state import read_json
 from tfwrap.language.blocks import Block, File
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import fill_in
@@ -36,18 +37,23 @@ def as_given_to_init(block: BackendSettings, invocation: Invocation, world: Worl
 
 def as_recorded(block: BackendSettings, world: World) -> BackendUse:
     """After `init`, the settings that the block lacks come from the data directory."""
-    import json
+    added = {}
+    for name, value in recorded_settings(world, block.scope.folder.path, block.backend).items():
+        if value not in (None, []) and name not in block.settings:
+            added[name] = value
+    return BackendUse((block, _made_up(Container.RECORDED, block, added)), complete=True)
 
-    path = os.path.join(data_folder(world, block.scope.folder.path), "terraform.tfstate")
+
+def recorded_settings(world: World, root: str, backend: str) -> dict[str, object]:
+    """Empty unless the last `init` started a backend of this type."""
     try:
-        record = json.loads(world.read(path) or b"{}")
+        record = read_json(world, os.path.join(data_folder(world, root), "terraform.tfstate"))
     except (OSError, ValueError, RecursionError):
-        record = {}
+        return {}
     match record:
-        case {"backend": {"type": block.backend, "config": dict(recorded)}}:
-            added = {name: value for name, value in recorded.items() if value not in (None, [])}
-            return BackendUse((_made_up(Container.RECORDED, block, added), block), complete=True)
-    return BackendUse((block,), complete=True)
+        case {"backend": {"type": recorded_type, "config": dict(settings)}} if recorded_type == backend:
+            return settings
+    return {}
 
 
 def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:

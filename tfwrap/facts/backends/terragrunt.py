@@ -3,29 +3,24 @@
 import os
 
 from tfwrap.base.tools import Tool
-from tfwrap.base.world import World, upwards
+from tfwrap.base.world import World
 from tfwrap.facts.backends.objects import read_config
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container, shifted
+from tfwrap.facts.terragrunt_unit import UNIT_FILE, Unit
 from tfwrap.language.blocks import Argument, Block, File
 from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.folder import Folder, fill_in
-from tfwrap.language.syntax import Literal, Node, Template, is_call
 from tfwrap.language.tree import Configuration, Module
 
-_UNIT_FILE = "terragrunt.hcl"
 
-
-def terragrunt_backend(world: World, tool: Tool, unit: str) -> BackendUse | None:
+def terragrunt_backend(world: World, tool: Tool, folder: str) -> BackendUse | None:
     """The unit's own, or else that of the last file that it includes and that has one."""
-    own = _read(world, tool, os.path.join(unit, _UNIT_FILE))
-    if own is None:
+    if not world.is_file(os.path.join(folder, UNIT_FILE)):
         return None
-    if use := _backend_in(own):
-        return use
-    for include in reversed(own.root.folder.of("include")):
-        path = "path" in include.arguments and _path(include.arguments["path"].expression, unit, world)
-        included = _read(world, tool, os.path.join(unit, path)) if path else None
-        if included and (use := _backend_in(included)):
+    unit = Unit(world, folder)
+    for path in (unit.path, *reversed(unit.included_paths)):
+        evaluator = _read(world, tool, path)
+        if evaluator and (use := _backend_in(evaluator)):
             return use
     return None
 
@@ -43,30 +38,6 @@ def _read(world: World, tool: Tool, path: str) -> Evaluator | None:
         return None
     module = Module(Folder(os.path.dirname(path), tool, [file], []))
     return Evaluator(Configuration(tool, [module], []), None)
-
-
-def _path(node: Node, unit: str, world: World) -> str | None:
-    if isinstance(node, Literal) and isinstance(node.value, str):
-        return node.value
-    if is_call(node, "get_terragrunt_dir"):
-        return unit
-    if is_call(node, "get_repo_root"):
-        return _nearest(world, unit, ".git")
-    if is_call(node, "find_in_parent_folders"):
-        name = _path(node.parts[0], unit, world) if node.parts else _UNIT_FILE
-        folder = name and _nearest(world, os.path.dirname(unit), name)
-        return os.path.join(folder, name) if folder and name else None
-    if isinstance(node, Template) and node.plain:
-        pieces = [_path(piece, unit, world) for piece in node.parts]
-        return None if None in pieces else "".join(filter(None, pieces))
-    return None
-
-
-def _nearest(world: World, start: str, name: str) -> str | None:
-    for folder in upwards(start):
-        if world.signature(os.path.join(folder, name)):
-            return folder
-    return None
 
 
 def _backend_in(evaluator: Evaluator) -> BackendUse | None:

@@ -1,5 +1,6 @@
 """Every backend that a configuration starts, with its settings."""
 
+from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.backends import partial
 from tfwrap.facts.backends.objects import remote_states
@@ -8,22 +9,32 @@ from tfwrap.facts.invocation import Invocation
 from tfwrap.language.evaluate import Evaluator
 
 
-def backend_uses(evaluator: Evaluator, world: World, invocation: Invocation | None) -> list[BackendUse]:
-    """For this command, or without one, for each way in which the project may be run."""
-    return [*_own_backends(evaluator, world, invocation), *remote_states(evaluator)]
+def backend_uses(
+    evaluator: Evaluator, world: World, invocation: Invocation | None, unit_folder: str | None = None
+) -> list[BackendUse]:
+    """For this command, or without one, for each way in which the project may be run.
+
+    `unit_folder` holds the Terragrunt unit, where that is not the root module's own folder.
+    """
+    unit_folder = unit_folder or evaluator.root.folder.path
+    return [*_own_backends(evaluator, world, invocation, unit_folder), *remote_states(evaluator)]
 
 
-def written_settings(evaluator: Evaluator, world: World, invocation: Invocation | None) -> list[BackendSettings]:
+def written_settings(
+    evaluator: Evaluator, world: World, invocation: Invocation | None, unit_folder: str | None = None
+) -> list[BackendSettings]:
     """Each place in a file where backend settings are written, once."""
     found: dict[tuple[str, int, str], BackendSettings] = {}
-    for use in backend_uses(evaluator, world, invocation):
+    for use in backend_uses(evaluator, world, invocation, unit_folder):
         for part in use.parts:
             if part.container.is_in_a_file and part.settings:
                 found.setdefault((part.file.path, part.body.start, part.backend), part)
     return list(found.values())
 
 
-def _own_backends(evaluator: Evaluator, world: World, invocation: Invocation | None) -> list[BackendUse]:
+def _own_backends(
+    evaluator: Evaluator, world: World, invocation: Invocation | None, unit_folder: str
+) -> list[BackendUse]:
     root = evaluator.root.folder
     if root.problems or (invocation and invocation.disabled("backend")):
         return []
@@ -31,7 +42,7 @@ def _own_backends(evaluator: Evaluator, world: World, invocation: Invocation | N
     if root.storage and root.storage.type == "backend":
         block = BackendSettings(Container.BLOCK, root.storage, evaluator.root)
     if invocation is None:
-        return _without_a_command(block, evaluator, world)
+        return _without_a_command(block, evaluator.config.tool, world, unit_folder)
     # Under Terragrunt, its settings have by now become a generated block, or flags.
     if block is None:
         return []
@@ -40,10 +51,10 @@ def _own_backends(evaluator: Evaluator, world: World, invocation: Invocation | N
     return [partial.as_recorded(block, world)]
 
 
-def _without_a_command(block: BackendSettings | None, evaluator: Evaluator, world: World) -> list[BackendUse]:
+def _without_a_command(block: BackendSettings | None, tool: Tool, world: World, unit_folder: str) -> list[BackendUse]:
     from tfwrap.facts.backends.terragrunt import terragrunt_backend
 
-    given = terragrunt_backend(world, evaluator.config.tool, evaluator.root.folder.path)
+    given = terragrunt_backend(world, tool, unit_folder)
     if given is None:
         return partial.with_files_beside(block, world) if block else []
     if block and not _is_generated(block):

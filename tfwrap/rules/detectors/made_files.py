@@ -10,8 +10,7 @@ from tfwrap.language.syntax import Node, Reference, Template, references
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import calls
 from tfwrap.rules.rule import Hit, Severity
-
-_FILE_RESOURCES = ("local_file", "local_sensitive_file")
+from tfwrap.rules.stored import Stored, stored
 
 
 def looked_for_then_made(context: Context) -> Iterator[Hit]:
@@ -21,7 +20,7 @@ def looked_for_then_made(context: Context) -> Iterator[Hit]:
         if path is None or context.world.signature(path) is not None:
             return None
         for block in scope.folder.of("resource"):
-            if context.instances(block, scope) != "none" and _writes(context, block, scope, path):
+            if context.exists(block, scope) is not False and _writes(context, block, scope, path):
                 return block
         return None
 
@@ -31,33 +30,34 @@ def looked_for_then_made(context: Context) -> Iterator[Hit]:
             continue  # a provider's settings are exempt from the check
         if severity := _severity(context, hit.block.top, writer, scope):
             related = ((writer.place, "this makes the file"),)
-            yield hit._replace(
-                severity=Severity.WARNING if hit.severity != Severity.ERROR else severity, related=related
-            )
+            yield hit.at_most(severity)._replace(related=related)
 
 
 def _severity(context: Context, reader: Block, writer: Block, scope: Scope) -> Severity | None:
     """It is sure to fail if both are about to be created, the reader after the writer."""
-    state = context.state
-    if state is None:
+    has_run = stored(context, writer, scope).has_any
+    if has_run and not _is_file_resource(writer):
+        return None  # a provisioner runs once, but a file resource is made again when its file is gone
+    if has_run is None or not context.exists(writer, scope) or not _refers_to(reader, writer):
         return Severity.WARNING
-    calls_to_here = tuple(reversed([call.name for call, _ in scope.calls()]))
-    existing = {(resource.type, resource.name) for resource in state.resources if resource.calls == calls_to_here}
-    if writer.labels in existing and writer.labels[:1] not in [(type_,) for type_ in _FILE_RESOURCES]:
-        return None  # its provisioner has run already
-    follows = any(
-        reference.names[:2] == writer.labels
-        for argument in reader.arguments.values()
-        for reference in references(argument.expression)
-    )
-    is_new = reader.type == "resource" and reader.labels not in existing
-    certain = follows and is_new and context.instances(writer, scope) == "some"
-    return Severity.ERROR if certain else Severity.WARNING
+    is_new = reader.type == "resource" and stored(context, reader, scope) is Stored.NONE
+    return Severity.ERROR if is_new else Severity.WARNING
+
+
+def _is_file_resource(resource: Block) -> bool:
+    return resource.labels[:1] in (("local_file",), ("local_sensitive_file",))
+
+
+def _refers_to(reader: Block, writer: Block) -> bool:
+    for argument in reader.arguments.values():
+        if any(reference.names[:2] == writer.labels for reference in references(argument.expression)):
+            return True
+    return False
 
 
 def _writes(context: Context, resource: Block, scope: Scope, path: str) -> bool:
     filename = resource.arguments.get("filename")
-    if filename and resource.labels[0] in _FILE_RESOURCES:
+    if filename and _is_file_resource(resource):
         return _path(context, filename.expression, scope) == path
     for provisioner in resource.children("provisioner"):
         command = provisioner.arguments.get("command")
@@ -82,7 +82,7 @@ def _absolute(context: Context, path: str) -> str:
 
 def _text(context: Context, node: Node, scope: Scope) -> str | None:
     """A string's value, where `path.module` and `path.root` are known too."""
-    *_, (node, scope) = context.evaluator.meanings(node, scope)
+    node, scope = context.evaluator.last_meaning(node, scope)
     folders = {("path", "module"): scope.folder.path, ("path", "root"): context.config.root.folder.path}
     text = ""
     for piece in node.parts if isinstance(node, Template) and node.plain else (node,):

@@ -1,47 +1,61 @@
-"""Values that are sensitive only because the branch of a conditional that is not taken is."""
+"""Values that are sensitive on newer releases only, which mark a conditional with more of its parts."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from tfwrap.language.evaluate import Scope
-from tfwrap.language.marks import Marks
+from tfwrap.language.evaluate import Evaluator, Scope
+from tfwrap.language.marks import Mark, Marks
 from tfwrap.language.syntax import Conditional, Node, Object, Reference, Tuple
-from tfwrap.rules.context import Context
+from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.rule import Hit, Severity, argument_hit
 
 
-class _MarksOfBothBranches(Marks):
-    """As HCL does from 2.18.1. A branch that is more than a name may fail to evaluate, and then it marks nothing."""
+class _ByBranchTaken(Marks):
+    """As releases before Terraform 1.6 mark a conditional."""
 
-    def has(self, mark: str, node: Node, scope: Scope) -> bool:
-        if isinstance(node, Conditional) and isinstance(self.evaluator.value(node.condition, scope), bool):
-            branches = (node.if_true, node.if_false)
-            if any(
-                isinstance(branch, Reference | Conditional) and self.has(mark, branch, scope) for branch in branches
-            ):
-                return True
-        return super().has(mark, node, scope)
+    def _parts_that_pass_on(self, mark: Mark, node: Node, scope: Scope) -> tuple[Node, ...]:
+        if not isinstance(node, Conditional):
+            return super()._parts_that_pass_on(mark, node, scope)
+        taken = self.evaluator.truth(node.condition, scope)
+        return () if taken is None else (node.branch(taken),)
+
+
+class _ByEveryPart(_ByBranchTaken):
+    """As later releases do."""
+
+    def _parts_that_pass_on(self, mark: Mark, node: Node, scope: Scope) -> tuple[Node, ...]:
+        parts = list(super()._parts_that_pass_on(mark, node, scope))
+        if not isinstance(node, Conditional):
+            return tuple(parts)
+        if parts:
+            # A branch that is more than a name may fail to evaluate, and then it marks nothing.
+            parts += [branch for branch in (node.if_true, node.if_false) if isinstance(branch, Reference | Conditional)]
+        # Before 1.10 only an unknown condition marks the result, as one with a variable is during validation.
+        if self._without_variables.truth(node.condition, scope) is None:
+            parts.append(node.condition)
+        return tuple(dict.fromkeys(parts))
+
+    @cached_property
+    def _without_variables(self) -> Evaluator:
+        return Evaluator(self.evaluator.config, None)
 
 
 def in_root_output(context: Context) -> Iterator[Hit]:
-    if not context.config.mentions(b"sensitive") or context.config.root.folder.problems:
-        return
-    combined = _MarksOfBothBranches(context.evaluator)
+    before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
     root = context.evaluator.root
+    if not context.config.mentions(b"sensitive") or root.folder.problems:
+        return
     for output in root.folder.of("output"):
         value = output.arguments.get("value")
         if value is None or ("sensitive" in output.arguments and output.literal("sensitive") is not False):
             continue
         members = list(_members(value.expression))
-        if any(context.marks.has("sensitive", member, root) for member in members):
-            continue  # every release refuses it
-        if any(combined.has("sensitive", member, root) for member in members):
+        if _any_sensitive(after, members, root) and not _any_sensitive(before, members, root):
             yield argument_hit(value)
 
 
 def in_for_each(context: Context) -> Iterator[Hit]:
-    if not context.config.mentions(b"sensitive"):
-        return
-    combined = _MarksOfBothBranches(context.evaluator)
+    before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
     for module in context.config.readable:
         if not module.folder.mentions(b"sensitive"):
             continue
@@ -49,12 +63,18 @@ def in_for_each(context: Context) -> Iterator[Hit]:
             for_each = block.repetition
             if for_each is None or for_each.name != "for_each" or b"?" not in for_each.text:
                 continue
+            whole = [for_each.expression]
             for scope in context.evaluator.scopes[module]:
-                node = for_each.expression
-                if combined.has("sensitive", node, scope) and not context.marks.has("sensitive", node, scope):
+                if _any_sensitive(after, whole, scope) and not _any_sensitive(before, whole, scope):
                     instances = context.module_instances(scope)
-                    if instances != "none":
-                        yield argument_hit(for_each, Severity.ERROR if instances == "some" else Severity.WARNING)
+                    if instances is not Instances.NONE:
+                        yield argument_hit(
+                            for_each, Severity.ERROR if instances is Instances.SOME else Severity.WARNING
+                        )
+
+
+def _any_sensitive(marks: Marks, nodes: list[Node], scope: Scope) -> bool:
+    return any(marks.has(Mark.SENSITIVE, node, scope) for node in nodes)
 
 
 def _members(node: Node) -> Iterator[Node]:

@@ -1,0 +1,5 @@
+terraform {
+  backend "azurerm" {
+    sas_token = "example"
+  }
+}

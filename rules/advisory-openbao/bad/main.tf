@@ -1,0 +1,7 @@
+terraform {
+  encryption {
+    key_provider "openbao" "main" {
+      key_name = "state"
+    }
+  }
+}

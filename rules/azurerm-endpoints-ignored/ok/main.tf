@@ -1,0 +1,5 @@
+terraform {
+  backend "azurerm" {
+    use_msi = true
+  }
+}

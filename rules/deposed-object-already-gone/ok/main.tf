@@ -1,0 +1,8 @@
+resource "local_file" "a" {
+  filename = "a.txt"
+  content  = "a"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}

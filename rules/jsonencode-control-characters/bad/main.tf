@@ -1,0 +1,3 @@
+output "encoded" {
+  value = jsonencode("\u000c")
+}

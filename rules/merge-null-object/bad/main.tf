@@ -1,0 +1,8 @@
+variable "tags" {
+  type    = object({ team = string })
+  default = null
+}
+
+output "encoded" {
+  value = merge(var.tags)
+}

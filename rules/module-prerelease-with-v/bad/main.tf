@@ -1,0 +1,4 @@
+module "network" {
+  source  = "example/network/aws"
+  version = "v2.0.0-rc1"
+}

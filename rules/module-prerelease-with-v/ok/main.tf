@@ -1,0 +1,4 @@
+module "network" {
+  source  = "example/network/aws"
+  version = "2.0.0-rc1"
+}

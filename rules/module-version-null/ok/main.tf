@@ -1,0 +1,9 @@
+variable "network_version" {
+  type    = string
+  default = null
+  const   = true
+}
+
+module "network" {
+  source = "./network"
+}

@@ -1,0 +1,6 @@
+provider "null" {}
+
+module "app" {
+  source    = "./app"
+  providers = { null.east = null }
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "a" {}
+
+data "null_data_source" "b" {
+  inputs = { id = null_resource.a.id }
+}

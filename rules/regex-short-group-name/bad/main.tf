@@ -1,0 +1,3 @@
+output "encoded" {
+  value = regex("(?<name>[a-z]+)", "web")
+}

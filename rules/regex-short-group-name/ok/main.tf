@@ -1,0 +1,3 @@
+output "encoded" {
+  value = regex("(?P<name>[a-z]+)", "web")
+}

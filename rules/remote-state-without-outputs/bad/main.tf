@@ -1,0 +1,8 @@
+data "terraform_remote_state" "network" {
+  backend = "local"
+  config  = { path = "network.tfstate" }
+}
+
+output "vpc" {
+  value = data.terraform_remote_state.network.vpc
+}

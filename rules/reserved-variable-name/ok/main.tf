@@ -1,0 +1,3 @@
+variable "instances" {
+  default = 1
+}

@@ -1,0 +1,3 @@
+run "first plan" {
+  command = plan
+}

@@ -1,0 +1,3 @@
+run "first_plan" {
+  command = plan
+}

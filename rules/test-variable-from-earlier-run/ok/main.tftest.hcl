@@ -1,0 +1,11 @@
+run "first" {
+  variables {
+    name = "a"
+  }
+}
+
+run "second" {
+  variables {
+    name = "b"
+  }
+}

@@ -1,0 +1,3 @@
+output "encoded" {
+  value = textencodebase64("€", "GB18030")
+}

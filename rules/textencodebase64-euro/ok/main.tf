@@ -1,0 +1,3 @@
+output "encoded" {
+  value = textencodebase64("€", "UTF-8")
+}

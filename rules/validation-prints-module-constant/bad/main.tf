@@ -1,0 +1,8 @@
+module "database" {
+  source   = "./database"
+  password = local.password
+}
+
+locals {
+  password = "short"
+}

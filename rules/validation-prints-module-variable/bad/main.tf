@@ -1,0 +1,8 @@
+module "database" {
+  source   = "./database"
+  password = var.password
+}
+
+variable "password" {
+  default = "short"
+}

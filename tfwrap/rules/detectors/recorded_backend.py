@@ -1,0 +1,28 @@
+"""What an earlier `init` recorded of the backend. It lists every argument that its release had, even unset ones."""
+
+from collections.abc import Iterator
+
+from tfwrap.facts.backends.partial import recorded_settings
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import Hit
+
+
+def has_role_arguments(context: Context) -> Iterator[Hit]:
+    return _recorded_for_s3(context, "role_arn")
+
+
+def has_legacy_workflow(context: Context) -> Iterator[Hit]:
+    return _recorded_for_s3(context, "use_legacy_workflow")
+
+
+def _recorded_for_s3(context: Context, name: str) -> Iterator[Hit]:
+    """Only for a command: a data directory on this machine says nothing against the project or a release."""
+    root = context.config.root.folder
+    block = root.storage
+    if (
+        context.invocation
+        and block
+        and block.labels == ("s3",)
+        and name in recorded_settings(context.world, root.path, "s3")
+    ):
+        yield Hit(block.place, block)
