@@ -94,6 +94,7 @@ def test_rewritten(sent, typed, meant):
     ("args", "lines"),
     [
         (["plan", "-target=module.gatewy"], ["-target=module.gateway"]),
+        (["plan", "-target=modle.pool"], ["-target=module.pool"]),
         (["plan", "-target=Null_Resource.web"], ["-target=null_resource.web"]),
         (["plan", "-target=null_resource.server"], [f"-target={SERVER}"]),
         (["plan", "-target=module.gateway[0]"], ["-target=module.gateway"]),

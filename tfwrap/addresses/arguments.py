@@ -148,44 +148,30 @@ class _Review:
         return verdict
 
     def _emulate(self, slots: list[Slot]) -> None:
-        from tfwrap.addresses.dependencies import Unsure
-        from tfwrap.addresses.exclusion import targets_for
-        from tfwrap.addresses.expansion import TooMany
+        from tfwrap.addresses.emulation import Emulation
 
-        lacking = f"{self._tool.title} {self._version} has no -exclude"
+        emulation = Emulation(self._judge.inventory, self._invocation, self._version)
         if self._version.line < _FIRST_WITH_OUR_GRAPH:
-            self._refuse(f"{lacking}, and tfwrap can stand in for it only from 1.1")
+            self._refuse(f"{emulation.lacking}, and tfwrap can stand in for it only from 1.1")
             return
         failure = self._judge.inventory.state_failure
         if failure:
-            problem = f"{lacking}, and tfwrap cannot be sure what it would select: {failure}"
-            self._say(self._unchecked(Message("error", problem, only_fails=True)))
+            self._say(self._unchecked(emulation.unsure(failure)))
             return
         by_slot = [self._verdicts(slot) for slot in slots]
-        if None in by_slot:
-            return
-        excludes = [address for verdicts in by_slot for verdict in verdicts or () for address in verdict.addresses]
+        excludes: list[Address] = []
+        for verdicts in by_slot:
+            if verdicts is None:
+                return
+            excludes += [address for verdict in verdicts for address in verdict.addresses]
         if not excludes:
             return
-        destroys = slots[0].role.destroys
-        refreshes = not self._invocation.disabled("refresh")
-        try:
-            exclusion = targets_for(self._judge.inventory, excludes, destroys=destroys, refreshes=refreshes)
-        except (Unsure, TooMany) as error:
-            self._refuse(f"{lacking}, and tfwrap cannot be sure what it would select: {error}")
-            return
-        if not exclusion.targets:
-            self._refuse("-exclude leaves nothing to do, and with no target the command would select everything")
-            return
-        for slot in slots:
-            self._replace(slot.words, [])
-        self._replace(slots[0].words, [f"-target={spell(target)}" for target in exclusion.targets])
-        excluded = ", ".join(map(spell, excludes)) if len(excludes) <= 3 else counted(len(excludes), "address")
-        heading = f"{lacking}; to leave out {excluded}, it is given {counted(len(exclusion.targets), 'target')}"
-        self._say(listing(heading, exclusion.targets, "-target="))
-        if exclusion.also_left_out:
-            why = "what is excluded depends on them" if destroys else "they depend on what is excluded"
-            self._say(listing(f"these are left out too, as {why}", exclusion.also_left_out))
+        flags, messages = emulation.flags_for(excludes, destroys=slots[0].role.destroys)
+        self._repairs.messages.extend(messages)
+        if flags:
+            for slot in slots:
+                self._replace(slot.words, [])
+            self._replace(slots[0].words, flags)
 
     def _unchecked(self, message: Message) -> Message:
         """Where no binary may run, a remote state is out of reach, and that is no fault of the command's."""

@@ -93,10 +93,13 @@ def similar(text: str, root: Level, shape: Address | None, dialect: Dialect) -> 
         if match.depth:
             known += islice(match.level.walk(shape[: match.depth]), _MAX_COMPARED)
     ends_in_key = re.search(r"\]$|\.\d+$", text) is not None
+    misspells_module = re.search(r"\bm(?!odule\.)[a-z]{3,6}\.", text.lower()) is not None
     gists = []
     for address in dict.fromkeys(found.address for found in known):
         if address != shape and (ends_in_key or address[-1].key is None):
             gists.append((_gist(spell(address)), address))
+            if misspells_module:
+                gists.append((spell(address).lower().replace('"', ""), address))
     wanted = _gist(text)
     ranked = _ranked(wanted, gists, _CLOSE_ENOUGH)
     for gist, address in gists:
