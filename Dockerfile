@@ -7,7 +7,7 @@ ARG OPENTOFU_VERSIONS=""
 
 RUN --mount=type=bind,target=/src /src/scripts/build-image /src
 
+# It runs as root, as hashicorp/terraform does, so that bind mounts and /root/.aws work. Any `--user` works too.
 ENV PATH=/opt/tfwrap/bin:$PATH TFWRAP_HOME=/opt/tfwrap
-USER 10001:10001
 WORKDIR /work
-ENTRYPOINT ["/opt/tfwrap/bin/terraform"]
+ENTRYPOINT ["/bin/terraform"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests import binaries
 from tests.installing import offline_pip, published
+from tests.rules.fixtures import write_files
 from tests.synthetic import SLOW
 
 DOCKERFILE = dict(re.findall(r"^([A-Z]+) (.*)", (binaries.CHECKOUT / "Dockerfile").read_text(), re.M))
@@ -21,7 +22,10 @@ def test_the_image(box):
     root = box.root / "image"
     for name in ("etc", "opt", "usr", "src", "proc", "dev", "tmp"):
         (root / name).mkdir(parents=True)
-    for name in ("bin", "lib", "lib64", "sbin"):
+    (root / "bin").mkdir()
+    (root / "bin/sh").symlink_to("/usr/bin/sh")
+    write_files(root, {"etc/passwd": "root:x:0:0:root:/root:/bin/sh\n", "root/.aws/.keep": ""})
+    for name in ("lib", "lib64", "sbin"):
         (root / name).symlink_to(f"usr/{name}")
     shutil.copy(box.root / "key.asc", root / "etc")
     python = Path(sys.base_prefix)
@@ -48,9 +52,6 @@ def test_the_image(box):
     building = env | offline_pip() | {"PIP_FIND_LINKS": "/tmp/wheels", "TERRAFORM_VERSIONS": "1.9.8"}
     step = DOCKERFILE["RUN"].removeprefix("--mount=type=bind,target=/src ").split()
     box.run(*base, "--uid", "0", "--bind", root, "/", *mounts, *sources, *step, env=building)
-    user = DOCKERFILE["USER"].partition(":")[0]
-    assert f"tfwrap:x:{user}:" in (root / "etc/passwd").read_text()
-    assert user != "0"
 
     env |= dict(pair.replace("$PATH", env["PATH"]).split("=") for pair in DOCKERFILE["ENV"].split())
     work = DOCKERFILE["WORKDIR"]
@@ -63,6 +64,16 @@ def test_the_image(box):
     assert "1 to add" in box.run(*docker_run, "plan", "-target=gateway.proxy", env=env).stdout
     assert box.mirror.requests == []
     assert box.run(*docker_run, "version", env=env | {"TFWRAP_VERSION": "1.5.7"}).stdout.startswith("Terraform v1.5.7")
+
+    # As the image's own example runs: its default user, with that user's home, and a mount that only its owner may use.
+    assert "USER" not in DOCKERFILE
+    write_files(box.root, {"aws/config": "from the mount"})
+    box.write({"home.tf": 'output "home" {\n  value = file(pathexpand("~/.aws/config"))\n}\n'})
+    box.project.chmod(0o700)
+    as_root = [*base, "--uid", "0", "--bind", root, "/", *mounts, "--bind", box.root / "aws", "/root/.aws"]
+    as_root += ["--bind", box.project, work, "--chdir", work, *json.loads(DOCKERFILE["ENTRYPOINT"])]
+    assert "from the mount" in box.run(*as_root, "plan", "-out=saved", env=env | {"HOME": "/root"}).stdout
+    (box.project / "home.tf").unlink()
 
     box.write({"slow.tf": SLOW})
     with box.start(*docker_run, "apply", "-auto-approve", env=env) as process:

@@ -1,7 +1,7 @@
 """The action, the hook and the recipes in examples/ci, with their commands really run."""
 
+import json
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import yaml
 
 from tests import binaries
 from tests.installing import offline_pip, published
-from tests.rules.fixtures import write_files
+from tests.selection.projects import release
 
 RECIPES = binaries.CHECKOUT / "examples" / "ci"
 ACTION = yaml.safe_load((binaries.CHECKOUT / "action.yml").read_text())
@@ -55,6 +55,7 @@ def test_the_actions_steps_put_a_guarded_terraform_on_path(box):
         "steps.python.outputs.python-path": sys.executable,
         "runner.temp": box.root,
         "inputs.directory": "my infra",
+        "inputs.frozen": ACTION["inputs"]["frozen"]["default"],
     }
     box.env |= {
         "GITHUB_ACTION_PATH": published(box.root),
@@ -72,6 +73,9 @@ def test_the_actions_steps_put_a_guarded_terraform_on_path(box):
     (cached,) = [step["with"]["path"] for step in ACTION["runs"]["steps"] if "cache" in step.get("uses", "")]
     assert Path(cached.replace("${{ runner.temp }}", str(box.root)), "terraform/1.9.8").is_dir()
     assert box.running() == "1.9.8"
+    box.tfwrap("lock")
+    box.write({".terraform-version": "1.14"})
+    assert "`frozen` is on" in box.terraform("plan", status=1).stderr
 
 
 def test_the_pre_commit_hook(box):
@@ -93,15 +97,71 @@ def test_the_pre_commit_hook(box):
     assert "Passed" in box.run(*run).stdout
 
 
-def test_the_gitlab_and_atlantis_commands(box):
-    box.have("1.9.8")
-    shutil.copytree(
-        binaries.CHECKOUT / "examples/gateway",
-        write_files(box.project, {".terraform-version": "1.9.8"}),
-        dirs_exist_ok=True,
+def test_the_gitlab_job_keeps_the_store_out_of_the_checkout_and_holds_to_a_lock(box):
+    job = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["plan"]
+    assert "cache" not in job
+    assert "TFWRAP_HOME" not in job["variables"]
+    release(box, "1.9.8")
+    box.copy(binaries.CHECKOUT / "examples/gateway", pin="1.9")
+    box.tfwrap("lock")
+    box.run("sh", "-ec", "\n".join(job["script"]), env=job["variables"])
+    box.write({".terraform-version": "1.14"})
+    assert "`frozen` is on" in box.run("sh", "-c", job["script"][-1], env=job["variables"], status=1).stderr
+
+
+ATLANTIS_PROJECT = """\
+variable "size" {}
+variable "note" { default = "" }
+resource "terraform_data" "a" {
+  for_each = toset(["x,y", "z"])
+  input    = "${var.size} ${var.note}"
+}
+resource "terraform_data" "b" {}
+"""
+
+
+def atlantis(box, stage, *comment, version="1.15.5", status=0):
+    """Runs a stage's steps with the variables that Atlantis's RunStepRunner sets."""
+    escaped = ",".join("".join(f"\\{character}" for character in word) for word in comment)
+    env = {"COMMENT_ARGS": escaped, "WORKSPACE": "staging", "PATH": f"{RECIPES}:{box.env['PATH']}"}
+    env |= {"ATLANTIS_TERRAFORM_VERSION": version, "ATLANTIS_TERRAFORM_DISTRIBUTION": "terraform"}
+    env |= {"PLANFILE": box.project / "a plan", "SHOWFILE": box.project / "shown.json"}
+    steps = yaml.safe_load((RECIPES / "atlantis-repos.yaml").read_text())["workflows"]["tfwrap"][stage]["steps"]
+    script = "\n".join(step["run"] for step in steps if isinstance(step, dict))
+    return box.run("sh", "-ec", script, env=env, status=status)
+
+
+def shown_plan(box):
+    atlantis(box, "policy_check")
+    return json.loads((box.project / "shown.json").read_text())
+
+
+def test_atlantis_passes_the_comments_arguments_and_the_workspaces_variables_in_every_stage(box):
+    release(box, "1.9.8", "1.15.5")
+    box.write({"main.tf": ATLANTIS_PROJECT, "env/staging.tfvars": "size = 7", ".terraform-version": "1.9.8"})
+    note = "a, b; $(touch ran) `touch ran` \\ '\" *"
+    atlantis(box, "plan", '-target=terraform_data.a["x,y"]', "-var", f"note={note}")
+    plan = shown_plan(box)
+    assert plan["terraform_version"] == "1.9.8"
+    assert [each["change"]["after"]["input"] for each in plan["resource_changes"]] == [f"7 {note}"]
+    assert not (box.project / "ran").exists()
+    assert "not to the apply" in atlantis(box, "apply", "-target=terraform_data.b", status=1).stderr
+    assert "1 added" in atlantis(box, "apply").stdout
+    atlantis(box, "import", "-var=size=1", "terraform_data.b", "id")
+    atlantis(box, "state_rm", 'terraform_data.a["x,y"]')
+    state = json.loads((box.project / "terraform.tfstate.d/staging/terraform.tfstate").read_text())
+    assert (state["terraform_version"], [each["name"] for each in state["resources"]]) == ("1.9.8", ["b"])
+
+
+def test_atlantis_terraform_version_is_a_pin_and_its_default_is_a_default(box):
+    release(box, "1.5.7", "1.9.8", "1.15.5")
+    box.write({"main.tf": "locals {}"})
+    commit(box)
+    atlantis(box, "plan", version="1.9.8")
+    assert shown_plan(box)["terraform_version"] == "1.9.8"
+    box.write(
+        {".terraform-version": "1.9.8", "atlantis.yaml": "projects:\r\n- dir: .\r\n  terraform_version: v1.5.7\r\n"}
     )
-    gitlab = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["plan"]["script"]
-    stages = yaml.safe_load((RECIPES / "atlantis-repos.yaml").read_text())["workflows"]["tfwrap"]
-    for line in gitlab + [step["run"] for stage in stages.values() for step in stage["steps"]]:
-        output = box.run("sh", "-c", line, env={"WORKSPACE": "staging", "PLANFILE": box.root / "plan file"}).stdout
-    assert "4 added" in output
+    atlantis(box, "plan", version="1.5.7")
+    atlantis(box, "policy_check", version="1.5.7")
+    assert json.loads((box.project / "shown.json").read_text())["terraform_version"] == "1.5.7"

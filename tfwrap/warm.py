@@ -7,34 +7,17 @@ built into the interpreter.
 import _signal  # type: ignore[import-not-found]
 import sys
 
-from tfwrap.base.stamps import call_digest, listing, load, record_path, signature, writable_home
+from tfwrap.base.stamps import call_digest, environment, listing, load, record_path, signature, writable_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Mapping, Sequence
-    from typing import Any, NoReturn
+    from typing import NoReturn
 elif sys.platform == "win32":
     import os
 else:
     import posix as os
-
-
-def environment() -> "dict[str, str]":
-    """The environment as this process was given it."""
-    if sys.platform == "win32":
-        return dict(os.environ)
-    raw: dict[Any, Any] = dict(os.environ)
-    # In the C locale CPython sets LC_CTYPE to one of these before any of our code runs.
-    if raw.get(b"LC_CTYPE") in (b"C.UTF-8", b"C.utf8", b"UTF-8"):
-        try:
-            with open("/proc/self/environ", "rb", buffering=0) as file:
-                raw = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0") if b"=" in entry)
-        except OSError:
-            if sys.flags.utf8_mode:  # which the C locale also turns on
-                del raw[b"LC_CTYPE"]
-    codec = sys.getfilesystemencoding(), "surrogateescape"
-    return {name.decode(*codec): value.decode(*codec) for name, value in raw.items() if name}
 
 
 def become(binary: str, command: str, args: "Sequence[str]", environ: "Mapping[str, str]") -> "NoReturn":

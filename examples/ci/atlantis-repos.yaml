@@ -1,4 +1,4 @@
-# Atlantis's `init`, `plan` and `apply` steps use its own binaries, so these are `run` steps.
+# Atlantis's built-in steps use its own binaries. `atlantis-tfwrap`, on the server's PATH, does what each of them does.
 repos:
   - id: /.*/
     workflow: tfwrap
@@ -6,9 +6,20 @@ workflows:
   tfwrap:
     plan:
       steps:
-        - run: tfwrap terraform init -input=false -no-color
-        - run: tfwrap terraform workspace select "$WORKSPACE" || tfwrap terraform workspace new "$WORKSPACE"
-        - run: tfwrap terraform plan -input=false -no-color -out "$PLANFILE"
+        - run: atlantis-tfwrap init
+        - run: atlantis-tfwrap plan
     apply:
       steps:
-        - run: tfwrap terraform apply -no-color "$PLANFILE"
+        - run: atlantis-tfwrap apply
+    policy_check:
+      steps:
+        - run: atlantis-tfwrap show
+        - policy_check
+    import:
+      steps:
+        - run: atlantis-tfwrap init
+        - run: atlantis-tfwrap import
+    state_rm:
+      steps:
+        - run: atlantis-tfwrap init
+        - run: atlantis-tfwrap state-rm

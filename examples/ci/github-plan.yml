@@ -6,7 +6,7 @@ jobs:
   plan:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: OWNER/tfwrap@REF
       - run: tfwrap check --recursive --format github
       - run: terraform init && terraform plan

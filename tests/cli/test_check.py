@@ -29,7 +29,7 @@ def test_check_needs_no_binary_and_no_network(box, rule, release):
 
 def test_it_takes_the_release_that_the_shim_would(box):
     box.copy("sibling-provider/bad")
-    assert box.tfwrap("check").stdout == ".: no findings on Terraform 1.15.9\n"
+    assert box.tfwrap("check").stdout.startswith(".: no findings on Terraform 1.15.9\n")
     box.write({"../.tool-versions": "terraform 1.2.0"})
     assert box.findings(status=1)[0]["clean_releases"] == ["1.2.1", "1.1.9"]
     assert box.findings("--", "fmt", status=0) == []
@@ -113,7 +113,7 @@ def test_can_we_all_move(box, monorepo):
     assert rows[0] == ["root", "release now", "verdict", "reason"]
     assert rows[1][:3] == ["envs/e00", "1.13.5", "blocked"]
     assert rows[1][3].startswith("element-negative-index (modules/shared/main.tf:2)")
-    assert rows[5] == ["envs/e04", "1.13.5", "ready"]
+    assert rows[5] == ["envs/e04", "1.13.5", "ready", "no rule matches"]
     box.tfwrap("check", "-r", "--tool", "terraform", "--version", "1.15")
 
 

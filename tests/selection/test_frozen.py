@@ -59,3 +59,13 @@ def test_a_project_may_turn_frozen_on_and_not_off(box):
     assert "`frozen` is on" in box.terraform("version", status=1).stderr
     box.write({".tfwrap.toml": "frozen = false\n", "../../home/.tfwrap/config.toml": "frozen = true\n"})
     assert "`frozen` is on" in box.terraform("version", status=1).stderr
+
+
+def test_if_locked_freezes_only_a_project_that_has_a_lock(locked):
+    env = {"TFWRAP_FROZEN": "if-locked"}
+    locked.write({".terraform-version": "1.14"})
+    assert "`frozen` is on" in locked.terraform("version", env=env, status=1).stderr
+    (locked.project / ".tfwrap.lock").unlink()
+    assert locked.running(env=env) == "1.14.9"
+    locked.write({".tfwrap.toml": "frozen = true\n"})
+    assert "`frozen` is on" in locked.terraform("version", env=env, status=1).stderr

@@ -2,7 +2,6 @@ import hashlib
 import io
 import tarfile
 import zipfile
-from pathlib import Path
 
 import pexpect
 import pytest
@@ -134,20 +133,36 @@ def test_a_key_with_the_vendors_fingerprint_may_come_from_the_mirror_and_is_kept
         assert Server(world, vendor, Settings(mirror=mirror.url)).release(Version(1, 9, 1)).checksums
 
 
-def test_the_shipped_key_is_hashicorps_in_both_its_forms():
-    forms = Cert.split_file(str(Path(signatures.__file__).with_name("hashicorp.asc")))
+def test_the_shipped_keys_are_the_vendors():
+    forms = Cert.split_file(signatures.shipped_key(TERRAFORM))
     assert [form.fingerprint.upper() for form in forms] == [TERRAFORM.fingerprint] * 2
     assert [form.expiration.year for form in forms] == [2026, 2030]
+    assert [form.fingerprint.upper() for form in Cert.split_file(signatures.shipped_key(OPENTOFU))] == [
+        OPENTOFU.fingerprint
+    ]
 
 
-@pytest.mark.skipif(not OUTSIDE.is_dir(), reason="HashiCorp's published checksums are not beside the checkout")
-def test_hashicorps_own_signature_from_before_the_renewal_verifies(box):
-    name = "terraform_1.6.6_SHA256SUMS"
-    box.mirror.files = {f"/terraform/1.6.6/{each}": (OUTSIDE / each).read_bytes() for each in (name, f"{name}.sig")}
-    env = {"TFWRAP_SIGNING_KEY": None, "TFWRAP_VERSION": "1.6.6"}
-    assert "locked Terraform 1.6.6" in box.tfwrap("lock", env=env).stdout
-    box.mirror.files[f"/terraform/1.6.6/{name}"] += b"\n"
-    assert "not a trusted signature" in box.tfwrap("lock", env=env, status=1).stderr
+@pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the vendors' published checksums are not beside the checkout")
+@pytest.mark.parametrize(
+    ("command", "version", "suffix"),
+    [("terraform", "1.6.6", ".sig"), ("terraform", "1.14.9", ".72D7468F.sig"), ("tofu", "1.8.5", ".gpgsig")],
+)
+def test_the_vendors_own_signatures_verify_with_the_shipped_keys_alone(box, outside, command, version, suffix):
+    name = f"{command}_{version}_SHA256SUMS"
+    folder = f"/{command}/{version}"
+    box.mirror.files = {f"{folder}/{each}": (OUTSIDE / each).read_bytes() for each in (name, name + suffix)}
+    env = {"TFWRAP_SIGNING_KEY": None, "TFWRAP_VERSION": version}
+    assert f" {version} in .tfwrap.lock" in box.tfwrap("lock", "--tool", command, env=env).stdout
+    box.mirror.files[f"{folder}/{name}"] += b"\n"
+    assert "not a trusted signature" in box.tfwrap("lock", "--tool", command, env=env, status=1).stderr
+    assert outside.requests == []
+
+
+def test_a_prerelease_of_opentofu_1_6_0_is_said_to_have_no_signature(box):
+    _, signature, _ = box.mirror.add("tofu 1.6.0-rc1")
+    del box.mirror.files[signature]
+    said = box.tfwrap("install", "--tool", "opentofu", "1.6.0-rc1", status=1).stderr
+    assert "published no OpenPGP signature for the prereleases of 1.6.0" in said
 
 
 @pytest.mark.parametrize(

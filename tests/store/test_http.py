@@ -119,6 +119,32 @@ def test_a_proxy_is_used(box, outside):
     assert (outside.count(".zip"), box.mirror.requests) == (1, [])
 
 
+@pytest.mark.parametrize(
+    ("env", "through_proxy"),
+    [
+        ({"NO_PROXY": "fd00::/8"}, True),
+        ({"NO_PROXY": "[::1]"}, True),
+        ({"NO_PROXY": "[::1]:80, ::1,.example.com,,10.0.0.0/8,127.0.0.1:1"}, True),
+        ({"NO_PROXY": "fd00::/8,[::1], 127.0.0.0/8"}, False),
+        ({"NO_PROXY": None, "no_proxy": "*"}, False),
+        ({"NO_PROXY": None, "ALL_PROXY": "socks5://127.0.0.1:1"}, True),
+        ({"HTTP_PROXY": None, "ALL_PROXY": "socks5://127.0.0.1:1"}, False),
+        ({"NO_PROXY": None, "HTTPS_PROXY": "not a url://"}, True),
+    ],
+)
+def test_only_the_proxy_settings_that_apply_have_a_say(box, outside, env, through_proxy):
+    box.mirror.add("1.9.8")
+    outside.files = {box.mirror.url + path: content for path, content in box.mirror.files.items()}
+    box.tfwrap("install", "1.9.8", env={"HTTP_PROXY": outside.url} | env)
+    assert (outside.count(".zip"), box.mirror.count(".zip")) == ((1, 0) if through_proxy else (0, 1))
+
+
+def test_a_socks_proxy_that_would_be_used_is_named_without_its_password(box):
+    env = {"NO_PROXY": None, "ALL_PROXY": "socks5://me:hunter2@127.0.0.1:1"}
+    said = box.tfwrap("install", "1.9.8", env=env, status=1).stderr
+    assert ("ALL_PROXY names a kind of proxy" in said, "hunter2" in said) == (True, False)
+
+
 @pytest.mark.parametrize("variable", ["TFWRAP_CA_BUNDLE", "SSL_CERT_FILE"])
 def test_a_companys_ca(box, variable):
     authority = trustme.CA()

@@ -28,6 +28,12 @@ class Checks(StrEnum):
     OFF = "off"
 
 
+class Frozen(StrEnum):
+    OFF = "false"
+    IF_LOCKED = "if-locked"  # for a pipeline that serves projects with a lock and projects without one
+    ON = "true"
+
+
 class Settings(NamedTuple):
     checks: Checks = Checks.ON
     ignore: tuple[str, ...] = ()
@@ -42,7 +48,7 @@ class Settings(NamedTuple):
     auto_install: bool = True
     timeout: float = 30.0
     state_timeout: float = 10.0
-    frozen: bool = False
+    frozen: Frozen = Frozen.OFF
 
     @property
     def without_server(self) -> bool:
@@ -71,6 +77,8 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
     for entry in entries(world, tool, directory, complaints):
         if isinstance(entry.value, tuple):
             values[entry.key] = values.get(entry.key, ()) + entry.value
+        elif entry.value is Frozen.ON and values.get("frozen") is Frozen.IF_LOCKED:
+            values["frozen"] = Frozen.ON
         else:
             values.setdefault(entry.key, entry.value)
     if "mirror" in values:
@@ -120,7 +128,7 @@ def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterat
         except TfwrapError as error:
             complaints.append(f"{error}; {name} is ignored")
             continue
-        if key != "frozen" or value:  # a project may turn that on, and not off
+        if key != "frozen" or value is Frozen.ON:  # a project may turn `frozen` on, and not off
             yield Entry(key, value, path=path)
 
 
@@ -141,6 +149,8 @@ def _value(key: str, written: object, where: str, folder: str) -> Any:
         return tuple(re.findall(r"[^\s,]+", " ".join(_strings(written, where)).lower()))
     if key == "checks":
         return _checks(written, where)
+    if key == "frozen":
+        return _frozen(written, where)
     if isinstance(default, bool):
         return _truth(written, f"{where} must be true or false")
     if isinstance(default, float):
@@ -169,6 +179,12 @@ def _checks(written: object, where: str) -> Checks:
     if str(written).strip().lower() == Checks.WARN:
         return Checks.WARN
     return Checks.ON if _truth(written, f"{where} must be on, warn or off") else Checks.OFF
+
+
+def _frozen(written: object, where: str) -> Frozen:
+    if str(written).strip().lower() == Frozen.IF_LOCKED:
+        return Frozen.IF_LOCKED
+    return Frozen.ON if _truth(written, f"{where} must be true, false or if-locked") else Frozen.OFF
 
 
 def _truth(written: object, complaint: str) -> bool:

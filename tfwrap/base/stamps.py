@@ -1,4 +1,4 @@
-"""Cheap marks of change, and where the records that hold them are kept.
+"""What the warm path needs: the environment, cheap marks of change, and where its records are kept.
 
 Every call pays for this module, so it imports only what is built into the interpreter.
 """
@@ -47,6 +47,33 @@ def call_digest(args: "Sequence[str]", environ: "Mapping[str, str]", prefixes: "
     """Arguments and variables may hold secrets, so a record keeps only their digest."""
     relevant = sorted([item for item in environ.items() if item[0].startswith(prefixes)])
     return digest(ascii((list(args), relevant)).encode())
+
+
+def environment() -> "dict[str, str]":
+    """The environment as this process was given it."""
+    if sys.platform == "win32":
+        import nt
+
+        # os.environ has the names in capitals, and Terraform would not take TF_VAR_REGION for var.region.
+        return {name.upper() if name.upper() == "PATH" else name: value for name, value in nt.environ.items()}
+    raw: dict[Any, Any] = dict(os.environ)
+    # In the C locale CPython sets LC_CTYPE to one of these before any of our code runs.
+    if raw.get(b"LC_CTYPE") in (b"C.UTF-8", b"C.utf8", b"UTF-8"):
+        raw = _before_coercion(raw)
+    codec = sys.getfilesystemencoding(), "surrogateescape"
+    return {name.decode(*codec): value.decode(*codec) for name, value in raw.items() if name}
+
+
+def _before_coercion(raw: "dict[bytes, bytes]") -> "dict[bytes, bytes]":
+    try:
+        with open("/proc/self/environ", "rb", buffering=0) as file:
+            entries = [entry.partition(b"=") for entry in file.read().split(b"\0")]
+        return {name: value for name, equals, value in entries if equals}
+    except OSError:
+        # The C locale also turns UTF-8 mode on. From 3.15 that is the default, so the value may be the user's own.
+        if sys.flags.utf8_mode and sys.version_info < (3, 15):
+            del raw[b"LC_CTYPE"]
+        return raw
 
 
 def homes(environ: "Mapping[str, str]") -> "list[str]":

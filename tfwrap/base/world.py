@@ -54,6 +54,8 @@ class World:
 
     def env(self, name: str) -> str:
         self.prefixes.add(name)
+        if os.name == "nt":  # where names keep their letter case, and are looked up without it
+            return next((value for key, value in self.environ.items() if key.upper() == name.upper()), "")
         return self.environ.get(name, "")
 
     def env_starting(self, prefix: str) -> dict[str, str]:
@@ -156,6 +158,10 @@ class World:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise TfwrapError(f"{self.shown(path)}: this is not valid TOML: {error}") from None
+
+
+def this_world() -> World:
+    return World(stamps.environment(), os.getcwd())
 
 
 def upwards(folder: str) -> Iterator[str]:

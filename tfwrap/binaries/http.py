@@ -8,7 +8,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,7 +18,9 @@ from tfwrap import __version__
 from tfwrap.base.errors import NotFound, TfwrapError, Unreachable
 from tfwrap.base.settings import Settings, is_local
 from tfwrap.base.text import without_credentials
+from tfwrap.binaries.proxies import proxy_for
 
+_AGENT = f"tfwrap/{__version__}"
 _TRIES = 4
 _MAX_REDIRECTS = 10
 _MAX_WAIT = 30  # seconds of Retry-After
@@ -36,6 +38,7 @@ class _Again(Exception):
 class Fetcher:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._clients: dict[str | None, httpx.Client] = {}  # by proxy
 
     def get(self, url: str, limit: int = 2**20) -> bytes:
         buffer = io.BytesIO()
@@ -76,7 +79,7 @@ class Fetcher:
             first = target = httpx.URL(url)
             for _ in range(_MAX_REDIRECTS + 1):
                 bare = target.copy_with(userinfo=b"")
-                with self._client.stream("GET", bare, auth=self._credentials(first, target)) as response:
+                with self._client_for(bare).stream("GET", bare, auth=self._credentials(first, target)) as response:
                     if not response.has_redirect_location:
                         _check_status(response, shown)
                         length = response.headers.get("content-length", "")
@@ -114,8 +117,18 @@ class Fetcher:
                 raise TfwrapError(f"cannot read {path} as a netrc file") from None
             return {}
 
+    def _client_for(self, url: httpx.URL) -> httpx.Client:
+        proxy = proxy_for(url)
+        if proxy not in self._clients:
+            options: dict[str, Any] = {"timeout": self.settings.timeout, "trust_env": False, "verify": self._tls}
+            try:
+                self._clients[proxy] = httpx.Client(proxy=proxy, headers={"User-Agent": _AGENT}, **options)
+            except (ValueError, httpx.InvalidURL):
+                raise Unreachable("a proxy variable holds a URL that is not a usable http or https proxy") from None
+        return self._clients[proxy]
+
     @cached_property
-    def _client(self) -> httpx.Client:
+    def _tls(self) -> ssl.SSLContext:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         bundle = self.settings.ca_bundle or os.environ.get("CURL_CA_BUNDLE")
         try:
@@ -123,11 +136,7 @@ class Fetcher:
                 context.load_verify_locations(bundle)
         except OSError as error:
             raise TfwrapError(f"cannot use the CA bundle {bundle}: {error.strerror}") from None
-        try:
-            headers = {"User-Agent": f"tfwrap/{__version__}"}
-            return httpx.Client(verify=context, timeout=self.settings.timeout, headers=headers)
-        except (ValueError, ImportError, httpx.InvalidURL):
-            raise Unreachable("a proxy variable holds a URL that is not a usable http or https proxy") from None
+        return context
 
 
 def local_path(url: str) -> str:

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple, cast
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 from tfwrap.base.errors import NotFound, TfwrapError, Unreachable
 from tfwrap.base.files import replace_file
@@ -16,6 +16,9 @@ from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
 from tfwrap.binaries.http import Fetcher, Progress, local_path
+
+if TYPE_CHECKING:
+    from tfwrap.binaries.signatures import Keyring
 
 MAX_ARCHIVE_BYTES = 512 * 2**20
 KEY_FILE = "signing-key.asc"  # in a mirror, beside the list
@@ -77,14 +80,8 @@ class Server:
 
     def release(self, version: Version) -> Release:
         name = f"{self.tool.command}_{version}_SHA256SUMS"
-        folders = [self.tool.folder_url.format(version=version)]
-        if self.mirror:
-            # The last two are where tofuenv and tenv look under TOFUENV_REMOTE.
-            layouts = [f"download/v{version}", f"opentofu/opentofu/releases/download/v{version}"]
-            layouts = [f"{self.tool.command}/{version}", *(layouts if self.tool is OPENTOFU else [])]
-            folders = [f"{self.mirror}/{layout}" for layout in layouts]
         missing = []
-        for folder in folders:
+        for folder in self._release_folders(version):
             try:
                 sums = self.fetcher.get(f"{folder}/{name}")
             except NotFound as error:
@@ -93,48 +90,68 @@ class Server:
                 return self._verified(version, folder, name, sums)
         raise NotFound(f"{self.tool.title} {version} is not there ({missing[0]}); see `tfwrap list --remote`")
 
+    def _release_folders(self, version: Version) -> list[str]:
+        if not self.mirror:
+            return [self.tool.folder_url.format(version=version)]
+        layouts = [f"{self.tool.command}/{version}"]
+        if self.tool is OPENTOFU:  # where tofuenv and tenv look under TOFUENV_REMOTE
+            layouts += [f"download/v{version}", f"opentofu/opentofu/releases/download/v{version}"]
+        return [f"{self.mirror}/{layout}" for layout in layouts]
+
     def _verified(self, version: Version, folder: str, name: str, sums: bytes) -> Release:
-        from tfwrap.binaries.signatures import Keyring, stored_key
+        from tfwrap.binaries.signatures import Keyring
 
         keyring = Keyring(self.world, self.tool, self.settings.signing_key)
         signatures = {}
         good = None
-        for suffix in self.tool.signatures:
+        for signature_name in (name + suffix for suffix in self.tool.signatures):
             with suppress(NotFound):
-                signatures[name + suffix] = self.fetcher.get(f"{folder}/{name}{suffix}")
-                if keyring.verifies(sums, signatures[name + suffix]):
-                    good = name + suffix
+                signatures[signature_name] = self.fetcher.get(f"{folder}/{signature_name}")
+                if keyring.verifies(sums, signatures[signature_name]):
+                    good = signature_name
                     break
         if not signatures:
-            raise TfwrapError(f"{name}{self.tool.signatures[-1]} is missing, so {name} cannot be verified")
-        # The key may have been renewed since this tfwrap was built. A mirror's users may have no way out to the vendor.
-        key_urls = [f"{self.mirror}/{self.tool.command}/{KEY_FILE}"] if self.mirror else []
-        if not self.mirror or not (keyring.vendor_key or self.settings.signing_key):
-            key_urls.append(self.tool.key_url)
-        for url in key_urls:
-            with suppress(Unreachable):
-                if good is None:
-                    keyring.offer(self.fetcher.get(url))
-                    good = next((each for each, data in signatures.items() if keyring.verifies(sums, data)), None)
-                    if good and self.world.writable_home and keyring.vendor_key:
-                        replace_file(stored_key(self.world.writable_home, self.tool), keyring.vendor_key)
+            raise self._unsigned(version, name)
+        good = good or self._good_with_a_renewed_key(keyring, sums, signatures)
         if good is None:
-            cause = (
-                "was changed, or signed with another key"
-                if keyring.vendor_key or self.settings.signing_key
-                else (f"cannot be checked without the key at {self.tool.key_url}")
-            )
             raise TfwrapError(
-                f"{next(iter(signatures))} is not a trusted signature of {name}: the file {cause}. "
-                "To trust a key of your own, name it in TFWRAP_SIGNING_KEY"
+                f"{next(iter(signatures))} is not a trusted signature of {name}: the file was changed, or signed with "
+                "another key. To trust a key of your own, name it in TFWRAP_SIGNING_KEY"
             )
-        # The names hold the version, which is what stops another release's genuine checksums from passing.
+        checksums = self._archives_in(sums, version)
+        if not checksums:
+            raise TfwrapError(f"{name} is signed, but lists no archive of {self.tool.title} {version}")
+        return Release(version, folder, checksums, {name: sums, good: signatures[good]}, keyring.vendor_key)
+
+    def _unsigned(self, version: Version, name: str) -> TfwrapError:
+        if self.tool is OPENTOFU and version.core == (1, 6, 0) and version.pre:
+            return TfwrapError(
+                "OpenTofu published no OpenPGP signature for the prereleases of 1.6.0, so they cannot be verified. "
+                "Use 1.6.0 or later, or take in a binary that you trust with `tfwrap add`"
+            )
+        return TfwrapError(f"{name}{self.tool.signatures[-1]} is missing, so {name} cannot be verified")
+
+    def _good_with_a_renewed_key(self, keyring: "Keyring", sums: bytes, signatures: dict[str, bytes]) -> str | None:
+        """The key may have been renewed since this tfwrap was built. A mirror's users may not reach the vendor."""
+        from tfwrap.binaries.signatures import stored_key
+
+        url = f"{self.mirror}/{self.tool.command}/{KEY_FILE}" if self.mirror else self.tool.key_url
+        try:
+            keyring.offer(self.fetcher.get(url))
+        except Unreachable:
+            return None
+        for signature_name, signature in signatures.items():
+            if keyring.verifies(sums, signature):
+                if self.world.writable_home and keyring.vendor_key:
+                    replace_file(stored_key(self.world.writable_home, self.tool), keyring.vendor_key)
+                return signature_name
+        return None
+
+    def _archives_in(self, sums: bytes, version: Version) -> dict[str, str]:
+        """The names hold the version, which is what stops another release's genuine checksums from passing."""
         archive = rf"{self.tool.command}_{re.escape(str(version))}_[a-z]+_[a-z0-9]+\.(?:zip|tar\.gz)"
         rows = re.findall(rf"^\s*([0-9a-f]{{64}})\s+\*?({archive})\s*$", sums.decode(errors="replace"), re.M)
-        if not rows:
-            raise TfwrapError(f"{name} is signed, but lists no archive of {self.tool.title} {version}")
-        checksums = {file: checksum for checksum, file in rows}
-        return Release(version, folder, checksums, {name: sums, good: signatures[good]}, keyring.vendor_key)
+        return {file: checksum for checksum, file in rows}
 
     def save_archive(self, release: Release, name: str, file: BinaryIO, progress: Progress) -> None:
         self.fetcher.save(f"{release.folder}/{name}", file, MAX_ARCHIVE_BYTES, progress)

@@ -6,10 +6,8 @@ from functools import reduce
 from pysequoia import Cert, Sig, verify
 
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.tools import TERRAFORM, Tool
+from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
-
-_SHIPPED = {TERRAFORM: os.path.join(os.path.dirname(__file__), "hashicorp.asc")}
 
 
 def _certificates(data: bytes) -> list[Cert]:
@@ -23,8 +21,8 @@ class Keyring:
     def __init__(self, world: World, tool: Tool, trusted_file: str) -> None:
         self.tool = tool
         self._forms: dict[str, list[Cert]] = {}
-        for path in (_SHIPPED.get(tool), *(stored_key(home, tool) for home in world.homes)):
-            self.offer(path and world.read(path) or b"")
+        for path in (shipped_key(tool), *(stored_key(home, tool) for home in world.homes)):
+            self.offer(world.read(path) or b"")
         if trusted_file:
             trusted = _certificates(world.read(trusted_file) or b"")
             if not trusted:
@@ -53,6 +51,10 @@ class Keyring:
             return bool(verify(bytes=data, store=lambda _: keys, signature=Sig.from_bytes(signature)).valid_sigs)
         except RuntimeError:
             return False
+
+
+def shipped_key(tool: Tool) -> str:
+    return os.path.join(os.path.dirname(__file__), f"{tool.name}.asc")
 
 
 def stored_key(home: str, tool: Tool) -> str:

@@ -1,4 +1,3 @@
-import os
 import re
 from typing import Annotated
 
@@ -6,17 +5,14 @@ import typer
 
 from tfwrap.base.errors import UsageError
 from tfwrap.base.versions import Version
-from tfwrap.base.world import World
-from tfwrap.cli.common import ToolOption, remark, root_here, say, spec_from
+from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_flags import check_flags
-from tfwrap.report.progress import progress_bar
 from tfwrap.report.upgrades import disagreement_items, text_lines
 from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
 from tfwrap.workflows.explain import diagnose
 from tfwrap.workflows.rehearsal.rehearser import Rehearser
 from tfwrap.workflows.rehearsal.workshop import Workshop
-from tfwrap.workflows.session import Session
 
 _USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
 
@@ -49,7 +45,7 @@ def command(
         raise UsageError(f"--match is not a regular expression: {error}") from None
 
     with Workshop() as workshop:
-        session = Session(World(dict(os.environ), os.getcwd()), progress_bar)
+        session = new_session()
         invocation = read_invocation(args, session.world)
         root = root_here(session, tool, invocation)
         rehearser = Rehearser(session, workshop)

@@ -1,6 +1,5 @@
 """What the subcommands share."""
 
-import os
 import sys
 from typing import Annotated, Literal
 
@@ -10,7 +9,8 @@ from tfwrap.base import debug
 from tfwrap.base.errors import UsageError
 from tfwrap.base.text import printable
 from tfwrap.base.tools import BY_NAME, Tool
-from tfwrap.base.world import World
+from tfwrap.base.world import World, this_world
+from tfwrap.binaries.releases import ProgressDisplay
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.version_spec import VersionSpec, parse_spec
 from tfwrap.report.progress import progress_bar
@@ -30,10 +30,11 @@ RecursiveOption = Annotated[bool, typer.Option("--recursive", "-r", help="Every 
 DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)]
 
 
-def new_session() -> Session:
-    if os.environ.get(debug.VARIABLE):
+def new_session(display: ProgressDisplay = progress_bar) -> Session:
+    world = this_world()
+    if world.env(debug.VARIABLE):
         debug.send_to(lambda line: remark(f"debug: {line}"))
-    return Session(World(dict(os.environ), os.getcwd()), progress_bar)
+    return Session(world, display)
 
 
 def named_tool(name: str | None) -> Tool | None:

@@ -1,4 +1,3 @@
-import os
 import sys
 from typing import Annotated, Literal
 
@@ -6,7 +5,6 @@ import typer
 
 from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import TOOLS, Tool
-from tfwrap.base.world import World
 from tfwrap.cli import common
 from tfwrap.facts.rehearsal_flags import check_flags
 from tfwrap.report.rehearsal_progress import RehearsalProgress
@@ -14,7 +12,7 @@ from tfwrap.report.upgrades import render_markdown, render_text
 from tfwrap.report.upgrades_json import render_json
 from tfwrap.workflows.rehearsal.workshop import Workshop
 from tfwrap.workflows.roots import find_roots
-from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrade import upgrade
 from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
 
@@ -64,14 +62,14 @@ def command(
         raise UsageError("--fix keeps its fixes only if the plans agree; to fix with no rehearsal, run `tfwrap fix`")
     _refuse_misuse(request, several_roots=recursive or len(directories or ()) > 1)
     with Workshop() as workshop, RehearsalProgress() as progress:
-        session = Session(World(dict(os.environ), os.getcwd()), workshop.interruptible(progress.download))
+        session = common.new_session(workshop.interruptible(progress.download))
         roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
         if request.switch_to:
             roots = _roots_to_switch(roots, request.switch_to)
         if fix:
-            from tfwrap.workflows.fixing.run import fixes_for_upgrade
+            from tfwrap.workflows.fixing.run import UpgradeFixes
 
-            request = request._replace(fixes=fixes_for_upgrade(session))
+            request = request._replace(fixes=UpgradeFixes(session))
         results = upgrade(session, workshop, roots, request, progress.trial)
     for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
         common.remark(f"warning: {complaint}")

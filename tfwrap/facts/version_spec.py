@@ -18,6 +18,10 @@ class VersionSpec(NamedTuple):
     system: bool = False  # it asks for the binary on PATH
     follows_project: bool = False  # required_version narrows it, wherever it is typed
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A function cannot be sent to a worker process, so there the text is read again."""
+        return parse_spec, (self.text,)
+
     @property
     def needs_requirement(self) -> bool:
         return self.text.strip().lower() == "min-required"

@@ -267,6 +267,8 @@ def _next_steps(upgrade: Upgrade) -> Iterator[Item]:
         return
     for pin in upgrade.pins_left:
         yield Item(f"also move the pin in {pin}")
+    if upgrade.backend_changed:
+        yield Item("a fix changed a backend's settings, so run `init -reconfigure`; the state stays where it is")
     if upgrade.switch:
         yield from _steps_of_switch(upgrade)
 

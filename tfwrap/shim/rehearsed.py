@@ -5,6 +5,7 @@ import os
 import sys
 from typing import NoReturn
 
+from tfwrap.base import stamps
 from tfwrap.base.child import run_as_child
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation, read_invocation
@@ -24,8 +25,8 @@ def main() -> NoReturn:
     with open(orders_path, encoding="utf-8") as file:
         orders = Orders(**json.load(file))
     folder = os.getcwd()
-    invocation = read_invocation(args, World(os.environ, folder))
-    environ = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_PASSED_ON)}
+    invocation = read_invocation(args, World(stamps.environment(), folder))
+    environ = {name: value for name, value in stamps.environment().items() if not name.startswith(_NOT_PASSED_ON)}
     other_binary = _binary_of_other_unit(orders, folder)
 
     if invocation.subcommand in ("init", "plan") and not invocation.chdir_words:

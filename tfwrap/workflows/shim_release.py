@@ -3,11 +3,12 @@
 from functools import partial
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.settings import Frozen
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.pins import is_user_wide, winning_pin
 from tfwrap.selection import other_tool, steps
 from tfwrap.selection.choice import Choice, Origin
-from tfwrap.workflows.choosing import choose_release, read_options, read_request, read_standing
+from tfwrap.workflows.choosing import choose_release, lock_candidate, read_options, read_request, read_standing
 from tfwrap.workflows.offers import Offering, installed_offer, live_offer
 from tfwrap.workflows.session import Root, Session
 
@@ -18,9 +19,16 @@ def shim_release(
     claim = _other_tools_claim(session, root, invocation)
     if claim:
         return _as_without_tfwrap(session, root, invocation, claim)
-    if session.settings(root).frozen:
+    if _is_frozen(session, root):
         return _frozen_release(session, root, invocation)
     return choose_release(session, root, invocation, offering)
+
+
+def _is_frozen(session: Session, root: Root) -> bool:
+    frozen = session.settings(root).frozen
+    if frozen is Frozen.IF_LOCKED:
+        return lock_candidate(session, root) is not None
+    return frozen is Frozen.ON
 
 
 def _other_tools_claim(session: Session, root: Root, invocation: Invocation | None) -> str | None:
@@ -36,7 +44,7 @@ def _other_tools_claim(session: Session, root: Root, invocation: Invocation | No
 
 def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | None, claim: str) -> Choice:
     """In a project of the other tool, only what the command would have run with no shim."""
-    if session.settings(root).frozen or not other_tool.ran_without_tfwrap(session.world, root.tool):
+    if _is_frozen(session, root) or not other_tool.ran_without_tfwrap(session.world, root.tool):
         raise other_tool.wrong_tool(root.tool, claim)
     request = read_request(session, root, invocation)
     standing = read_standing(session, root, invocation)

@@ -166,6 +166,7 @@ class _Run:
             target=target,
             files=[self.world.shown(path) for path in move.paths],
             pins_left=move.pins_left,
+            backend_changed=any(judge.fixes_backend(target) for judge in chooser.judges),
         )
         return _Decision(result, group, move)
 

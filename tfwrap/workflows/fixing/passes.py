@@ -94,7 +94,7 @@ def _check_progress(counts: list[Counter[str]]) -> None:
         raise _NoEnd(counts[-1].most_common(1)[0][0])
 
 
-def fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
+def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
     for rule in (*engine.catalogue.rules, *engine.catalogue.gates):
         wanted = goal.deprecations or rule.kind != RuleKind.DEPRECATION
         if rule.fix and wanted and rule.affects(engine.tool, goal.version):
@@ -102,7 +102,7 @@ def fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
 
 
 def _fixes(engine: Engine, goal: Goal, limits: Limits, endless: set[str]) -> tuple[list[Fix], list[Unfixed]]:
-    fixes, unfixed = _made(list(fixable_findings(engine, goal)), engine, goal, limits, endless)
+    fixes, unfixed = _made(list(_fixable_findings(engine, goal)), engine, goal, limits, endless)
     if fixes or goal.current is None or TOO_LOW.id in engine.ignored:
         return fixes, unfixed
     # Last, since other fixes may bring in a feature.

@@ -1,6 +1,6 @@
 """`tfwrap fix`, for any number of roots, and the fixes that `upgrade --fix` tries."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.fixing.limits import Limits
-from tfwrap.workflows.fixing.passes import Applied, Fixed, Goal, Unfixed, fix_root, fixable_findings
+from tfwrap.workflows.fixing.passes import Applied, Fixed, Goal, Unfixed, fix_root
 from tfwrap.workflows.named_releases import release_to_check
 from tfwrap.workflows.roots import spread
 from tfwrap.workflows.session import Root, Session
@@ -107,19 +107,24 @@ def _goal(session: Session, root: Root, wanted: VersionSpec | None) -> Goal:
     return Goal(version, min(version, choice.version, key=lambda each: each.core))
 
 
-def fixes_for_upgrade(session: Session) -> Callable[[Root, Version], Mapping[str, bytes]]:
-    """Only what stands in a release's way is fixed. Releases that have the same findings share the work."""
-    done: dict[tuple[Root, frozenset[str]], Fixed] = {}
+class UpgradeFixes:
+    """Only what stands in a release's way is fixed. Releases that have the same rules share the work."""
 
-    def fixes(root: Root, version: Version) -> Mapping[str, bytes]:
-        goal = Goal(version, None, deprecations=False)
-        engine = session.engine(root)
-        if not any(fixable_findings(engine, goal)):
-            return {}
-        rules = (*engine.catalogue.rules, *engine.catalogue.gates)
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._done: dict[tuple[Root, frozenset[str]], Fixed] = {}
+
+    def __call__(self, root: Root, version: Version) -> Mapping[str, bytes]:
+        return self._fixed(root, version).contents
+
+    def changes_backend(self, root: Root, version: Version) -> bool:
+        return any(fix.changes_backend for fix in self._fixed(root, version).applied)
+
+    def _fixed(self, root: Root, version: Version) -> Fixed:
+        catalogue = self._session.catalogue(root)
+        rules = (*catalogue.rules, *catalogue.gates)
         key = root, frozenset(rule.id for rule in rules if rule.fix and rule.affects(root.tool, version))
-        if key not in done:
-            done[key] = fix_root(session, root, goal, Limits(session, root, moving_with=()))
-        return done[key].contents
-
-    return fixes
+        if key not in self._done:
+            limits = Limits(self._session, root, moving_with=())
+            self._done[key] = fix_root(self._session, root, Goal(version, None, deprecations=False), limits)
+        return self._done[key]

@@ -80,6 +80,8 @@ class Plan:
             self._add(address, change, action, is_output=False)
 
     def _add(self, address: str, change: dict[str, Any], action: str, *, is_output: bool) -> None:
+        if is_output and action == "update" and _only_becomes_sensitive(change):
+            action = _NOTHING
         self.changes[address] = Change(action, change.get("after"), change.get("after_unknown"), is_output)
         self._marked.append((change.get("before"), change.get("before_sensitive")))
         self._marked.append((change.get("after"), change.get("after_sensitive")))
@@ -96,6 +98,12 @@ class Plan:
 
 def _number(text: str) -> Number:
     return Number(Decimal(text))
+
+
+def _only_becomes_sensitive(change: dict[str, Any]) -> bool:
+    """As when `sensitive = true` is added to an output. The other way round would expose a value, so that counts."""
+    same_value = change.get("before") == change.get("after") and not change.get("after_unknown")
+    return same_value and change.get("after_sensitive") is True
 
 
 def _action(change: dict[str, Any]) -> str:

@@ -95,6 +95,9 @@ class Judge:
         """Fixed files are kept only where plans were compared."""
         return bool(self._fixed_files(version))
 
+    def fixes_backend(self, version: Version) -> bool:
+        return self.request.fixes is not None and self.request.fixes.changes_backend(self._new_root, version)
+
     def _fixed_files(self, version: Version) -> Overlay:
         if version not in self._fixes:
             fixed = self.request.fixes(self._new_root, version) if self.request.fixes else {}

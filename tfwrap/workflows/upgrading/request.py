@@ -1,16 +1,20 @@
 """What the user asked of an upgrade."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.workflows.session import Root
 
-# What some of a root's files should hold for a candidate release, by absolute path. The root's tool is the candidate's.
-Fixes = Callable[[Root, Version], Mapping[str, bytes]]
+
+class Fixes(Protocol):
+    def __call__(self, root: Root, version: Version) -> Mapping[str, bytes]:
+        """The files that a root needs changed for a release, by absolute path."""
+
+    def changes_backend(self, root: Root, version: Version) -> bool: ...
 
 
 class Reach(Enum):

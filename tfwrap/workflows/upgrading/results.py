@@ -88,6 +88,7 @@ class Upgrade(NamedTuple):
     readers: Sequence[Reader] = ()
     unlisted: str = ""  # why only the releases on this machine were considered
     switch: Switch | None = None
+    backend_changed: bool = False  # by a fix
     error: str = ""
 
     @property
