@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tfwrap.base.text import series
 from tfwrap.base.tools import Tool
-from tfwrap.base.versions import Version
+from tfwrap.base.versions import Version, parse_version
 from tfwrap.language.tree import Configuration
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.workflows.session import Root, Session
@@ -86,7 +86,7 @@ def catalogue_end(catalogue: Catalogue, tool: Tool) -> Version:
 
 
 def coverage(catalogue: Catalogue, tool: Tool, version: Version) -> Coverage:
-    for release in catalogue.releases(tool):
+    for release in filter(None, map(parse_version, catalogue.last_patches[tool.name])):
         if release.line == version.line:
             return Coverage(tool, version, release)
     return Coverage(tool, version, catalogue_end(catalogue, tool))

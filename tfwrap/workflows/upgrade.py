@@ -19,6 +19,7 @@ from tfwrap.workflows.upgrading.holders import Group, Grouping, Unmovable, surro
 from tfwrap.workflows.upgrading.judging import Judge
 from tfwrap.workflows.upgrading.moving import Move, make_move, plan_move
 from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
+from tfwrap.workflows.upgrading.relevant import RelevantRules
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Switch, Upgrade
 
@@ -56,6 +57,7 @@ class _Run:
         self.on_trial = on_trial
         self.grouping = Grouping(session, request)
         self.rehearser = Rehearser(session, workshop)
+        self._relevant = RelevantRules()
         self._readings: dict[str, list[Reading]] = {}
 
     def prepare(self, group: Group | Unmovable) -> _Prepared:
@@ -71,7 +73,7 @@ class _Run:
             judges = []
             for member in group.members:
                 scripts = scripts_for(self.session, member.root, self.request.plan_flags)
-                judges.append(Judge(self.session, member, scripts, self.request, wanted))
+                judges.append(Judge(self.session, member, scripts, self.request, wanted, self._relevant))
             readers = []
             for judge in judges if wanted else ():
                 found = self._readers_of(judge.scripts)

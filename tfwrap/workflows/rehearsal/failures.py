@@ -66,7 +66,7 @@ def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Cal
         return Failure(step, "it crashed")
     if heading is None:
         return Failure(step, f"it ended with status {completed.status}")
-    body, *_ = _NEXT_HEADING.split(text[heading.end() :], maxsplit=1)
+    body = _body_under(heading)
     summary = heading.group(1)
     detail = ""
     if step in (Step.INIT, Step.VALIDATE):  # they see neither the state's values nor a provider's answers
@@ -83,6 +83,19 @@ def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Cal
     if detail:
         message += f": {_cleaned(detail, secrets)}"
     return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None)
+
+
+def place_of_error(completed: Completed) -> str:
+    """Where in the configuration the first error is, if anywhere. It is for comparing, and not for showing."""
+    text = _DECORATION.sub("", completed.text)
+    heading = _HEADING.search(text)
+    position = _POSITION.search(_body_under(heading)) if heading else None
+    return position.group() if position else ""
+
+
+def _body_under(heading: re.Match[str]) -> str:
+    body, *_ = _NEXT_HEADING.split(heading.string[heading.end() :], maxsplit=1)
+    return body
 
 
 def _detail(body: str) -> str:

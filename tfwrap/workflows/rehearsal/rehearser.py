@@ -12,7 +12,7 @@ from tfwrap.workflows.rehearsal.failures import Failure, Step
 from tfwrap.workflows.rehearsal.script import Script
 from tfwrap.workflows.rehearsal.side import Overlay, Program, Side
 from tfwrap.workflows.rehearsal.terragrunt import TerragruntSide
-from tfwrap.workflows.rehearsal.trials import VALIDATIONS, Rehearsal
+from tfwrap.workflows.rehearsal.trials import Rehearsal
 from tfwrap.workflows.rehearsal.workshop import Workshop
 from tfwrap.workflows.session import Root, Session
 
@@ -53,6 +53,5 @@ class Rehearser:
             program = Failure(Step.INSTALL, str(error))
         made: list[Rehearsal] = []
         for script in scripts:
-            validations = 1 if made else VALIDATIONS
-            made.append(Rehearsal(script, program, partial(self.side, script), validations))
+            made.append(Rehearsal(script, program, partial(self.side, script), repeats=not made))
         return made

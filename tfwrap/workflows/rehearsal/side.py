@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
@@ -11,7 +12,7 @@ from tfwrap.base.versions import Version
 from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.workflows.rehearsal import providers
 from tfwrap.workflows.rehearsal.data_folder import DATA_FOLDER, prepare_data_folder, selected_workspace
-from tfwrap.workflows.rehearsal.failures import Failure, Step, failure_of
+from tfwrap.workflows.rehearsal.failures import Failure, Step, failure_of, place_of_error
 from tfwrap.workflows.rehearsal.plans import Plan, UnreadablePlan
 from tfwrap.workflows.rehearsal.script import Script
 from tfwrap.workflows.rehearsal.stage import Stage
@@ -116,6 +117,19 @@ class Side:
         if completed.status != 0:
             return self.failure(Step.VALIDATE, completed)
         return None
+
+    @property
+    def has_modules(self) -> bool:
+        return os.path.isdir(os.path.join(self.working_folder, DATA_FOLDER, "modules"))
+
+    def load(self) -> str:
+        """A `validate` that finds no providers, and so ends once the modules are loaded. Gives any error's place."""
+        data = os.path.join(self.private, "modules-only")
+        os.makedirs(data, exist_ok=True)
+        with suppress(FileExistsError):
+            modules = os.path.join(self.working_folder, DATA_FOLDER, "modules")
+            os.symlink(modules, os.path.join(data, "modules"), target_is_directory=True)
+        return place_of_error(self.run_binary(["validate", "-no-color"], {"TF_DATA_DIR": data}))
 
     @property
     def plan_path(self) -> str:

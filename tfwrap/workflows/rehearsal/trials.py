@@ -14,6 +14,11 @@ from tfwrap.workflows.rehearsal.workshop import together
 
 # A fault that strikes on half the runs is missed once in 2**8 times, and less often if `init` or `plan` has it too.
 VALIDATIONS = 8
+# A fault that depends on the order of a small Go map, as that of 1.2.0 does, strikes on about one run in ten. To
+# miss it as seldom takes over 50 runs, so the rest are cheaper ones, which only load the modules.
+_LOADS = 48
+_VALIDATIONS_ON_SUSPICION = 64
+_LANES = 2
 _TRIES_OF_CURRENT = 3  # the current release may be the one whose fault strikes at random
 _CLOCK_STEP = 1.0  # seconds: plantimestamp() shows no less
 
@@ -50,12 +55,12 @@ class _Run(NamedTuple):
 class Rehearsal:
     """Not for two threads at once. Any method may raise OSError."""
 
-    def __init__(self, script: Script, current: Program | Failure, make_side: MakeSide, validations: int) -> None:
+    def __init__(self, script: Script, current: Program | Failure, make_side: MakeSide, *, repeats: bool) -> None:
         self.script = script
         self.baseline: Side | None = None
         self._current = current
         self._make_side = make_side
-        self._validations = validations
+        self._repeats = repeats
         self._prepared = False
         self._initialised = False
         self._has_backend = False
@@ -139,17 +144,14 @@ class Rehearsal:
         return _Run(invalid, planned)
 
     def _validate(self, side: Side) -> Failure | None:
-        """In two lanes, which both end at the first failure."""
-        failures: list[Failure] = []
-
-        def lane(runs: int) -> None:
-            for _ in range(runs):
-                if not failures:
-                    failures.extend(filter(None, [side.validate()]))
-
-        half = self._validations // 2
-        together([partial(lane, half), partial(lane, self._validations - half)])
-        return next(iter(failures), None)
+        if not self._repeats:
+            return side.validate()
+        failure = _first_failure(side, VALIDATIONS)
+        if failure is None and side.has_modules:
+            places = together([side.load] * _LOADS, _LANES)
+            if len(set(places)) > 1:
+                return _first_failure(side, _VALIDATIONS_ON_SUSPICION)
+        return failure
 
     def _judge(self, side: Side, run: _Run) -> Trial:
         if run.limit:
@@ -227,6 +229,17 @@ class Rehearsal:
             differences=tuple(differences(spots, current, candidate)),
             unsteady=tuple(differences(seen - spots, current, candidate)),
         )
+
+
+def _first_failure(side: Side, runs: int) -> Failure | None:
+    failures: list[Failure] = []
+
+    def validate() -> None:
+        if not failures:
+            failures.extend(filter(None, [side.validate()]))
+
+    together([validate] * runs, _LANES)
+    return next(iter(failures), None)
 
 
 def _unless_it_passes(step: Callable[[], Failure | None]) -> Failure | None:

@@ -40,7 +40,8 @@ class Chooser:
         self.on_trial = on_trial
         self.rehearsals: dict[Rehearsal, Judge] = {}
         self._root = request.moved(judges[0].holding.root)
-        self._catalogue = rehearser.session.catalogue(self._root)
+        catalogue = rehearser.session.catalogue(self._root)
+        self._coverage = {version: coverage(catalogue, self._root.tool, version) for version in wanted}
         self._patched = patched_lines(offered)
         self._judgements: dict[Version, dict[Judge, Judgement]] = {}
         self._trials: dict[Version, dict[Rehearsal, RootTrial]] = {}
@@ -100,7 +101,7 @@ class Chooser:
             return any(judge.is_broken for judge in self.judges)
 
     def _candidate(self, version: Version) -> Candidate:
-        known = coverage(self._catalogue, self._root.tool, version)
+        known = self._coverage[version]
         holds: list[Hold] = []
         notes = []
         fixes = []

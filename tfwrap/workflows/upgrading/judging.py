@@ -12,7 +12,6 @@ from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.state import local_state_path, state_writer
 from tfwrap.facts.state_formats import Release
 from tfwrap.language.tree import Configuration, Loader
-from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.context import Context
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Harm, Rule, RuleKind, Severity
@@ -32,6 +31,7 @@ from tfwrap.workflows.upgrading.holds import (
     OutsideBound,
     ReaderCannotRead,
 )
+from tfwrap.workflows.upgrading.relevant import RelevantRules, narrowed
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader
 
@@ -61,6 +61,7 @@ class Judge:
         scripts: Sequence[Script],
         request: UpgradeRequest,
         candidates: Sequence[Version],
+        relevant: RelevantRules,
     ) -> None:
         self.session = session
         self.holding = holding
@@ -72,6 +73,7 @@ class Judge:
         self.unread = unread_in_root(session, holding.root)
         self._new_root = request.moved(holding.root)
         self._candidates = candidates
+        self._relevant = relevant
         self._fetched: Side | None = None
         self._views: dict[tuple[Root, frozenset[tuple[str, bytes]]], _View] = {}
         self._fixes: dict[Version, Overlay] = {}
@@ -130,7 +132,8 @@ class Judge:
         catalogue = self.session.catalogue(root)
         ignored = self.session.settings(root).ignore
         versions = [self.holding.current, *self._candidates]
-        return [_narrowed(Engine(catalogue, context, ignored), versions) for context in contexts]
+        relevant = self._relevant.of(catalogue, root.tool, frozenset(versions))
+        return [narrowed(Engine(relevant, context, ignored)) for context in contexts]
 
     @property
     def is_broken(self) -> bool:
@@ -295,22 +298,6 @@ def _elsewhere(invocation: Invocation, command: str, config: Configuration, worl
     """The same command, in the folder that this configuration was read from."""
     _, *flags = invocation.args
     return read_invocation([command, *flags], world, config.root.folder.path)
-
-
-def _narrowed(engine: Engine, versions: Sequence[Version]) -> Engine:
-    """With only the rules that match here. A hundred candidates are then as quick to judge as one."""
-
-    def matching(rules: Sequence[Rule]) -> list[Rule]:
-        kept = []
-        for rule in rules:
-            could_count = rule.kind == RuleKind.CHANGE or any(rule.affects(engine.tool, each) for each in versions)
-            if could_count and engine.hits(rule):
-                kept.append(rule)
-        return kept
-
-    whole: Catalogue = engine.catalogue
-    engine.catalogue = whole._replace(rules=matching(whole.rules), gates=matching(whole.gates))
-    return engine
 
 
 def _first_of_each(findings: Iterable[Finding]) -> dict[str, Finding]:
