@@ -2,13 +2,14 @@
 
 import json
 import random
+import shutil
 import subprocess
 
 import pytest
 import yaml
 
 from tests import binaries
-from tests.rules.fixtures import engine_for, write_files
+from tests.rules.fixtures import RULES, engine_for, write_files
 from tfwrap.base.tools import BY_NAME
 from tfwrap.base.versions import parse_version
 from tfwrap.rules.detectors.yaml_documents import plain_scalars, structural_lines
@@ -155,3 +156,11 @@ def test_a_rule_sees_a_setting_that_init_recorded(tmp_path):
     assert severities(tmp_path, "s3-kms-alias", "1.6.0", "plan") == []
     write_files(tmp_path, {".terraform/terraform.tfstate": json.dumps(record)})
     assert severities(tmp_path, "s3-kms-alias", "1.6.0", "plan") == ["error"]
+
+
+def test_an_unreadable_remote_state_stops_only_a_plan_that_reads_it(tmp_path):
+    shutil.copytree(RULES / "state-has-check-blocks/bad", tmp_path, dirs_exist_ok=True)
+    for flags, severity in (([], "error"), (["-target=a.b"], "warning")):
+        assert severities(tmp_path, "state-has-check-blocks", "1.3.9", "plan", *flags) == [severity]
+        assert (run("1.3.9", tmp_path, "plan", *flags).returncode != 0) == (severity == "error")
+    assert severities(tmp_path, "state-has-check-blocks", "1.3.9", "init") == []

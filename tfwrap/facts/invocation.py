@@ -94,6 +94,11 @@ class Invocation(NamedTuple):
         return self.subcommand.partition(" ")[0]
 
     @property
+    def is_narrowed(self) -> bool:
+        """Whether it may leave some resources out."""
+        return any(flag.name in ("target", "target-file", "exclude", "exclude-file") for flag in self.flags)
+
+    @property
     def replaces_modules(self) -> bool:
         if self.subcommand == "init":
             return self.enabled("upgrade")

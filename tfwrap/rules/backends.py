@@ -14,7 +14,6 @@ from tfwrap.rules.rule import Hit, Severity, Table, lowest
 
 BlockMatcher = Callable[[Table, Block, Scope, Iterable[Argument]], Iterable[Hit]]
 _READING = ("plan", "apply", "refresh", "destroy", "plan-destroy")  # the operations that may read a remote state
-_NARROWING = ("target", "target-file", "exclude", "exclude-file")
 _ABOUT_VALUES = ("value", "contains", "anywhere")
 _WITHOUT_A_PLACE = {Container.FLAG: "-backend-config sets `{}`", Container.RECORDED: "an earlier `init` set `{}`"}
 
@@ -78,7 +77,7 @@ class Backends:
         invocation = context.invocation
         if invocation is None:
             return Severity.ERROR
-        if any(flag.name in _NARROWING for flag in invocation.flags):
+        if invocation.is_narrowed:
             return Severity.WARNING
         if invocation.operation == "apply" or (invocation.operation == "plan" and self._is_read_early(block, scope)):
             return Severity.ERROR

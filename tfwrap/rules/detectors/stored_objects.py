@@ -53,9 +53,10 @@ def _states_with_checks(context: Context, kind: str) -> Iterator[Hit]:
         yield Hit()
     if context.invocation and context.invocation.operation not in ("plan", "apply", "refresh"):
         return
+    may_be_skipped = context.evaluator.runs_remotely or (context.invocation and context.invocation.is_narrowed)
     for block, state, severity in _states_read_from_files(context):
         if _has_checks(state, kind):
-            yield Hit(block.place, block, severity, "this reads such a state")
+            yield Hit(block.place, block, Severity.WARNING if may_be_skipped else severity, "this reads such a state")
 
 
 def _has_checks(state: State | None, kind: str) -> bool:
