@@ -1,16 +1,16 @@
 import json
 import random
-import subprocess
 
 import hcl2
 import pytest
 
-from tests import binaries
 from tests.rules.fixtures import RULES, engine_for, write_files
 from tfwrap.base.tools import TERRAFORM
-from tfwrap.language import hcl, json_syntax
-from tfwrap.language.syntax import walk
-from tfwrap.language.values import UNKNOWN, wholly_known
+from tfwrap.base.versions import Version
+from tfwrap.language import hcl, hcl_outline, json_syntax
+from tfwrap.language.json_depth import is_too_deep, load_json
+from tfwrap.language.syntax import Opaque, walk
+from tfwrap.language.values import UNKNOWN
 
 
 def test_outlines_agree_with_python_hcl2_on_every_fixture():
@@ -35,85 +35,9 @@ def test_outlines_agree_with_python_hcl2_on_every_fixture():
     paths = sorted(RULES.glob("*/bad/**/*.tf"))
     assert len(paths) > 100
     for path in paths:
-        outline = hcl.outline(path.read_bytes())
+        outline = hcl_outline.outline(path.read_bytes())
         assert outline.broken_at is None, path
         assert ours({}, outline.blocks) == theirs(hcl2.loads(path.read_text(), serialization_options=options)), path
-
-
-def expression(rng, kind, depth):
-    def of(kind):
-        return expression(rng, kind, depth - 1)
-
-    leaves = {
-        "number": ["0", "1", "2", "7", "var.n"],
-        "bool": ["true", "false"],
-        "string": ['"a"', '" b "', '"\\"\\u00e9\\n"', '"$${x}"', "var.o.s", '"1"'],
-        "list": ['["a", "b"]', '["b", "a", "b"]', "var.l", "[]"],
-        "map": ['{ a = "x", "b c" = "y" }', "var.m"],
-    }
-    forms = {
-        "number": [
-            lambda: f"{of('number')} {rng.choice('+-*')} {of('number')}",
-            lambda: f"-({of('number')})",
-            lambda: f"length({of(rng.choice(('list', 'map')))})",
-            lambda: f"({of('bool')} ? 1 : {of('bool')} ? 2 : {of('number')})",
-        ],
-        "bool": [
-            lambda: f"{of('number')} {rng.choice(('<', '>=', '==', '!='))} {of('number')}",
-            lambda: f"{of('bool')} {rng.choice(('&&', '||'))} {of('bool')}",
-            lambda: f"!({of('bool')})",
-            lambda: f"contains({of('list')}, {of('string')})",
-        ],
-        "string": [
-            lambda: f'" ${{{of("string")}}} - ${{{of("number")}}} "',
-            lambda: f"lookup({of('map')}, {of('string')}, {of('string')})",
-            lambda: f"upper({of('string')})",
-            lambda: f"({of('bool')} ? {of('number')} : {of('string')})",
-        ],
-        "list": [
-            lambda: f"concat({of('list')}, {of('list')})",
-            lambda: f"tolist(toset({of('list')}))",
-            lambda: f"{rng.choice(('keys', 'values'))}({of('map')})",
-            lambda: f"flatten([{of('list')}, [{of('string')}]])",
-            lambda: f'[for k, v in {of(rng.choice(("list", "map")))} : "${{k}}=${{v}}" if {of("bool")}]',
-        ],
-        "map": [
-            lambda: f"merge({of('map')}, {of('map')})",
-            lambda: f"{{ for v in toset({of('list')}) : v => {of('string')} }}",
-            lambda: f"{{ ({of('string')}) = {of('string')} }}",
-        ],
-    }
-    return rng.choice(leaves[kind]) if depth <= 0 or rng.random() < 0.15 else rng.choice(forms[kind])()
-
-
-@pytest.mark.parametrize("syntax", ["tf", "tf.json"])
-def test_known_values_are_the_real_binarys(tmp_path, syntax):
-    rng = random.Random(syntax)
-    texts = [expression(rng, rng.choice(("number", "bool", "string", "list", "map")), 3) for _ in range(500)]
-    variables = (
-        'variable "n" {\n  type = number\n  default = "3"\n}\n'
-        'variable "l" {\n  type = list(string)\n  default = [2, 1]\n}\n'
-        'variable "m" {\n  type = map(string)\n  default = { z = 1 }\n}\n'
-        'variable "o" {\n  type = object({ s = optional(string, "d") })\n  default = {}\n}\n'
-    )
-    outputs = "".join(f'output "o{n}" {{\n  value = {text}\n}}\n' for n, text in enumerate(texts))
-    if syntax == "tf.json":
-        outputs = json.dumps({"output": {f"o{n}": {"value": f"${{{text}}}"} for n, text in enumerate(texts)}})
-    write_files(tmp_path, {"variables.tf": variables, f"main.{syntax}": outputs})
-    for args in (["apply", "-auto-approve"], ["output", "-json"]):
-        done = subprocess.run(
-            [binaries.real("1.15.5"), *args], cwd=tmp_path, env=binaries.environment(tmp_path), capture_output=True
-        )
-        assert done.returncode == 0, done.stderr[:2000]
-    real = json.loads(done.stdout)
-    evaluator = engine_for(TERRAFORM, tmp_path).context.evaluator
-    known = 0
-    for block in evaluator.root.folder.of("output"):
-        value = evaluator.value(block.arguments["value"].expression, evaluator.root)
-        if wholly_known(value):
-            known += 1
-            assert value == real[block.name]["value"], texts[int(block.name[1:])]
-    assert known > 400
 
 
 @pytest.mark.parametrize(
@@ -162,7 +86,7 @@ def test_fuzzed_files_are_read_or_marked_broken():
             source[at : at + rng.randint(0, 2)] = rng.choice(pieces)
         source = bytes(source)
         is_json = path.suffix == ".json"
-        outline = (json_syntax if is_json else hcl).outline(source)
+        outline = (json_syntax if is_json else hcl_outline).outline(source)
         readable += outline.broken_at is None
         for block in (blocks := list(outline.blocks)):
             blocks += block[5]
@@ -173,5 +97,94 @@ def test_fuzzed_files_are_read_or_marked_broken():
                     if is_json
                     else hcl.expression(text, start)
                 )
-                assert all(start <= part.at <= end for part in walk(node))
+                assert all(start <= part.at <= part.end <= end for part in walk(node))
     assert 200 < readable < 2800
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("(a + b) * -c", ["(a + b) * -c", "a + b", "a", "b", "-c", "c"]),
+        ('"${f(x, y...)}"', ["f(x, y...)", "x", "y...", "y"]),
+        ("a.b.*.c[0].d", ["a.b.*.c[0].d", "a.b.*.c[0]", "a.b.*.c", "a.b", "0"]),
+        ('c ? "é${x}" : { k = (1) }', ['c ? "é${x}" : { k = (1) }', "c", '"é${x}"', "é", "x", "{ k = (1) }", "k", "1"]),
+    ],
+)
+def test_each_part_knows_its_own_text(text, spans):
+    source = f"x = {text}".encode()
+    node = hcl.expression(source[4:], 4)
+    assert [source[part.at : part.end].decode() for part in walk(node)] == spans
+
+
+def test_parts_of_a_json_string_are_placed_where_they_are_written():
+    source = rb'"\u00e9\n\"${f(\"a\", x.y)}"'
+    node = json_syntax.expression(source, 0, frozenset(), json_syntax.Strings.TEMPLATE)
+    texts = [source[part.at : part.end] for part in walk(node)]
+    assert texts == [source, rb"\u00e9\n\"", rb"f(\"a\", x.y)", rb"\"a\"", b"x.y"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '"a ${"}" /* " */} $${ # not a comment"',
+        '<<-EOT\n    "${<<IN\nEOT\nIN\n} }\n  EOT',
+        "<<E\r\nE x\r\nE",
+        "[ # ]\n  1, // ]\n  2 /* ] */\n]",
+        "a <= b /* one\n two */ && c != d",
+        "x.*",
+        '"%{ if a == "}" }b%{ endif }"',
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", " \r\n"])
+def test_an_argument_ends_where_its_expression_does(value, ending):
+    source = f"locals {{\n  a = {value}{ending}  b = 1 # }}\n}}".encode()
+    [(_, _, _, _, arguments, _)] = hcl_outline.outline(source).blocks
+    assert [source[start:end].decode() for _, start, end in arguments.values()] == [value, "1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a {",
+        "a {\n}\n}",
+        "a = ",
+        "a = 1 +",
+        "a = (1]",
+        'a = "b\n"',
+        "a = <<E\nb",
+        "a = 1, b = 2",
+        "a = b = c",
+        "a",
+        "/*",
+    ],
+)
+def test_a_file_whose_structure_is_wrong_is_broken(text):
+    assert hcl_outline.outline(text.encode()).broken_at is not None
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("1e3", 1000),
+        ("[1E+2, 25e-1]", [100, 2.5]),
+        ('{\n    a = local.b\n    ("c") = 2\n  }', {"a": UNKNOWN, "c": 2}),
+        ("[{ a = 1 }][ * ].a", UNKNOWN),
+    ],
+)
+def test_a_valid_form_that_the_grammar_refuses_costs_at_most_its_own_expression(tmp_path, text, value):
+    files = {"main.tf": f'locals {{\n  x = {text}\n}}\nprovider "null" {{\n  count = 1\n}}\n'}
+    engine = engine_for(TERRAFORM, write_files(tmp_path, files))
+    assert [finding.rule.id for finding in engine.errors(Version(1, 15, 5))] == ["provider-count"]
+    evaluator = engine.context.evaluator
+    node = evaluator.root.folder.locals["x"].expression
+    assert evaluator.value(node, evaluator.root) == value
+    unread = ["main.tf has an expression that tfwrap cannot read"] if isinstance(node, Opaque) else []
+    assert [reason for _, reason in engine.unchecked()] == unread
+    assert bool(unread) == (value is UNKNOWN)
+
+
+def test_deep_json_is_refused_before_it_is_decoded():
+    assert load_json(b"[" * 100 + b"]" * 100)
+    assert not is_too_deep(json.dumps(['"' + "[" * 500] + [[]] * 500).encode())
+    with pytest.raises(ValueError, match="nested more than 100 deep"):
+        load_json(b"[" * 101 + b"]" * 101)

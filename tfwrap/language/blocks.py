@@ -60,6 +60,12 @@ class Place(NamedTuple):
     def line(self) -> int:
         return self.file.line_at(self.offset)
 
+    @property
+    def column(self) -> int:
+        source = self.file.source
+        before = source[source.rfind(b"\n", 0, self.offset) + 1 : self.offset]
+        return len(before.decode("utf-8-sig", errors="replace")) + 1
+
     def shown(self, world: World) -> str:
         return f"{world.shown(self.file.path)}:{self.line}"
 

@@ -36,6 +36,7 @@ from tfwrap.language.values import (
     as_number,
     as_string,
     equal,
+    wholly_known,
 )
 
 Lookup = Callable[[Names], Value]  # may raise NotKnown
@@ -159,8 +160,9 @@ class Calculator:
             return taken
         from tfwrap.language.unify import unify
 
-        # A branch that is not taken may have an error which we did not notice, and then it has no type.
         result, _ = unify([taken, other])
+        if not wholly_known(other) and result != taken:
+            result, _ = unify([taken, UNKNOWN])  # the other may have an error, and then it has no type
         return result
 
     def _loop(self, node: For, symbols: Symbols) -> Value:

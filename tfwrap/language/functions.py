@@ -25,6 +25,7 @@ from tfwrap.language.values import (
     as_number,
     as_string,
     equal,
+    is_convertible,
     kind_of,
     set_of,
 )
@@ -77,7 +78,10 @@ def to_map(value: Value) -> Value:
 
 
 def _coalesce(arguments: Arguments) -> Value:
+    """Among collections, it passes over one that it fails to convert."""
     for value in unify(arguments):
+        if isinstance(value, Items | Members):
+            break
         if value is not None and value != "":
             return value
     raise NotKnown
@@ -214,13 +218,9 @@ def _lookup(arguments: Arguments) -> Value:
             return None
         case [Members(), _, Items() | Members() as default] if not default:
             return type(default)(None)
-        case [Members(), _, str() as default] if not _could_be_converted(default):
+        case [Members(), _, str() as default] if not is_convertible(default):
             return default
     raise NotKnown
-
-
-def _could_be_converted(text: str) -> bool:
-    return text.lstrip("+-.")[:1].isdigit() or text.lower().lstrip("+-") in ("true", "false", "inf")
 
 
 def _merge(arguments: Arguments) -> Value:

@@ -205,14 +205,14 @@ def _native_expression(token: str, at: int, bound: frozenset[str], *, quoted: bo
     """Read what a JSON string holds, so that each part is placed where it is written in the string."""
     from tfwrap.language import hcl
 
-    native, offsets = _unescaped(token, at)
+    native, offsets = unescaped(token, at)
     if quoted:
         native, offsets = _quoted(native, offsets)
         return hcl.expression(b'"' + native + b'"', at, bound, [at, *offsets, at + len(token)])
     return hcl.expression(native, at, bound, offsets)
 
 
-def _unescaped(token: str, at: int) -> tuple[bytes, list[int]]:
+def unescaped(token: str, at: int) -> tuple[bytes, list[int]]:
     """A JSON string's content, and where in the file each byte of it, and its end, is written."""
     content = bytearray()
     offsets: list[int] = []

@@ -17,6 +17,7 @@ from tfwrap.language.values import (
     Value,
     as_string,
     elements,
+    is_convertible,
     kind_of,
     set_of,
 )
@@ -72,11 +73,14 @@ class _Unifier:
         """Any others become lists, sets or maps, whose elements all share one type."""
         pool = [element for collection in collections for element in elements(collection)]
         typed = [collection for collection in collections if collection.kind in _OF_ONE_TYPE]
-        if len(typed) != 1 or len(typed[0]) != len(pool):  # else they all come from one, and share a type already
+        kinds = {collection.kind for collection in collections}
+        shares_a_type = len(typed) == 1 and len(typed[0]) == len(pool)  # the others are empty
+        if not shares_a_type:
+            if {Kind.SET, Kind.TUPLE} <= kinds and not _is_plainly_one_type(pool, typed):
+                return [UNKNOWN] * len(collections)  # the tuple is forced into the set's type, if it fits
             if not all(typed):
                 pool.append(UNKNOWN)  # an empty list still has a type of element
             pool = self.unify(pool)
-        kinds = {collection.kind for collection in collections}
         converted = iter(pool)
         results: list[Value] = []
         for collection in collections:
@@ -115,6 +119,12 @@ def _unified_scalars(group: list[Value], present: list[Value]) -> list[Value]:
     if len(kinds) > 1 or len(present) < len(group):
         return [None if value is None else UNKNOWN for value in group]
     return group
+
+
+def _is_plainly_one_type(pool: list[Value], typed: list[Items | Members]) -> bool:
+    if all(isinstance(value, str) and not is_convertible(value) for value in pool):
+        return True
+    return all(typed) and {kind_of(value) for value in pool} in ({Kind.STRING}, {Kind.NUMBER})
 
 
 def _as_text(value: Value) -> Value:

@@ -133,6 +133,12 @@ def as_bool(value: object) -> bool:
     raise NotKnown
 
 
+def is_convertible(text: str) -> bool:
+    """Whether the binary may take a string for a number or a bool, where one of those is wanted."""
+    unsigned = text.lstrip("+-.")
+    return unsigned[:1].isdigit() or unsigned.lower() in ("true", "false", "inf")
+
+
 def as_items(value: object) -> Items:
     if not isinstance(value, Items):
         raise NotKnown

@@ -255,7 +255,9 @@ class Engine:
         if context.evaluator.runs_remotely and not context.runs("validate"):
             return Severity.WARNING
         flags = context.invocation.flags if context.invocation else ()
-        if rule.trigger and not shows_in_validate and any(flag.name in _NARROWING for flag in flags):
+        # From 1.1, every command validates the whole configuration first, whatever its targets.
+        is_always_met = not rule.trigger or (shows_in_validate and version.line >= (1, 1))
+        if not is_always_met and any(flag.name in _NARROWING for flag in flags):
             return Severity.WARNING
         return Severity.ERROR
 

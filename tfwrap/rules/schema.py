@@ -82,13 +82,13 @@ def _patterns_by_name(value: Any, where: str) -> None:
     _table(dict.fromkeys(value, _pattern) if isinstance(value, dict) else {})(value, where)
 
 
-_PATTERN: dict[str, Check] = {}
-_BLOCK: dict[str, Check] = {}
-_TRIGGER: dict[str, Check] = {}
-_pattern, _block, check_trigger = _table(_PATTERN), _table(_BLOCK), _table(_TRIGGER)
+PATTERN: dict[str, Check] = {}
+BLOCK: dict[str, Check] = {}
+TRIGGER: dict[str, Check] = {}
+_pattern, _block, check_trigger = _table(PATTERN), _table(BLOCK), _table(TRIGGER)
 _names = _list(_text, or_one=True)
 _NODES = "literal template reference call conditional for splat index attribute operation tuple object".split()
-_PATTERN |= (
+PATTERN |= (
     dict.fromkeys(("null", "empty", "known", "sensitive", "ephemeral", "computed", "direct"), _flag)
     | dict.fromkeys(("below", "above"), _number)
     | dict.fromkeys(("call", "operator", "refers_to"), _names)
@@ -102,7 +102,7 @@ _PATTERN |= (
         "target": _block,
     }
 )
-_BLOCK |= (
+BLOCK |= (
     dict.fromkeys(("block", "has", "lacks", "argument"), _names)
     | dict.fromkeys(("value", "contains", "anywhere"), _pattern)
     | dict.fromkeys(("parent", "child"), _block)
@@ -114,8 +114,8 @@ _BLOCK |= (
         "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
     }
 )
-_TRIGGER |= (
-    _BLOCK
+TRIGGER |= (
+    BLOCK
     | dict.fromkeys(("backend", "flags", "no_flags", "subcommand", "env", "files"), _names)
     | dict.fromkeys(("also", "unless"), _list(check_trigger, or_one=True))
     | {"saved_plan": _flag, "tool": _one_of("terraform", "opentofu"), "severity": _one_of(*SEVERITIES)}

@@ -85,7 +85,8 @@ def _negative_indexes(context: Context) -> Iterator[_NegativeIndex]:
 
     for hit, call, scope in calls(context, ("element",), 2, is_negative):
         collection, written_index, *_ = call.arguments
-        hit = hit._replace(quoted=written_index)
+        if not any(references(written_index)):
+            hit = hit._replace(quoted=written_index)
         items = context.evaluator.value(collection, scope)
         if isinstance(items, Items):
             size: int | None = len(items) if items.kind is Kind.TUPLE else 0

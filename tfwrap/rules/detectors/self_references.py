@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Index, Literal, Reference, references, walk
-from tfwrap.rules.context import Context
+from tfwrap.rules import reach
+from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.rule import Hit, node_hit
 
 
@@ -38,9 +39,14 @@ def _in_repetitions(context: Context) -> Iterator[_SelfReference]:
             if argument is None:
                 continue
             for reference in _references_to(block, argument, module.folder):
+                counts = {context.module_instances(scope) for scope in context.evaluator.scopes[module]}
+                if counts == {Instances.NONE}:
+                    continue
                 _, attributes = module.folder.target(reference.names)
                 names_one_instance = not attributes and _has_literal_key(reference, argument)
-                yield _SelfReference(node_hit(argument, reference), names_one_instance)
+                yield _SelfReference(
+                    node_hit(argument, reference, reach.severity_of(Instances.SOME in counts)), names_one_instance
+                )
 
 
 def _has_literal_key(reference: Reference, argument: Argument) -> bool:

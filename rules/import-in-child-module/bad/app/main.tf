@@ -1,0 +1,6 @@
+resource "terraform_data" "this" {}
+
+import {
+  to = terraform_data.this
+  id = "existing"
+}
