@@ -91,7 +91,11 @@ def test_a_typo_in_a_file_of_addresses_stops(local, release, flag):
     assert "list:2: terraform_data.buckt is not in" in result.stderr
     assert suggestions(result) == [["terraform_data.bucket"]]
     destroyed = {"target": "terraform_data.bucket", "exclude": "terraform_data.web"}[flag]
-    for text in ("terraform_data.bucket", "\ufeff# note\r\n\r\n  terraform_data.bucket  \r\n", "terraform_data.b*\n"):
+    for text in (
+        "terraform_data.bucket",
+        "\ufeff# note\r\n\r\n  terraform_data.bucket  \r\n",
+        "# note\rterraform_data.b*\r",
+    ):
         local.box.write({"list": text})
         assert local.planned("-destroy", f"-{flag}-file=list") == {destroyed}
 

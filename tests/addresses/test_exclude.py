@@ -195,3 +195,26 @@ def test_a_fault_in_tfwrap_leaves_the_flag_for_the_binary_to_refuse(local, monke
     decision = decide(Session(World(local.box.environment(), str(local.box.project))), TERRAFORM, args)
     assert decision.addresses.words == [0, 1, 2]
     assert "not defined: -exclude" in projects.run(local.release, local.box.project, *args).stderr
+
+
+def test_an_excluded_module_instance_that_is_gone_stops_it_as_no_flag_keeps_it_out_of_the_plan(local):
+    call = 'module "m" {\n  source = "./m"\n  count = N\n}\n'
+    local.apply({"main.tf": call.replace("N", "2"), "m/main.tf": CHILD})
+    local.box.write({"main.tf": call.replace("N", "1")})
+    gone = {"module.m[1].terraform_data.uses", "module.m[1].terraform_data.other"}
+    assert planned_by_opentofu(local, "-exclude=module.m[1]") == local.planned("-target=module.m[0]") == gone
+    assert "no longer have the module instance" in local.stopped("plan", "-exclude=module.m[1]").stderr
+
+
+def test_a_move_is_kept_if_it_can_be_and_stops_it_if_it_must_be_left_out(local):
+    local.apply({"main.tf": BASE + 'resource "terraform_data" "old" {}\n'})
+    move = "moved {\n  from = terraform_data.old\n  to = terraform_data.y\n}\n"
+    local.box.write({"main.tf": BASE + move + resource("input = terraform_data.x.input")})
+    assert "apply the move first" in local.stopped("plan", "-exclude=terraform_data.x").stderr
+    assert local.planned("-exclude=terraform_data.free") == {"terraform_data.y"}
+
+
+def test_a_release_whose_graph_is_older_is_refused(local):
+    local.use("0.13.7")
+    local.box.write({"main.tf": 'resource "null_resource" "a" {}\n'})
+    assert "only from 1.1" in local.stopped("plan", "-exclude=null_resource.a").stderr

@@ -281,6 +281,7 @@ def test_on_0_11_taint_takes_the_form_of_its_day(box):
         for command in ("taint", "untaint"):
             assert ("tfwrap: reading" in box.terraform(command, *args).stderr) == rewritten
     assert "1 to destroy" in box.terraform("plan", "-destroy", "-no-color", "-target=gateway.proxy").stdout
+    assert "takes no pattern" in box.terraform("state", "rm", "null_resource.w*", status=1).stderr
     assert box.terraform("output", "-module=gateway", "o").stdout == "x\n"
     assert "terraform taint null_resource.web.1" in box.terraform("taint", "null_resource.web", status=1).stderr
 

@@ -45,7 +45,7 @@ class Slot(NamedTuple):
     module: str | None = None  # 0.11's -module, for taint and untaint
     is_destination: bool = False  # of `state mv`
     is_foreign: bool = False  # this release has no such flag
-    is_untidy: bool = False  # a file with blank lines or a byte order mark, which OpenTofu may refuse
+    is_untidy: bool = False  # a file with blank lines, a byte order mark or CR alone, which OpenTofu misreads
     problem: str = ""  # why the file was not read
 
 
@@ -79,12 +79,13 @@ def _with_file(slot: Slot, name: str, world: World, directory: str) -> Slot:
         text = _read_file(world, os.path.join(directory, name))
     except TfwrapError as error:
         return slot._replace(problem=f"cannot read {name}: {error}")
-    lines = text.removeprefix("\ufeff").removesuffix("\n").split("\n") if text else []
+    text = text.replace("\r\n", "\n")
+    lines = re.split(r"[\r\n]", text.removeprefix("\ufeff").removesuffix("\n")) if text else []
     addresses = []
     for number, line in enumerate(lines, start=1):
         if line.strip() and not line.lstrip().startswith("#"):
             addresses.append(Written(line.strip(), f"{name}:{number}: "))
-    is_untidy = text.startswith("\ufeff") or not all(line.strip() for line in lines)
+    is_untidy = text.startswith("\ufeff") or "\r" in text or not all(line.strip() for line in lines)
     return slot._replace(addresses=addresses, is_untidy=is_untidy)
 
 
