@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.rules.servers.aws import Aws
 from tests.rules.servers.azure import Azure, AzureStorage
 from tests.rules.servers.cloud import Cloud
+from tests.rules.servers.expired_key import ExpiredKey
 from tests.rules.servers.git import Git
 from tests.rules.servers.kubernetes import Kubernetes
 from tests.rules.servers.proxy import Proxy
@@ -18,6 +19,7 @@ SITES = {
     "azure": Azure,
     "azure-storage": AzureStorage,
     "cloud": Cloud,
+    "expired-key": ExpiredKey,
     "git": Git,
     "kubernetes": Kubernetes,
     "registry": Registry,
