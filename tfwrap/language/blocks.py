@@ -145,6 +145,8 @@ class Block:
         self.top: Block = parent.top if parent else self
         self.depth: int = parent.depth + 1 if parent else 0
         self.overrides: tuple[Block, ...] = ()
+        if not self._nested:
+            self.blocks = []
 
     @property
     def place(self) -> Place:
@@ -170,6 +172,15 @@ class Block:
         if self._nested or self.overrides:
             for block in self.blocks:
                 yield from block.walk()
+
+    def text_of(self, name: str) -> bytes | None:
+        """An argument's value as written. This spares unpacking the block's other arguments."""
+        if "arguments" in vars(self):
+            return self.arguments[name].text if name in self.arguments else None
+        if name not in self._spans:
+            return None
+        _, start, end = self._spans[name]
+        return self.file.source[start:end]
 
     def expression(self, name: str) -> Node | None:
         argument = self.arguments.get(name)

@@ -24,6 +24,8 @@ from tfwrap.language.syntax import (
 from tfwrap.language.values import (
     MAX_ITEMS,
     UNKNOWN,
+    Absent,
+    Budget,
     Items,
     Kind,
     Members,
@@ -32,9 +34,9 @@ from tfwrap.language.values import (
     as_bool,
     as_integer,
     as_items,
-    as_members,
     as_number,
     as_string,
+    attribute,
     equal,
     wholly_known,
 )
@@ -42,28 +44,8 @@ from tfwrap.language.values import (
 Lookup = Callable[[Names], Value]  # may raise NotKnown
 Symbols = Mapping[str, Value]  # what enclosing loops bind
 
-_MAX_STEPS = 200_000  # for one value, with everything that it refers to
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-
-
-class Absent(NotKnown):
-    """An attribute or an element is known not to exist, which is an error that `try` catches."""
-
-
-class Budget:
-    """Nested loops can ask for more work than any person would wait for."""
-
-    def __init__(self) -> None:
-        self._steps = 0
-
-    def renew(self) -> None:
-        self._steps = 0
-
-    def spend(self) -> None:
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
-            raise NotKnown
 
 
 class Calculator:
@@ -193,12 +175,6 @@ def constant(node: Node) -> Value:
         return Calculator(lambda _: UNKNOWN, Budget()).value(node, {})
     except RecursionError:  # a chain of operators has no limit on its length
         return UNKNOWN
-
-
-def attribute(source: Value, name: str) -> Value:
-    if source is None or (isinstance(source, Members) and name not in source):
-        raise Absent
-    return as_members(source)[name]
 
 
 def _element(source: Value, key: Value) -> Value:

@@ -3,14 +3,27 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.language.blocks import Argument, Block
-from tfwrap.language.calculate import Budget, Calculator, attribute
-from tfwrap.language.given import GivenValues
 from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference
 from tfwrap.language.tree import Call, Configuration, Module
-from tfwrap.language.values import MAX_ITEMS, UNKNOWN, Items, Kind, Members, NotKnown, Value, as_bool, as_integer
+from tfwrap.language.values import (
+    MAX_ITEMS,
+    UNKNOWN,
+    Budget,
+    Items,
+    Kind,
+    Members,
+    NotKnown,
+    Value,
+    as_bool,
+    as_integer,
+    attribute,
+)
+
+if TYPE_CHECKING:
+    from tfwrap.language.given import GivenValues
 
 MAX_SCOPES = 32  # the ways of reaching one module that are each evaluated
 _MAX_HOPS = 200  # from a reference to what it stands for
@@ -62,7 +75,7 @@ class Definition(NamedTuple):
 
 
 class Evaluator:
-    def __init__(self, config: Configuration, inputs: GivenValues | None, *, secrets: bool = True) -> None:
+    def __init__(self, config: Configuration, inputs: "GivenValues | None", *, secrets: bool = True) -> None:
         """Without `inputs`, every variable is unknown, as it is to `validate`.
 
         Without `secrets`, sensitive and ephemeral variables are.
@@ -72,8 +85,8 @@ class Evaluator:
         self.inputs = inputs
         self.root = Scope(config.root)
         self._known: dict[tuple[Scope, Names], Value] = {}
-        self._repeated_over: dict[tuple[Scope, Block], Value] = {}
         self._budget = Budget()
+        self._repeated_over: dict[tuple[Scope, Block], Value] = {}
         storage = config.root.folder.storage
         # There a workspace may have variables of its own, and runs a release of its own.
         self.runs_remotely = storage is not None and (storage.type == "cloud" or storage.name == "remote")
@@ -193,6 +206,8 @@ class Evaluator:
             return UNKNOWN
 
     def _value(self, node: Node, scope: Scope) -> Value:
+        from tfwrap.language.calculate import Calculator
+
         return Calculator(partial(self._look_up, scope), self._budget).value(node, {})
 
     def _look_up(self, scope: Scope, names: Names) -> Value:
@@ -221,7 +236,7 @@ class Evaluator:
             return self._variable(declared, value, scope, self.inputs)
         return value
 
-    def _variable(self, declared: Block, value: Value, scope: Scope, inputs: GivenValues) -> Value:
+    def _variable(self, declared: Block, value: Value, scope: Scope, inputs: "GivenValues") -> Value:
         """`value` is what the caller or the default gives it."""
         from tfwrap.language.declared_types import converter
 

@@ -93,6 +93,13 @@ class Folder:
             self._mentioned[text] = any(text in file.source for file in self.files)
         return self._mentioned[text]
 
+    def sets_or_calls(self, name: str) -> bool:
+        """Whether an argument or a function may have this name. A description that uses the word does not count."""
+        if not self.mentions(name.encode()):
+            return False
+        pattern = rf'{name}(?<!non{name})"?\s*[=:(/\\]'.encode()
+        return any(re.search(pattern, file.source) for file in self.files)
+
     def target(self, names: Names) -> tuple[Block | None, Names]:
         """The block that a reference's names lead to, and the names left over."""
         match names:

@@ -60,7 +60,7 @@ class Marks:
         return not self._may_hold(Mark(mark), node, scope)
 
     def _is_used(self, mark: Mark) -> bool:
-        return mark is Mark.COMPUTED or self.evaluator.config.mentions(mark.encode())
+        return mark is Mark.COMPUTED or self.evaluator.config.uses_mark(mark)
 
     def _has(self, mark: Mark, node: Node, scope: Scope) -> bool:
         match node:
@@ -80,7 +80,9 @@ class Marks:
                 return ()
             case Conditional():
                 holds = self.evaluator.truth(node.condition, scope)
-                return (node.condition,) if holds is None else (node.condition, node.branch(holds))
+                taken = () if holds is None else (node.branch(holds),)
+                # Whether a sensitive condition marks the result depends on the release.
+                return taken if mark is Mark.SENSITIVE else (node.condition, *taken)
             case For():
                 return (node.source,)
             case Tuple() | Object():

@@ -64,6 +64,8 @@ class Configuration:
         self.root = modules[0]
         self.folders = list(dict.fromkeys(module.folder for module in modules))
         self.problems = [problem for folder in self.folders for problem in folder.problems] + loops
+        self._mentioned: dict[bytes, bool] = {}
+        self._marks_used: dict[str, bool] = {}
 
     @cached_property
     def readable(self) -> list[Module]:
@@ -79,7 +81,15 @@ class Configuration:
         return [call for module in self.modules for call in module.calls.values() if call.module is None]
 
     def mentions(self, text: bytes) -> bool:
-        return any(folder.mentions(text) for folder in self.folders)
+        if text not in self._mentioned:
+            self._mentioned[text] = any(folder.mentions(text) for folder in self.folders)
+        return self._mentioned[text]
+
+    def uses_mark(self, mark: str) -> bool:
+        """False if nothing can be `sensitive`, or `ephemeral`: no block, argument or function has that name."""
+        if mark not in self._marks_used:
+            self._marks_used[mark] = any(folder.of(mark) or folder.sets_or_calls(mark) for folder in self.folders)
+        return self._marks_used[mark]
 
     def unread_expressions(self) -> list[Problem]:
         """Those that were asked for so far and could not be read. Each costs only itself."""

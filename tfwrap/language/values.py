@@ -8,6 +8,7 @@ from tfwrap.language.literals import MAX_DIGITS, normalized, number
 from tfwrap.language.syntax import Scalar
 
 MAX_ITEMS = 100_000  # in one collection or string
+_MAX_STEPS = 200_000  # for one value, with everything that it refers to
 _LARGEST_NUMBER = 10**MAX_DIGITS
 
 
@@ -35,6 +36,25 @@ Value: TypeAlias = "Scalar | Items | Members | Unknown"
 
 class NotKnown(Exception):
     """A value is needed and there is none: it is not known yet, or the binary would refuse the expression."""
+
+
+class Absent(NotKnown):
+    """An attribute or an element is known not to exist, which is an error that `try` catches."""
+
+
+class Budget:
+    """Nested loops can ask for more work than any person would wait for."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def renew(self) -> None:
+        self._steps = 0
+
+    def spend(self) -> None:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise NotKnown
 
 
 class Items(list[Value]):
@@ -149,6 +169,12 @@ def as_members(value: object) -> Members:
     if not isinstance(value, Members):
         raise NotKnown
     return value
+
+
+def attribute(source: Value, name: str) -> Value:
+    if source is None or (isinstance(source, Members) and name not in source):
+        raise Absent
+    return as_members(source)[name]
 
 
 def equal(left: Value, right: Value) -> bool:

@@ -1,4 +1,4 @@
-"""The keys of a trigger that are about the command and its surroundings, and not about the configuration."""
+"""The keys of a trigger that are about the command and its surroundings, and not about any one block."""
 
 import os
 from collections.abc import Iterable
@@ -22,9 +22,15 @@ def circumstances_hold(trigger: Table, context: Context) -> bool:
         return False
     if "saved_plan" in trigger and trigger["saved_plan"] != (context.plan is not None):
         return False
+    if "mentions" in trigger and not _mentions(trigger["mentions"], context):
+        return False
     if "env" in trigger and not any(_is_set(pattern, context) for pattern in listed(trigger["env"])):
         return False
     return "files" not in trigger or any(_has_file(pattern, context) for pattern in listed(trigger["files"]))
+
+
+def _mentions(texts: str | list[str], context: Context) -> bool:
+    return any(context.config.mentions(text.encode()) for text in listed(texts))
 
 
 def _has_flag(patterns: str | list[str], flags: Iterable[Flag]) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base import debug
-from tfwrap.base.versions import Version
+from tfwrap.base.versions import Version, parse_constraint
 from tfwrap.language.blocks import Place
 from tfwrap.language.folder import Requirement
 from tfwrap.rules.catalogue import STAGES, Catalogue
@@ -17,7 +17,6 @@ from tfwrap.rules.triggers import Triggers
 if TYPE_CHECKING:
     from tfwrap.facts.state import State
 
-_NARROWING = ("target", "target-file", "exclude", "exclude-file")
 _EVERYDAY_COMMANDS = {"init", "validate", "plan", "apply"}
 REQUIRED_VERSION = Rule(
     id="required-version",
@@ -254,22 +253,29 @@ class Engine:
             return Severity.ERROR
         if context.evaluator.runs_remotely and not context.runs("validate"):
             return Severity.WARNING
-        flags = context.invocation.flags if context.invocation else ()
         # From 1.1, every command validates the whole configuration first, whatever its targets.
         is_always_met = not rule.trigger or (shows_in_validate and version.line >= (1, 1))
-        if not is_always_met and any(flag.name in _NARROWING for flag in flags):
+        if not is_always_met and context.invocation and context.invocation.is_narrowed:
             return Severity.WARNING
         return Severity.ERROR
 
     def _gate_message(self, gate: Rule, version: Version) -> str:
         title = self.tool.title
         having = [each for each in self._releases if each.line >= (0, 12) and not gate.affects(self.tool, each)]
-        later = [release for release in having if release.core > version.core]
+        later = [release for release in (*having, *self._range_starts(gate)) if release.core > version.core]
         if later:
-            return f"{gate.title} needs {title} {short(later[-1])} or later; this is {version}"
+            return f"{gate.title} needs {title} {short(min(later))} or later; this is {version}"
         if having:
             return f"{gate.title} was removed after {title} {having[0]}; this is {version}"
         return f"{title} does not have {gate.title}"
+
+    def _range_starts(self, gate: Rule) -> Iterator[Version]:
+        """A feature may arrive in a release that is newer than any the catalogue lists."""
+        for text in gate.affected[self.tool.name]:
+            constraint = parse_constraint(text)
+            for release in constraint.mentioned if constraint else ():
+                if release.line >= (0, 12) and not gate.affects(self.tool, release):
+                    yield release
 
 
 def _unknown_keys_of(rule: Rule) -> Iterable[str]:

@@ -18,7 +18,8 @@ BLOCK_KEYS = ARGUMENT_KEYS | {"block", "has", "lacks", "where", "parent", "child
 BLOCK_KEYS |= {"instances", "module", "state"}
 
 COMMAND_KEYS = frozenset(("flags", "no_flags", "subcommand", "saved_plan"))
-TRIGGER_KEYS = BLOCK_KEYS | COMMAND_KEYS | {"backend", "env", "files", "tool", "also", "unless", "detector", "severity"}
+TRIGGER_KEYS = BLOCK_KEYS | COMMAND_KEYS | {"backend", "env", "files", "mentions", "tool"}
+TRIGGER_KEYS |= {"also", "unless", "detector", "severity"}
 
 
 def inner_patterns(pattern: Table) -> Iterator[Table]:

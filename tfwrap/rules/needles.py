@@ -1,10 +1,9 @@
 """Needles: text that must be present for a pattern to match, so that most expressions need never be parsed."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Argument, Block, File
+from tfwrap.language.blocks import Argument, File
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import NodeKind
 from tfwrap.language.tree import Configuration
@@ -18,6 +17,7 @@ _BY_NODE = {
     NodeKind.TEMPLATE: [b"{", b"<<"],
 }
 _WRITTEN_OUT = {NodeKind.LITERAL, NodeKind.TEMPLATE, NodeKind.TUPLE, NodeKind.OBJECT}
+_MAY_STAND_FOR_A_VALUE = (b"local", b"var", b"module", b"true", b"false", b"null")
 _NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _AFTER_FUNCTION_NAME = b"(/\\"  # its arguments, a comment, or in JSON an escaped line break
 _MAX_GAP = 40  # between a function's name and its arguments
@@ -50,10 +50,21 @@ def _longest_word(pattern: str) -> bytes:
 
 
 def could_be(pattern: Table, text: bytes) -> bool:
-    """False if this text is plainly a call, and the pattern is for something else."""
+    """False if an expression with this text plainly does not match."""
+    if pattern.get("direct") and not _has_own_needles(pattern, text):
+        return False
     if "node" not in pattern or not _WRITTEN_OUT.issuperset(listed(pattern["node"])):
         return True
-    return b"?" in text or re.match(rb"\w+\(", text) is None
+    is_call_or_name = text[:1].isalpha() and b"?" not in text
+    return not is_call_or_name or text.startswith(_MAY_STAND_FOR_A_VALUE)
+
+
+def _has_own_needles(pattern: Table, text: bytes) -> bool:
+    needles = own_needles(pattern)
+    if needles is not None and not any(needle in text for needle in needles):
+        return False
+    parts = [*pattern.get("args", ()), *listed(pattern.get("any_arg", ()))]
+    return all(_has_own_needles(part, text) for part in parts if part.get("direct"))
 
 
 def possible(pattern: Table, config: Configuration) -> bool:
@@ -62,7 +73,7 @@ def possible(pattern: Table, config: Configuration) -> bool:
     if needles is not None and not any(map(config.mentions, needles)):
         return False
     for mark in ("sensitive", "ephemeral"):
-        if pattern.get(mark) and not config.mentions(mark.encode()):
+        if pattern.get(mark) and not config.uses_mark(mark):
             return False
     if "any" in pattern and not any(possible(choice, config) for choice in pattern["any"]):
         return False
@@ -86,7 +97,9 @@ def arguments_with(folder: Folder, needles: list[bytes], *, called: bool) -> Ite
         first = bisect_left(found, start)
         return first < len(found) and found[first] < end
 
-    pending: list[Block] = [block for block in reversed(folder.blocks) if block.overrides or offsets[block.file]]
+    pending = [block for block in reversed(folder.blocks) if block.overrides or offsets[block.file]]
+    if called:  # a variable has no call outside its validations: `list(string)` only looks like one
+        pending = [block for block in pending if block.type != "variable" or block.blocks]
     while pending:
         block = pending.pop()
         if not block.overrides and not has_needle(block.file, block.start, block.end):

@@ -116,7 +116,7 @@ BLOCK |= (
 )
 TRIGGER |= (
     BLOCK
-    | dict.fromkeys(("backend", "flags", "no_flags", "subcommand", "env", "files"), _names)
+    | dict.fromkeys(("backend", "flags", "no_flags", "subcommand", "env", "files", "mentions"), _names)
     | dict.fromkeys(("also", "unless"), _list(check_trigger, or_one=True))
     | {"saved_plan": _flag, "tool": _one_of("terraform", "opentofu"), "severity": _one_of(*SEVERITIES)}
     | {"detector": _text}

@@ -1,6 +1,6 @@
 """Finding the places where a trigger matches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -117,7 +117,10 @@ class Triggers:
         blocks = folder.blocks if has_wildcard(top_type) else folder.of(top_type)
         if not blocks or not _mentions_names(folder, _type_in(steps[-1]), spec):
             return []
-        return _along(steps, blocks)
+        found = _along(steps, blocks)
+        if "argument" not in spec or any(map(has_wildcard, listed(spec["argument"]))):
+            return found
+        return _with_argument(found, listed(spec["argument"]), spec.get("value", {}))
 
     def _matches(self, spec: Table, block: Block, scope: Scope) -> bool:
         """For `target`, `parent` and `child`, where `block` is one step."""
@@ -225,6 +228,16 @@ def _named_arguments(spec: Table, arguments: Iterable[Argument]) -> Iterator[Arg
             yield argument  # a type only looks like a call
 
 
+def _with_argument(blocks: Iterable[Block], names: Sequence[str], pattern: Table) -> Iterator[Block]:
+    """A module may have hundreds of variables, and most are ruled out by the text of one argument."""
+    for block in blocks:
+        for name in names:
+            text = block.text_of(name)
+            if text is not None and needles.could_be(pattern, text):
+                yield block
+                break
+
+
 def _mentions_names(folder: Folder, block_type: str, spec: Table) -> bool:
     """False if the folder's text lacks a name that a matching block would have."""
     needed = [block_type, *spec.get("where", ()), *listed(spec.get("has", ()))]
@@ -253,20 +266,31 @@ def _type_in(step: str) -> str:
 
 
 def _step_matches(step: str, block: Block) -> bool:
-    if step == block.type:
-        return True
-    wanted = step.split(".")
-    written = (block.type, *block.labels)
-    return len(wanted) <= len(written) and all(map(glob, wanted, written))
+    return bool(_matching(step, [block]))
+
+
+def _matching(step: str, blocks: list[Block]) -> list[Block]:
+    """A step is a type and then some labels, joined by dots."""
+    type_, *labels = step.split(".")
+    if type_ != "*":
+        blocks = [block for block in blocks if block.type == type_ or (has_wildcard(type_) and glob(type_, block.type))]
+    for position, label in enumerate(labels):
+        blocks = [block for block in blocks if position < len(block.labels)]
+        if has_wildcard(label):
+            blocks = [block for block in blocks if glob(label, block.labels[position])]
+        else:
+            blocks = [block for block in blocks if block.labels[position] == label]
+    return blocks
 
 
 def _along(steps: list[str], blocks: list[Block]) -> Iterator[Block]:
     step, *rest = steps
-    for block in blocks:
-        if step == _ANY_DEPTH:
+    if step == _ANY_DEPTH:
+        for block in blocks:
             yield from block.walk()
-        elif _step_matches(step, block):
-            if rest in ([], [_ANY_DEPTH]):
-                yield block
-            if rest:
-                yield from _along(rest, block.blocks)
+        return
+    for block in _matching(step, blocks):
+        if rest in ([], [_ANY_DEPTH]):
+            yield block
+        if rest and block.blocks:
+            yield from _along(rest, block.blocks)

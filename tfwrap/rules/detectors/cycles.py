@@ -11,7 +11,7 @@ from tfwrap.language.tree import Configuration, Module
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
-_DOTTED = re.compile(rb"[\w\x80-\xff-]+(?:\.[\w\x80-\xff-]+)*")
+_DOTTED = re.compile(rb"(?<![\w\x80-\xff-])(?!var\.)[\w\x80-\xff-]++(?:\.[\w\x80-\xff-]++)++")
 _MAX_STARTS = 50  # places in one tangle from which the shortest cycle is sought
 _MAX_HOPS = 60  # shown
 
@@ -76,10 +76,9 @@ def _suspects(config: Configuration) -> list[tuple[Module, set[Vertex]]]:
 def _mentioned_by(module: Module, vertex: Vertex) -> set[Vertex]:
     mentioned = set()
     for word in set(_DOTTED.findall(_text_of(module, vertex))):
-        if b"." in word and not word.startswith(b"var."):
-            target = vertex_of(module, tuple(word.decode(errors="replace").split(".")))
-            if target:
-                mentioned.add(_owner(target))
+        target = vertex_of(module, tuple(word.decode(errors="replace").split(".")))
+        if target:
+            mentioned.add(_owner(target))
     return mentioned
 
 

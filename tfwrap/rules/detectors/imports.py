@@ -41,7 +41,18 @@ def id_in_module_scope(context: Context) -> Iterator[Hit]:
                 yield node_hit(argument, reference, reach.severity_of(not block.repetition))
 
 
-def target_module_missing(context: Context) -> Iterator[Hit]:
+def refused_for_missing_module(context: Context) -> Iterator[Hit]:
+    """A block whose module was retired has a rule of its own. With for_each, it may have no instances."""
+    from tfwrap.rules.detectors.spent_imports import into_retired_module
+
+    spent = {hit.place for hit in into_retired_module(context)}
+    for hit in _into_missing_module(context):
+        exists = context.exists(hit.block, context.evaluator.root) if hit.block else None
+        if hit.place not in spent and exists is not False:
+            yield hit.at_most(reach.severity_of(exists))
+
+
+def _into_missing_module(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         if name := missing_call(context.config.root, block.names("to")):
             yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
@@ -49,7 +60,7 @@ def target_module_missing(context: Context) -> Iterator[Hit]:
 
 def ignored_for_missing_module(context: Context) -> Iterator[Hit]:
     """It does harm only if the resource that was meant is about to be created. A spent block does none."""
-    for hit in target_module_missing(context):
+    for hit in _into_missing_module(context):
         # With a key on the resource, a check after planning catches it.
         if hit.block and not isinstance(hit.node, Index):
             certain = _meant_resource_is_created(context, hit.block)

@@ -20,9 +20,12 @@ def in_import(context: Context) -> Iterator[Hit]:
     arguments = _arguments(root)
     used_elsewhere = any(_calls(each.expression) for each in arguments if each.block.type != "import")
     for argument in arguments:
-        if argument.block.type == "import":
+        if argument.block.type != "import":
+            continue
+        reached = reach.evaluated(context, argument, (), context.evaluator.root, instances=True)
+        if reached is not False:
             for call in _calls(argument.expression):
-                yield node_hit(argument, call, reach.severity_of(not used_elsewhere))
+                yield node_hit(argument, call, reach.severity_of(reached and not used_elsewhere))
 
 
 def in_dynamic_block(context: Context) -> Iterator[Hit]:

@@ -46,6 +46,15 @@ def written_calls(
 
 def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:
     """What `file` or `templatefile` would read, if the path is plainly known."""
+    name = path_text(context, path, scope)
+    try:
+        return None if name is None else context.world.read(name, _MAX_FILE_BYTES)
+    except OSError:
+        return None
+
+
+def path_text(context: Context, path: Node, scope: Scope) -> str | None:
+    """The absolute path that an expression names, if it is plainly known."""
     root = context.config.root.folder.path
     path, scope = context.evaluator.last_meaning(path, scope)
     folders: dict[Names, str] = {("path", "module"): scope.folder.path, ("path", "root"): root}
@@ -58,10 +67,7 @@ def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:
             name += text
         else:
             return None
-    try:
-        return context.world.read(os.path.join(root, name), _MAX_FILE_BYTES)
-    except OSError:
-        return None
+    return os.path.join(root, name)
 
 
 def is_deprecated_output(node: Node, scope: Scope) -> bool:
