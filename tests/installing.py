@@ -24,7 +24,7 @@ def install_checkout(venv, source):
 def published(folder):
     """A git repository of the checkout as it is now, committed or not."""
     target = folder / "published"
-    skipped = shutil.ignore_patterns(".git", ".venv", ".tools", ".*_cache", "__pycache__", "tests")
+    skipped = shutil.ignore_patterns(".git", ".venv*", ".tools", ".*_cache", "__pycache__", "tests")
     shutil.copytree(binaries.CHECKOUT, target, ignore=skipped)
     script = "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm."
     subprocess.run(["sh", "-ec", script], cwd=target, check=True)

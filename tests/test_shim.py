@@ -246,3 +246,19 @@ def test_a_shim_that_the_first_release_wrote_still_works(box):
     paths = [str(binaries.CHECKOUT), sysconfig.get_path("purelib")]
     shim = box.program(box.root / "old/terraform", FIRST_SHIM.format(python=sys.executable, paths=paths))
     assert box.warm_up(shim, "version").stdout.startswith("Terraform v1.9.8")
+
+
+def test_debug_logs_each_decision_and_where_a_fault_was_with_no_secret(box):
+    box.have("1.9.8", real=False)
+    box.write({".terraform-version": "1.9.8", "main.tf": 'variable "a" {}\n'})
+    args = ("plan", "-var=a=hunter2", "-target=terraform_data.hunter3")
+    fault = "import tfwrap.workflows.call as call; call.review_addresses = lambda *args: int(args[2].args[1])"
+    script = f"{fault}; import tfwrap.warm; tfwrap.warm.main('terraform', {list(args)})"
+    env = {"TF_VAR_b": "hunter4", "TFWRAP_MIRROR": "http://me:hunter5@127.0.0.1:1"}
+    quiet = box.run(sys.executable, "-c", script, env=env).stderr
+    assert "ValueError in tfwrap; TFWRAP_DEBUG=1 shows where" in quiet
+    said = box.run(sys.executable, "-c", script, env=env | {"TFWRAP_DEBUG": "1"}).stderr
+    for line in ("command: terraform plan", "release: Terraform 1.9.8, by EXACT_PIN", "findings: none", "binary: "):
+        assert f"tfwrap: debug: {line}" in said
+    assert re.search(r'ValueError was raised here.*\n.*call\.py", line \d+, in decide', said)
+    assert "hunter" not in said

@@ -214,3 +214,20 @@ def test_secrets_reach_neither_the_caches_nor_the_output(box):
     assert "hunter2" not in shown
     assert any(box.store.glob("cache/warm/*"))
     assert not [path for path in box.store.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+def test_a_link_that_led_nowhere_is_noticed_when_its_target_appears(box):
+    box.have("1.5.7", "1.9.8", real=False)
+    box.write({"../.terraform-version": "1.9.8", "main.tf": ""})
+    (box.project / ".terraform-version").symlink_to(box.root / "elsewhere/pin")
+    assert box.warm_up("terraform", "version").stdout.startswith("Terraform v1.9.8")
+    write_files(box.root, {"elsewhere/pin": "1.5.7"})
+    assert box.running() == "1.5.7"
+
+
+def test_a_file_that_nothing_reads_leaves_the_call_warm(box):
+    box.have("1.9.8", real=False)
+    box.write({".terraform-version": "1.9.8", "main.tf": ""})
+    box.warm_up("terraform", "plan")
+    box.write({"notes.txt": "", "../notes.txt": ""})
+    assert "tfwrap.shim" not in imported(box, "plan")

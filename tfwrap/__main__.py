@@ -2,14 +2,18 @@
 
 import sys
 
+_SHIMS = ("terraform", "tofu")
+
 
 def main() -> None:
-    name = sys.argv[0].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-    words = [name, *sys.argv[1:]] if name in ("terraform", "tofu") else sys.argv[1:]
-    if words and words[0] in ("terraform", "tofu"):
+    program, *words = sys.argv
+    name = program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    if name not in _SHIMS and words:
+        name, *words = words
+    if name in _SHIMS:
         from tfwrap import warm
 
-        warm.main(words[0], words[1:])
+        warm.main(name, words)
     from tfwrap.cli import run
 
     run()

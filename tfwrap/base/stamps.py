@@ -17,7 +17,12 @@ elif sys.platform == "win32":
 else:
     import posix as os
 
-Signature = tuple[int, int, int, int, int] | None
+Signature = tuple[int, int, int, int, int] | None  # mode, inode, size, mtime, ctime
+_DIGEST_BYTES = 8
+# The `stat` module would be one more import.
+_KIND_BITS = 0o170000
+_DIRECTORY = 0o040000
+_GROUP_AND_OTHERS = 0o077
 
 
 def digest(data: bytes) -> bytes:
@@ -31,9 +36,18 @@ def signature(path: str) -> Signature:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    if found.st_mode & 0o170000 == 0o040000:  # a directory's times move with every temporary file in it
+    if found.st_mode & _KIND_BITS == _DIRECTORY:  # a directory's times move with every temporary file in it
         return found.st_mode, found.st_ino, 0, 0, 0
     return found.st_mode, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def folder_mark(path: str) -> "tuple[int, int, int] | None":
+    """Changes whenever an entry of the folder is added, removed or renamed."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_mtime_ns, found.st_ctime_ns
 
 
 def listing(path: str, suffixes: "tuple[str, ...]") -> "list[str]":
@@ -85,25 +99,34 @@ def homes(environ: "Mapping[str, str]") -> "list[str]":
 
 def writable_home(environ: "Mapping[str, str]") -> "str | None":
     for home in homes(environ):
-        nearest = home
-        while not os.access(nearest, os.F_OK) and nearest not in ("/", "."):
-            nearest = nearest.rpartition("/")[0] or ("/" if nearest[0] == "/" else ".")
-        if os.access(f"{nearest}/.", os.W_OK):
+        if _can_make(home):
             return home
     if sys.platform == "win32":
         return None
-    spare = f"{environ.get('TMPDIR') or '/tmp'}/tfwrap-{os.getuid()}"
+    return _private_folder(f"{environ.get('TMPDIR') or '/tmp'}/tfwrap-{os.getuid()}")
+
+
+def _can_make(path: str) -> bool:
+    """Whether the path, or else the nearest folder above it that exists, can be written to."""
+    while not os.access(path, os.F_OK) and path not in ("/", "."):
+        top = "/" if path.startswith("/") else "."
+        path = path.rpartition("/")[0] or top
+    return os.access(f"{path}/.", os.W_OK)
+
+
+def _private_folder(path: str) -> "str | None":
+    """Anyone can make a folder of this name, and what is in it gets run."""
     try:
-        if not os.access(spare, os.F_OK):
-            os.mkdir(spare, 0o700)
+        if not os.access(path, os.F_OK):
+            os.mkdir(path, 0o700)
     except OSError:
         pass  # another process may have just made it
     try:
-        found = os.lstat(spare)
+        found = os.lstat(path)
     except OSError:
         return None
-    # Anyone can make a folder of this name, and what is in it gets run.
-    return spare if found.st_uid == os.getuid() and found.st_mode & 0o170077 == 0o040000 else None
+    is_private = found.st_mode & (_KIND_BITS | _GROUP_AND_OTHERS) == _DIRECTORY
+    return path if is_private and found.st_uid == os.getuid() else None
 
 
 def record_path(home: str, command: str, cwd: str, args: "Sequence[str]") -> str:
@@ -119,4 +142,9 @@ def load(path: str) -> "Any":
             data = file.read()
     except OSError:
         return None
-    return marshal.loads(data[8:]) if data[:8] == digest(data[8:]) else None
+    return unpack(data)
+
+
+def unpack(data: bytes) -> "Any":
+    checksum, payload = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
+    return marshal.loads(payload) if checksum == digest(payload) else None

@@ -10,7 +10,15 @@ def printable(text: str) -> str:
     """One line, with nothing that a terminal or a CI log would act on."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else " " if char == "\t" else ascii(char)[1:-1] for char in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    if character == "\t":
+        return " "
+    return ascii(character).strip("'")
 
 
 def without_credentials(text: str) -> str:

@@ -38,7 +38,8 @@ def parse_version(text: str) -> Version | None:
     match = _RELEASE.fullmatch(text.strip().lower())
     if match is None or ".." in text:
         return None
-    return Version(int(match[1]), int(match[2]), int(match[3]), match[4] or "")
+    major, minor, patch, pre = match.groups(default="")
+    return Version(int(major), int(minor), int(patch), pre)
 
 
 def newest_first(versions: Iterable[Version]) -> list[Version]:
@@ -48,8 +49,10 @@ def newest_first(versions: Iterable[Version]) -> list[Version]:
     from packaging.version import Version as Ordered  # slow to import, so only when prereleases need it
 
     def order(version: Version) -> tuple[object, ...]:
-        stage = version.pre if re.fullmatch(r"(alpha|beta|rc)[.-]?\d*", version.pre) else "dev"
-        return version.core, Ordered(f"0{stage}" if version.pre else "0"), version.pre
+        stage = version.pre
+        if stage and not re.fullmatch(r"(alpha|beta|rc)[.-]?\d*", stage):
+            stage = "dev"
+        return version.core, Ordered(f"0{stage}"), version.pre
 
     return sorted(unique, key=order, reverse=True)
 
@@ -60,15 +63,28 @@ class Term(NamedTuple):
     written: int  # how many were written, which is what `~>` depends on
     pre: str
 
+    @property
+    def version(self) -> Version:
+        major, minor, patch, *_ = self.numbers
+        return Version(major, minor, patch)
+
     def allows(self, version: Version) -> bool:
-        ours = version.core + (0,) * (len(self.numbers) - 3)
+        numbers = version.core + (0,) * (len(self.numbers) - 3)
         if self.operator == "~>":
-            fixed = self.written - 1
-            return not self.pre and self.written <= 3 and ours >= self.numbers and ours[:fixed] == self.numbers[:fixed]
-        left, right = (ours, True), (self.numbers, not self.pre)
-        if left == right:
+            return self._allows_pessimistically(numbers)
+        # A term with a prerelease stands just below the release of the same numbers.
+        if numbers == self.numbers and not self.pre:
             return self.operator in ("=", ">=", "<=")
-        return self.operator in (("!=", ">", ">=") if left > right else ("!=", "<", "<="))
+        if numbers >= self.numbers:
+            return self.operator in ("!=", ">", ">=")
+        return self.operator in ("!=", "<", "<=")
+
+    def _allows_pessimistically(self, numbers: tuple[int, ...]) -> bool:
+        """Only the last number that was written may go up."""
+        if self.pre or self.written > 3:
+            return False
+        fixed = self.written - 1
+        return numbers >= self.numbers and numbers[:fixed] == self.numbers[:fixed]
 
 
 class Constraint(NamedTuple):
@@ -81,14 +97,14 @@ class Constraint(NamedTuple):
 
     @property
     def mentioned(self) -> list[Version]:
-        return [Version(term.numbers[0], term.numbers[1], term.numbers[2]) for term in self.terms]
+        return [term.version for term in self.terms]
 
     @property
     def exact(self) -> Version | None:
         """The only release that this can allow, if a term names one."""
-        for term, version in zip(self.terms, self.mentioned, strict=True):
-            if term.operator == "=" and not term.pre and self.allows(version):
-                return version
+        for term in self.terms:
+            if term.operator == "=" and not term.pre and self.allows(term.version):
+                return term.version
         return None
 
 
@@ -99,10 +115,16 @@ def parse_constraint(text: str) -> Constraint | None:
         match = _TERM.fullmatch(part)
         if match is None or "_" in part:
             return None
-        numbers = tuple(map(int, match[2].split(".")))
-        terms.append(Term(match[1] or "=", numbers + (0,) * (3 - len(numbers)), len(numbers), match[3] or ""))
+        operator, dotted, pre = match.groups(default="")
+        numbers = tuple(map(int, dotted.split(".")))
+        padded = numbers + (0,) * (3 - len(numbers))
+        terms.append(Term(operator or "=", padded, len(numbers), pre))
     return Constraint(text.strip(), tuple(terms))
 
 
 def within(version: Version, ranges: Iterable[str]) -> bool:
-    return any(constraint is not None and constraint.allows(version) for constraint in map(parse_constraint, ranges))
+    for text in ranges:
+        constraint = parse_constraint(text)
+        if constraint and constraint.allows(version):
+            return True
+    return False

@@ -20,6 +20,7 @@ class World:
     def __init__(self, environ: Mapping[str, str], cwd: str) -> None:
         self.environ = environ
         self.cwd = cwd
+        self._started_ns = time.time_ns()
         self.prefixes = {"TFWRAP_", "HOME", "USERPROFILE"}
         self.files: dict[str, stamps.Signature] = {}
         self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
@@ -28,10 +29,12 @@ class World:
         self.overlay: Mapping[str, bytes] = {}  # what some files would hold after an edit, by real path
         self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
         writable = stamps.writable_home(environ)
-        self.writable_home = writable and self.absolute(writable)
+        self.writable_home = self.absolute(writable) if writable else None
         self.user_home = environ.get("USERPROFILE" if os.name == "nt" else "HOME")
-        named = [self.absolute(home) for home in stamps.homes(environ)][:1]
-        self.homes = list(dict.fromkeys(named + ([self.writable_home] if self.writable_home else [])))
+        # The home that was named, which may be read-only, then the one that is written to.
+        self.homes = [self.absolute(home) for home in stamps.homes(environ)[:1]]
+        if self.writable_home and self.writable_home not in self.homes:
+            self.homes.append(self.writable_home)
 
     def with_overlay(self, overlay: Mapping[str, bytes]) -> "World":
         """A world in which these existing files hold these bytes. The disk is not touched."""
@@ -65,11 +68,13 @@ class World:
     def signature(self, path: str) -> stamps.Signature:
         if path not in self.files:
             found = self.files[path] = stamps.signature(path)
-            if found is not None:
-                changed = found[4]
-                if time.time_ns() - changed < (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
-                    self.repeatable = False
+            if found is not None and not _is_older_than_a_tick(found[-1], time.time_ns()):
+                self.repeatable = False
         return self.files[path]
+
+    def is_settled(self, changed_ns: int) -> bool:
+        """Whether a change at that time came before anything that this world has read."""
+        return _is_older_than_a_tick(changed_ns, self._started_ns)
 
     def forget(self, folder: str) -> None:
         """For what this process, or one it waited for, has changed."""
@@ -158,6 +163,11 @@ class World:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise TfwrapError(f"{self.shown(path)}: this is not valid TOML: {error}") from None
+
+
+def _is_older_than_a_tick(changed_ns: int, now_ns: int) -> bool:
+    in_whole_seconds = changed_ns % 1_000_000_000 == 0
+    return now_ns - changed_ns >= (_COARSE_TICK_NS if in_whole_seconds else _TICK_NS)
 
 
 def this_world() -> World:

@@ -18,15 +18,30 @@ class Machine:
         self.store = Store(world, tool, host_platform(settings.arch))
 
     def find(self, version: Version) -> Binary | None:
-        return self.store.find(version) or next((each for each in self._others() if each.version == version), None)
+        stored = self.store.find(version)
+        if stored:
+            return stored
+        for binary in self._others():
+            if binary.version == version:
+                return binary
+        return None
 
     def binaries(self) -> dict[Version, Binary]:
-        own = [binary for version in self.store.versions() if (binary := self.store.find(version))]
-        return {binary.version: binary for binary in reversed([*own, *self._others()])}
+        """For each release, the binary that `find` gives."""
+        found: dict[Version, Binary] = {}
+        for binary in (*map(self.store.find, self.store.versions()), *self._others()):
+            if binary:
+                found.setdefault(binary.version, binary)
+        return found
 
     def first_on_path(self) -> Binary | None:
-        return next((Binary(*found, "PATH") for found in system_binaries(self.world, self.tool)), None)
+        return next(self._on_path(), None)
+
+    def _on_path(self) -> Iterator[Binary]:
+        for version, path in system_binaries(self.world, self.tool):
+            yield Binary(version, path, "PATH")
 
     def _others(self) -> Iterator[Binary]:
-        yield from (Binary(*found) for found in managed_binaries(self.world, self.tool))
-        yield from (Binary(*found, "PATH") for found in system_binaries(self.world, self.tool))
+        for version, path, manager in managed_binaries(self.world, self.tool):
+            yield Binary(version, path, manager)
+        yield from self._on_path()

@@ -25,12 +25,11 @@ def write_release(
     os.makedirs(target, exist_ok=True)
     written = []
     for platform in platforms or PLATFORMS:
-        name = next(
-            (name for name in archives_for(release, platform) if _copy(server, release, name, target, display)), None
-        )
-        if name is None and platforms:
+        name = _copy_one_of(server, release, archives_for(release, platform), target, display)
+        if name:
+            written.append(name)
+        elif platforms:
             raise TfwrapError(f"{server.tool.title} {version} has no build for {platform}")
-        written += [name] if name else []
     if not written:
         raise TfwrapError(f"the server has no archive of {server.tool.title} {version}")
     for name, content in reversed(release.documents.items()):
@@ -38,6 +37,15 @@ def write_release(
     if release.key:
         replace_file(os.path.join(folder, KEY_FILE), release.key)
     return list(dict.fromkeys(written))
+
+
+def _copy_one_of(
+    server: Server, release: Release, names: list[str], folder: str, display: ProgressDisplay
+) -> str | None:
+    for name in names:
+        if _copy(server, release, name, folder, display):
+            return name
+    return None
 
 
 def _copy(server: Server, release: Release, name: str, folder: str, display: ProgressDisplay) -> bool:
@@ -59,26 +67,28 @@ def _copy(server: Server, release: Release, name: str, folder: str, display: Pro
 
 def write_index(tool: Tool, folder: str) -> None:
     """In the vendor's format, and as the listing that tfenv reads."""
-    files = {
-        version: sorted(name for name in os.listdir(os.path.join(folder, str(version))) if not name.startswith("."))
-        for version in newest_first(filter(None, map(parse_version, os.listdir(folder))))
-    }
-    files = {version: names for version, names in files.items() if f"{tool.command}_{version}_SHA256SUMS" in names}
-    index: dict[str, object] = {"versions": [{"id": str(version), "files": names} for version, names in files.items()]}
+    files = {}
+    for version in newest_first(filter(None, map(parse_version, os.listdir(folder)))):
+        names = sorted(name for name in os.listdir(os.path.join(folder, str(version))) if not name.startswith("."))
+        if f"{tool.command}_{version}_SHA256SUMS" in names:
+            files[version] = names
+    index: dict[str, object]
     if tool is TERRAFORM:
-        index = {"name": tool.name, "versions": {str(v): _hashicorp_entry(v, names) for v, names in files.items()}}
+        entries = {str(version): _hashicorp_entry(version, names) for version, names in files.items()}
+        index = {"name": tool.name, "versions": entries}
+    else:
+        index = {"versions": [{"id": str(version), "files": names} for version, names in files.items()]}
     replace_file(os.path.join(folder, os.path.basename(tool.index_url)), json.dumps(index, indent=1).encode())
     links = "".join(f'<li><a href="{version}/">{tool.command}_{version}</a></li>\n' for version in files)
     replace_file(os.path.join(folder, "index.html"), f"<!doctype html>\n<ul>\n{links}</ul>\n".encode())
 
 
 def _hashicorp_entry(version: Version, names: list[str]) -> dict[str, object]:
-    builds = [
-        dict(zip(("name", "version", "os", "arch"), name.removesuffix(".zip").split("_"), strict=False))
-        | {"filename": name, "url": f"{version}/{name}"}
-        for name in names
-        if name.endswith(".zip")
-    ]
+    builds = []
+    for name in names:
+        if name.endswith(".zip"):
+            parts = dict(zip(("name", "version", "os", "arch"), name.removesuffix(".zip").split("_"), strict=False))
+            builds.append(parts | {"filename": name, "url": f"{version}/{name}"})
     sums = f"terraform_{version}_SHA256SUMS"
     signatures = [name for name in names if name.startswith(f"{sums}.")]
     return {"name": "terraform", "version": str(version), "shasums": sums, "shasums_signatures": signatures} | {

@@ -50,12 +50,18 @@ def _content(command: str) -> bytes:
             raise TfwrapError("cannot find tfwrap.exe, which the shims are copies of; put it on your Path")
         with open(launcher, "rb") as file:
             return file.read()
+    return os.fsencode(_SCRIPT.format(interpreter=_interpreter(), paths=_import_paths(), command=command))
+
+
+def _import_paths() -> list[str]:
+    """tfwrap's own folder, and those that `site` added after the standard library."""
     searched = sys.path if sys.flags.safe_path else sys.path[1:]
-    libraries = [path for path in searched[searched.index(os.path.dirname(os.__file__)) + 1 :] if os.path.isabs(path)]
-    paths = [
-        path for path in dict.fromkeys([os.path.dirname(_PACKAGE), *libraries]) if not path.endswith("lib-dynload")
-    ]
-    return os.fsencode(_SCRIPT.format(interpreter=_interpreter(), paths=paths, command=command))
+    standard_library = searched.index(os.path.dirname(os.__file__))
+    paths = [os.path.dirname(_PACKAGE)]
+    for path in searched[standard_library + 1 :]:
+        if os.path.isabs(path) and path not in paths and not path.endswith("lib-dynload"):
+            paths.append(path)
+    return paths
 
 
 def _interpreter() -> str:

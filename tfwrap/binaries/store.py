@@ -47,39 +47,63 @@ class Store:
         return os.path.join(home, "versions", self.tool.name, str(version), self.platform)
 
     def folders(self, version: Version) -> list[str]:
-        return [path for home in self.world.homes if self.world.is_folder(path := self._folder(home, version))]
+        paths = [self._folder(home, version) for home in self.world.homes]
+        return [path for path in paths if self.world.is_folder(path)]
 
     def versions(self) -> set[Version]:
         """Damaged ones included."""
-        names = (
-            n for home in self.world.homes for n in self.world.names(os.path.join(home, "versions", self.tool.name))
-        )
-        return {version for name in names if (version := parse_version(name)) and self.folders(version)}
+        found = set()
+        for home in self.world.homes:
+            for name in self.world.names(os.path.join(home, "versions", self.tool.name)):
+                version = parse_version(name)
+                if version and self.folders(version):
+                    found.add(version)
+        return found
 
     def find(self, version: Version) -> Binary | None:
-        return next(filter(None, (self.inspect(folder, version) for folder in self.folders(version))), None)
+        for folder in self.folders(version):
+            binary = self.inspect(folder, version)
+            if binary:
+                return binary
+        return None
 
     def inspect(self, folder: str, version: Version, *, thorough: bool = False) -> Binary | None:
         """The binary there, unless it is damaged. It is hashed again only if it has been touched, or `thorough`."""
         path = os.path.join(folder, self.tool.command + EXE)
-        signature = self.world.signature(path)
         try:
-            lines = (self.world.read(os.path.join(folder, _RECEIPT)) or b"").decode().splitlines()
-            receipt = dict(line.split(" ", 1) for line in lines)
-            if not signature or signature[2] != int(receipt["size"]) or not os.access(path, os.X_OK):
+            receipt = self._receipt(folder)
+            if not self._matches(path, receipt, thorough=thorough):
                 return None
-            checked = signature, receipt["sha256"]
-            untouched = signature[3] == _INSTALLED_MTIME * 10**9 or cache.get(self.world, "hashed", path) == checked
-            if thorough or not untouched:
-                import hashlib
-
-                with open(path, "rb") as file:
-                    if hashlib.file_digest(file, "sha256").hexdigest() != receipt["sha256"]:
-                        return None
-                cache.put(self.world, "hashed", path, checked)
-        except (OSError, ValueError, KeyError):
+        except OSError:
             return None
         return Binary(version, path, "tfwrap", receipt.get("archive", ""), receipt.get("archive-sha256", ""))
+
+    def _receipt(self, folder: str) -> dict[str, str]:
+        content = self.world.read(os.path.join(folder, _RECEIPT)) or b""
+        receipt = {}
+        for line in content.decode(errors="replace").splitlines():
+            key, _, value = line.partition(" ")
+            receipt[key] = value
+        return receipt
+
+    def _matches(self, path: str, receipt: dict[str, str], *, thorough: bool) -> bool:
+        signature = self.world.signature(path)
+        checksum = receipt.get("sha256")
+        if signature is None or checksum is None or not os.access(path, os.X_OK):
+            return False
+        _mode, _inode, size, modified_ns, _changed_ns = signature
+        if str(size) != receipt.get("size"):
+            return False
+        as_installed = modified_ns == _INSTALLED_MTIME * 10**9
+        if not thorough and (as_installed or cache.get(self.world, "hashed", path) == (signature, checksum)):
+            return True
+        import hashlib
+
+        with open(path, "rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
+                return False
+        cache.put(self.world, "hashed", path, (signature, checksum))
+        return True
 
     def install(self, version: Version, fill: Callable[[str], None], *, replace: bool = False) -> Binary:
         """Look, lock, look again, have `fill` build it in a draft folder, then move that into place."""
@@ -119,7 +143,8 @@ class Store:
         os.chmod(path, 0o755)
         os.utime(path, (_INSTALLED_MTIME, _INSTALLED_MTIME))
         receipt = {"format": _FORMAT, "size": os.path.getsize(path), "sha256": digest.hexdigest()}
-        receipt |= {"archive": archive, "archive-sha256": archive_sha256} if archive else {}
+        if archive:
+            receipt |= {"archive": archive, "archive-sha256": archive_sha256}
         with open(os.path.join(draft, _RECEIPT), "w", encoding="utf-8") as text:
             text.writelines(f"{key} {value}\n" for key, value in receipt.items())
 
@@ -140,7 +165,8 @@ class Store:
         """The operating system releases the lock of a process that is killed."""
         from filelock import FileLock
 
-        locks = os.path.join(folder.rsplit(os.sep, 4)[0], "locks")
+        home, _versions, _tool, _version, _platform = folder.rsplit(os.sep, 4)
+        locks = os.path.join(home, "locks")
         try:
             os.makedirs(locks, exist_ok=True)
             with FileLock(os.path.join(locks, f"{self.tool.name}-{version}")):

@@ -32,6 +32,7 @@ COMMANDS = {
     "bisect": "Find the first release on which a command fails.",
     "doctor": "Say what is wrong with this set-up.",
 }
+_TAKE_A_COMMAND = ("check", "bisect", "which", "upgrade")
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}  # rich is slow to import
 
 
@@ -65,9 +66,11 @@ def _top(version: Annotated[bool, typer.Option("--version", help="Show tfwrap's 
 
 def run() -> None:
     gc.disable()  # every command is short, and collecting a large tree of blocks is slow
-    args, passed = sys.argv[1:], None
-    if "--" in args and args[0] in ("check", "bisect", "which", "upgrade"):
-        args, passed = args[: args.index("--")], args[args.index("--") + 1 :]
+    args = sys.argv[1:]
+    passed = None  # the command line for the binary, where a subcommand takes one
+    if "--" in args and args[0] in _TAKE_A_COMMAND:
+        separator = args.index("--")
+        args, passed = args[:separator], args[separator + 1 :]
     try:
         app(args, prog_name="tfwrap", obj=passed)
     except (TfwrapError, OSError) as error:

@@ -27,10 +27,10 @@ def command(
     release = parse_version(version or "")
     if version and release is None:
         raise UsageError(f"--version takes a full release number such as 1.9.8, not {version[:60]!r}")
-    identity = identify(world, source)
-    if (release := release or (identity and identity[1])) is None:
+    its_tool, its_release = identify(world, source) or (TERRAFORM, None)
+    release = release or its_release
+    if release is None:
         raise UsageError(f"`{path} version` names no Terraform or OpenTofu release; say which it is with --version")
-    its_tool, _ = identity or (TERRAFORM, None)
     store = session.releases(Root(named_tool(tool) or its_tool, world.cwd)).machine.store
     with open(source, "rb") as file:
         chunks = iter(lambda: file.read(2**20), b"")

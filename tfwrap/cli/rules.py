@@ -7,7 +7,6 @@ from tfwrap.base.errors import UsageError
 from tfwrap.cli.common import (
     JsonOption,
     ToolOption,
-    named_tool,
     new_session,
     print_json,
     root_here,
@@ -16,6 +15,8 @@ from tfwrap.cli.common import (
 )
 from tfwrap.report import table
 from tfwrap.report.rules import describe_rule, ranges, rule_fields
+from tfwrap.rules.catalogue import Catalogue
+from tfwrap.rules.rule import Rule
 
 
 def command(
@@ -33,30 +34,32 @@ def command(
     catalogue = session.catalogue(root)
     for problem in (*catalogue.policy_problems, *catalogue.problems):
         raise UsageError(problem)
-    chosen = list(catalogue.gates if gates else catalogue.rules)
     if name:
-        known = {rule.id: rule for rule in (*catalogue.rules, *catalogue.gates)}
-        if name.lower() not in known:
-            from difflib import get_close_matches
-
-            close = get_close_matches(name.lower(), known, 1)
-            raise UsageError(
-                f"there is no rule named {name}; " + (f"did you mean {close[0]}?" if close else "see `tfwrap rules`")
-            )
-        chosen = [known[name.lower()]]
-    elif version:
-        if (release := spec_from(version).exact) is None:
+        chosen = [_named(name.lower(), catalogue)]
+    else:
+        chosen = list(catalogue.gates if gates else catalogue.rules)
+    if version and not name:
+        release = spec_from(version).exact
+        if release is None:
             raise UsageError("--version takes a full release number such as 1.9.8")
         chosen = [rule for rule in chosen if rule.affects(root.tool, release)]
-    elif only := named_tool(tool):
-        chosen = [rule for rule in chosen if rule.affected.get(only.name)]
+    elif tool and not name:
+        chosen = [rule for rule in chosen if rule.affected.get(root.tool.name)]
     if as_json:
         print_json([rule_fields(rule) for rule in chosen])
     elif name:
-        sys.stdout.write(describe_rule(chosen[0]))
+        sys.stdout.writelines(map(describe_rule, chosen))
     else:
-        sys.stdout.write(
-            table.plain(
-                [(rule.id, rule.severity, f"{rule.title} [{ranges(rule)}]") for rule in chosen], terminal_width()
-            )
-        )
+        rows = [(rule.id, rule.severity, f"{rule.title} [{ranges(rule)}]") for rule in chosen]
+        sys.stdout.write(table.plain(rows, terminal_width()))
+
+
+def _named(name: str, catalogue: Catalogue) -> Rule:
+    known = {rule.id: rule for rule in (*catalogue.rules, *catalogue.gates)}
+    if name in known:
+        return known[name]
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, known, 1)
+    advice = f"did you mean {close[0]}?" if close else "see `tfwrap rules`"
+    raise UsageError(f"there is no rule named {name}; {advice}")

@@ -34,18 +34,30 @@ def read_locks(world: World, path: str) -> dict[Tool, Lock]:
         raise TfwrapError(f"{error}; {again}") from None
     if table is None:
         return {}
-    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-        raise TfwrapError(f"{world.shown(path)} has format {table['format']}, which needs a newer tfwrap")
+    written_format = table.pop("format", None)
+    if isinstance(written_format, int) and written_format > FORMAT:
+        raise TfwrapError(f"{world.shown(path)} has format {written_format}, which needs a newer tfwrap")
     locks = {}
-    for tool in (tool for tool in TOOLS if tool.name in table):
-        match table[tool.name]:
-            case {"version": str(text), "sha256": dict(sums)} if (version := parse_version(text)) and sums:
-                checksums = {name: str(value).strip().lower() for name, value in sums.items()}
-                if all(re.fullmatch(r"[\w.-]+ [0-9a-f]{64}", " ".join(pair)) for pair in checksums.items()):
-                    locks[tool] = Lock(path, version, checksums)
-    if table.get("format") != FORMAT or not locks or len(locks) != len(table) - 1:
+    for tool in TOOLS:
+        lock = _lock_from(path, table.get(tool.name))
+        if lock:
+            locks[tool] = lock
+    if written_format != FORMAT or not locks or len(locks) != len(table):
         raise TfwrapError(f"{world.shown(path)} is damaged; {again}")
     return locks
+
+
+def _lock_from(path: str, entry: object) -> Lock | None:
+    if not isinstance(entry, dict) or not isinstance(entry.get("sha256"), dict):
+        return None
+    version = parse_version(str(entry.get("version")))
+    checksums = {}
+    for archive, written in entry["sha256"].items():
+        checksum = str(written).strip().lower()
+        if not re.fullmatch(r"[\w.-]+", archive) or not re.fullmatch(r"[0-9a-f]{64}", checksum):
+            return None
+        checksums[archive] = checksum
+    return Lock(path, version, checksums) if version and checksums else None
 
 
 def find_lock(world: World, tool: Tool, directory: str) -> Lock | None:

@@ -16,47 +16,67 @@ def path_folders(world: World) -> list[str]:
 
 
 def _roots(world: World, variables: tuple[str, ...], *in_home: str) -> list[str]:
-    named = [world.env(variable) for variable in variables]
-    usual = [os.path.join(world.user_home, name) for name in in_home] if world.user_home else []
-    return [root for root in dict.fromkeys(named + usual) if os.path.isabs(root)]
+    """The folders that these variables name, then the usual ones under the home directory."""
+    roots = [world.env(variable) for variable in variables]
+    if world.user_home:
+        roots += [os.path.join(world.user_home, name) for name in in_home]
+    return [root for root in dict.fromkeys(roots) if os.path.isabs(root)]
+
+
+def _under(roots: list[str], *names: str) -> list[str]:
+    return [os.path.join(root, *names) for root in roots]
 
 
 def _tfenv_roots(world: World, tool: Tool) -> list[str]:
     name = tool.manager.lower()
     roots = _roots(world, (f"{tool.manager}_CONFIG_DIR", f"{tool.manager}_ROOT"), f".{name}", f".config/{name}")
-    for program in (os.path.join(folder, name) for folder in path_folders(world)):
+    for program in _under(path_folders(world), name):
         if world.is_file(program):
-            roots.append(os.path.dirname(os.path.dirname(os.path.realpath(program))))
+            its_bin_folder = os.path.dirname(os.path.realpath(program))
+            roots.append(os.path.dirname(its_bin_folder))
     return roots
 
 
 def _tenv_folders(world: World, tool: Tool) -> list[str]:
-    return [os.path.join(root, tool.title) for root in _roots(world, ("TENV_ROOT", f"{tool.manager}_ROOT"), ".tenv")]
+    return _under(_roots(world, ("TENV_ROOT", f"{tool.manager}_ROOT"), ".tenv"), tool.title)
+
+
+def _mise_roots(world: World) -> list[str]:
+    data_folders = _roots(world, ("XDG_DATA_HOME", "LOCALAPPDATA"), ".local/share")
+    return _roots(world, ("MISE_DATA_DIR",)) + _under(data_folders, "mise")
 
 
 def default_files(world: World, tool: Tool) -> list[str]:
-    return [os.path.join(folder, "version") for folder in _tfenv_roots(world, tool) + _tenv_folders(world, tool)]
+    return _under(_tfenv_roots(world, tool) + _tenv_folders(world, tool), "version")
 
 
 def managed_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str, str]]:
     """Each one's release, path and manager."""
-    data = [os.path.join(root, "mise") for root in _roots(world, ("XDG_DATA_HOME", "LOCALAPPDATA"), ".local/share")]
-    installs = os.path.join("installs", tool.name)
     places = {
-        tool.manager.lower(): [os.path.join(root, "versions") for root in _tfenv_roots(world, tool)],
+        tool.manager.lower(): _under(_tfenv_roots(world, tool), "versions"),
         "tenv": _tenv_folders(world, tool),
-        "mise": [os.path.join(root, installs) for root in _roots(world, ("MISE_DATA_DIR",)) + data],
-        "asdf": [os.path.join(root, installs) for root in _roots(world, ("ASDF_DATA_DIR",), ".asdf")],
+        "mise": _under(_mise_roots(world), "installs", tool.name),
+        "asdf": _under(_roots(world, ("ASDF_DATA_DIR",), ".asdf"), "installs", tool.name),
         "tfswitch": _roots(world, (), ".terraform.versions"),
     }
     for manager, folders in places.items():
-        for folder, name in ((each, name) for each in folders for name in world.names(each)):
-            prefix, _, number = name.removesuffix(".exe").rpartition("_")
-            inside = [os.path.join(name, middle, tool.command + EXE) for middle in ("", "bin")]
-            if (version := parse_version(number)) and prefix in ("", tool.name, tool.command):
-                for path in (os.path.join(folder, each) for each in ([name] if prefix else inside)):
-                    if is_program(world, path):
-                        yield version, path, manager
+        for folder in folders:
+            for version, path in _binaries_in(world, tool, folder):
+                yield version, path, manager
+
+
+def _binaries_in(world: World, tool: Tool, folder: str) -> Iterator[tuple[Version, str]]:
+    """tfswitch keeps a file named `terraform_1.9.8`. The others keep a folder named `1.9.8`."""
+    for name in world.names(folder):
+        prefix, _, number = name.removesuffix(".exe").rpartition("_")
+        version = parse_version(number)
+        if version is None or prefix not in ("", tool.name, tool.command):
+            continue
+        entry = os.path.join(folder, name)
+        paths = [entry] if prefix else _under([entry, os.path.join(entry, "bin")], tool.command + EXE)
+        for path in paths:
+            if is_program(world, path):
+                yield version, path
 
 
 def is_program(world: World, path: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfwrap.base.text import printable
 from tfwrap.base.tools import TOOLS
-from tfwrap.rules.rule import Rule
+from tfwrap.rules.rule import Harm, Rule, RuleKind, Severity
 
 _EVIDENCE = {"run": "run on a binary", "read": "read from source", "": ""}
 
@@ -15,18 +15,28 @@ def ranges(rule: Rule) -> str:
 
 
 def facts(rule: Rule) -> Iterator[tuple[str, str]]:
-    harm = {"fails": "the command fails", "silent": "silent harm"}[rule.harm] + " on some runs" * rule.flaky
-    for label, text in (
-        ("available in" if rule.kind == "gate" else "affects", ranges(rule)),
-        ("severity", rule.severity if rule.severity == "note" else f"{rule.severity}; {harm}"),
+    lines = [
+        ("available in" if rule.kind == RuleKind.GATE else "affects", ranges(rule)),
+        ("severity", _severity(rule)),
         ("commands", ", ".join(rule.commands)),
         ("what happens", rule.explanation),
         ("workaround", rule.workaround),
+        ("fix", rule.fix.get("title", "")),
         ("range", ": ".join(filter(None, (_EVIDENCE[rule.evidence], rule.basis)))),
-        *(("upstream", link) for link in rule.upstream),
-    ):
+    ]
+    lines += [("upstream", link) for link in rule.upstream]
+    for label, text in lines:
         if text:
             yield label, " ".join(text.split())
+
+
+def _severity(rule: Rule) -> str:
+    if rule.severity == Severity.NOTE:
+        return rule.severity
+    harm = "the command fails" if rule.harm == Harm.FAILS else "silent harm"
+    if rule.flaky:
+        harm += " on some runs"
+    return f"{rule.severity}; {harm}"
 
 
 def describe_rule(rule: Rule, *more: tuple[str, str]) -> str:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from tfwrap import warm
-from tfwrap.base import cache, debug, stamps
+from tfwrap.base import debug
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.text import printable, wants_colour
 from tfwrap.base.tools import BY_NAME, Tool
@@ -17,6 +17,7 @@ from tfwrap.base.world import World
 from tfwrap.binaries.system import PROBING
 from tfwrap.report.call import render
 from tfwrap.report.progress import progress_bar
+from tfwrap.shim.record import Outcome, save_record
 from tfwrap.workflows.call import binary_for, decide, guard_terragrunts_probe, installed_binary
 from tfwrap.workflows.session import Session
 
@@ -37,11 +38,11 @@ def run(command: str, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
         except FileNotFoundError:  # it was uninstalled under us
             _run(BY_NAME[command], args, environ)
     except TfwrapError as error:
-        _say(f"tfwrap: error: {printable(str(error))}\n" * ("COMP_LINE" not in environ))
+        if "COMP_LINE" not in environ:
+            _say(f"tfwrap: error: {printable(str(error))}\n")
     except OSError as error:
-        _say(
-            f"tfwrap: error: cannot use {printable(str(error.filename or 'the working directory'))}: {error.strerror}\n"
-        )
+        path = str(error.filename or "the working directory")
+        _say(f"tfwrap: error: cannot use {printable(path)}: {error.strerror}\n")
     except KeyboardInterrupt:
         sys.exit(130)
     sys.exit(STOPPED)
@@ -66,8 +67,8 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     binary = binary_for(session, decision)
     words, environ = decision.addresses.words, decision.addresses.environ
     if environ == world.environ:
-        _record(world, tool, args, (binary, words, said, os.isatty(2)))
-    warm.become(binary, tool.command, [args[word] if isinstance(word, int) else word for word in words], environ)
+        save_record(world, tool.command, args, Outcome(binary, words, said, os.isatty(2)))
+    warm.become(binary, tool.command, warm.arguments(words, args), environ)
 
 
 def _output_is_discarded() -> bool:
@@ -87,28 +88,14 @@ def _complete(tool: Tool, args: Sequence[str], world: World) -> NoReturn:
     """Pressing Tab prints no findings and starts no download."""
     from tfwrap.addresses.completion import complete
 
-    if (choices := complete(tool, world)) is not None:
+    choices = complete(tool, world)
+    if choices is not None:
         sys.stdout.writelines(f"{choice}\n" for choice in choices)
         sys.exit(0)
-    if binary := installed_binary(Session(world), tool, args):
+    binary = installed_binary(Session(world), tool, args)
+    if binary:
         warm.become(binary.path, tool.command, args, world.environ)
     sys.exit(0)
-
-
-def _record(world: World, tool: Tool, args: Sequence[str], outcome: tuple[object, ...]) -> None:
-    home = stamps.writable_home(world.environ)
-    # On Windows ctime is when a file was made, so an edit that keeps size and mtime would go unseen.
-    if home is None or os.name == "nt":
-        return
-    for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] == "tfwrap" and module.__file__:
-            world.signature(module.__file__)
-    if world.repeatable:
-        prefixes = tuple(world.prefixes)
-        folders = [(*key, names) for key, names in world.folders.items()]
-        rests_on = prefixes, stamps.call_digest(args, world.environ, prefixes), list(world.files.items()), folders
-        record = world.signature(warm.__file__), *rests_on, *outcome
-        cache.save(stamps.record_path(home, tool.command, world.cwd, args), record)
 
 
 def _say(text: str) -> None:

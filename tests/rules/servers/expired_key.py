@@ -27,7 +27,11 @@ class ExpiredKey(Site):
         sums = f"{self.digest}  {ARCHIVE}\n".encode()
         self.folder.chmod(0o700)
         self.gpg("--passphrase", "", "--quick-generate-key", "Example <old@example.com>", "rsa2048", "sign", "1y")
-        self.files = {"/archive": archive.getvalue(), "/sums": sums, "/signature": self.gpg("--detach-sign", stdin=sums)}
+        self.files = {
+            "/archive": archive.getvalue(),
+            "/sums": sums,
+            "/signature": self.gpg("--detach-sign", stdin=sums),
+        }
         self.key = self.gpg("--armor", "--export").decode()
         return self
 

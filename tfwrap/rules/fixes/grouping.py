@@ -34,7 +34,7 @@ def _check_backend(site: Site, plan: Table) -> None:
     context = site.context
     here = site.argument.block
     affected = {*plan["names"], plan["into"]}
-    for use in backend_uses(context.evaluator, context.world, context.invocation):
+    for use in backend_uses(context.evaluator, context.world, context.invocation, context.unit_folder):
         own = [part for part in use.parts if (part.file.path, part.body.start) == (here.file.path, here.start)]
         for part in own:
             _check_main_setting(site, part, plan.get("needs"))

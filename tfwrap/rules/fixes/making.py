@@ -78,7 +78,7 @@ def _backend_container(context: Context, finding: Finding) -> Container | None:
     argument = finding.hit.argument
     if argument is None or argument.block.type != "backend":
         return None
-    for part in written_settings(context.evaluator, context.world, context.invocation):
+    for part in written_settings(context.evaluator, context.world, context.invocation, context.unit_folder):
         if (part.file.path, part.body.start) == (argument.block.file.path, argument.block.start):
             return part.container
     return None
