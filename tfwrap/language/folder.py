@@ -97,7 +97,7 @@ class Folder:
         """Whether an argument or a function may have this name. A description that uses the word does not count."""
         if not self.mentions(name.encode()):
             return False
-        pattern = rf'{name}(?<!non{name})"?\s*[=:(/\\]'.encode()
+        pattern = rf'{name}(?<!\w{name})"?\s*[=:(/\\]'.encode()
         return any(re.search(pattern, file.source) for file in self.files)
 
     def target(self, names: Names) -> tuple[Block | None, Names]:
