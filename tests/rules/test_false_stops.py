@@ -9,7 +9,7 @@ import pytest
 from tests import binaries
 from tests.backends import HttpBackend
 from tests.rules import disarming
-from tests.rules.fixtures import RULES, engine_for, write_files
+from tests.rules.fixtures import RULES, catalogue, engine_for, write_files
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import parse_version
 
@@ -182,6 +182,32 @@ def test_a_saved_plans_values_are_read_as_the_tfvars_file_is(box):
     assert changed() == []
     box.write({"terraform.tfvars": given.replace("0.1", "0.2").replace("809", "810")})
     assert changed() == ["v0", "v2"]
+
+
+@pytest.mark.parametrize(
+    ("rule_id", "setting"),
+    [
+        ("count-refers-to-own-instance", "empty-module"),
+        ("moved-across-types", "empty-module"),
+        ("provider-function-in-import", "no-instances"),
+        ("module-ignore-nested-deprecations", "overridden"),
+        ("tofu-workspace", "value-unused-connection"),
+    ],
+)
+def test_what_the_matrix_once_found(rule_id, setting):
+    [rule] = [rule for rule in (*catalogue().rules, *catalogue().gates) if rule.id == rule_id]
+    [case] = [case for case in disarming.cases(next(disarming.subjects(rule))) if case.setting == setting]
+    assert disarming.run(case).false_stops == []
+
+
+def test_before_1_1_a_target_narrows_validation_too(tmp_path):
+    write_files(tmp_path, {"main.tf": 'output "o" {\n  value = endswith("a", "a")\n}\n'})
+    engine = engine_for(TERRAFORM, tmp_path, ["plan", "-target=a.b"])
+    found = [
+        [each.severity for each in engine.findings(parse_version(release)) if each.hit.place]
+        for release in ("0.15.5", "1.1.9")
+    ]
+    assert found == [["warning"], ["error"]]
 
 
 @pytest.mark.parametrize("seed", range(30))

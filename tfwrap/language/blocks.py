@@ -1,5 +1,6 @@
 """Files, blocks and arguments. Each is unpacked from the outline only when something asks for it."""
 
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -43,6 +44,11 @@ class File:
         self.blocks: list[Block] = []
         self.broken_at: int | None = None
         self.unread: dict[int, Unread] = {}  # by offset, the expressions that were asked for and could not be read
+
+    @property
+    def is_override(self) -> bool:
+        stem, _, _ = os.path.basename(self.path).removesuffix(".json").rpartition(".")
+        return stem == "override" or stem.endswith("_override")
 
     @cached_property
     def _newlines(self) -> list[int]:

@@ -53,8 +53,8 @@ class Folder:
         self.by_type: dict[str, list[Block]] = {}
         self._named: dict[tuple[str, ...], Block] = {}
         self._mentioned: dict[bytes, bool] = {}
-        for file in sorted(files, key=_is_override):
-            add = self._override if _is_override(file) else self._add
+        for file in sorted(files, key=lambda file: file.is_override):
+            add = self._override if file.is_override else self._add
             for block in file.blocks:
                 add(block)
 
@@ -90,8 +90,13 @@ class Folder:
 
     def mentions(self, text: bytes) -> bool:
         if text not in self._mentioned:
-            self._mentioned[text] = any(text in file.source for file in self.files)
+            self._mentioned[text] = self._hides_names or any(text in file.source for file in self.files)
         return self._mentioned[text]
+
+    @cached_property
+    def _hides_names(self) -> bool:
+        """JSON may spell a letter as an escape."""
+        return any(file.is_json and re.search(rb"\\u00[4-7]", file.source) for file in self.files)
 
     def sets_or_calls(self, name: str) -> bool:
         """Whether an argument or a function may have this name. A description that uses the word does not count."""
@@ -155,11 +160,6 @@ class Folder:
 def _requirement(place: Place, written: Node, binds_before: tuple[int, int] | None) -> Iterator[Requirement]:
     if isinstance(written, Literal) and (constraint := parse_constraint(str(written.value))):
         yield Requirement(constraint, place, binds_before, written)
-
-
-def _is_override(file: File) -> bool:
-    stem, _, _ = os.path.basename(file.path).removesuffix(".json").rpartition(".")
-    return stem == "override" or stem.endswith("_override")
 
 
 def loaded_names(names: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ These are plain classes because making dataclasses would add several millisecond
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 MAX_DEPTH = 100  # of blocks, and of one expression
 
@@ -68,8 +68,6 @@ class Node:
     def span(self) -> Span:
         return self.at, self.end
 
-    value: Any = None  # what an untyped node held; each subclass has a typed name for it
-
 
 class Literal(Node):
     kind = NodeKind.LITERAL
@@ -86,7 +84,7 @@ class Template(Node):
 
     def __init__(self, span: Span, pieces: Sequence[Node], *, plain: bool) -> None:
         super().__init__(span, pieces)
-        self.plain = self.value = plain
+        self.plain = plain
 
 
 class Reference(Node):
@@ -96,7 +94,7 @@ class Reference(Node):
 
     def __init__(self, span: Span, names: Names) -> None:
         super().__init__(span)
-        self.names = self.value = names
+        self.names = names
 
     def with_names(self, names: Names) -> "Reference":
         return Reference(self.span, names)
@@ -109,7 +107,7 @@ class Symbol(Node):
 
     def __init__(self, span: Span, name: str) -> None:
         super().__init__(span)
-        self.name = self.value = name
+        self.name = name
 
 
 class Attribute(Node):
@@ -120,7 +118,7 @@ class Attribute(Node):
     def __init__(self, span: Span, source: Node, name: str) -> None:
         super().__init__(span, (source,))
         self.source = source
-        self.name = self.value = name
+        self.name = name
 
 
 class Index(Node):
@@ -142,7 +140,7 @@ class Splat(Node):
     def __init__(self, span: Span, source: Node, names: Names, keys: Sequence[Node]) -> None:
         super().__init__(span, (source, *keys))
         self.source = source
-        self.names = self.value = names
+        self.names = names
 
 
 class FunctionCall(Node):
@@ -150,7 +148,7 @@ class FunctionCall(Node):
 
     def __init__(self, span: Span, name: str, arguments: Sequence[Node]) -> None:
         super().__init__(span, arguments)
-        self.name = self.value = name
+        self.name = name
         self.arguments = self.parts
 
 
@@ -169,7 +167,7 @@ class Operation(Node):
 
     def __init__(self, span: Span, operator: str, operands: Sequence[Node]) -> None:
         super().__init__(span, operands)
-        self.operator = self.value = operator
+        self.operator = operator
         self.operands = self.parts
 
 
@@ -242,7 +240,6 @@ class For(Node):
         self.item = item
         self.key = key
         self.groups = groups  # `...` follows the item
-        self.value = self.key_name, self.value_name, "groups" if groups else "object" if key else "tuple"
 
 
 class Opaque(Node):

@@ -10,8 +10,9 @@ from tfwrap.language.blocks import Place
 from tfwrap.language.folder import Requirement
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
-from tfwrap.rules.keys import COMMAND_KEYS, unknown_keys
-from tfwrap.rules.rule import SEVERITIES, Finding, Harm, Hit, Owner, Rule, RuleKind, Severity, lowest
+from tfwrap.rules.keys import COMMAND_KEYS, block_patterns, unknown_keys
+from tfwrap.rules.reach import is_unused_connection
+from tfwrap.rules.rule import SEVERITIES, Finding, Harm, Hit, Owner, Rule, RuleKind, Severity, Table, lowest
 from tfwrap.rules.triggers import Triggers
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Engine:
         self.heed_comments = heed_comments
         self.failures: dict[str, Exception] = {}  # the rules that raised, and so were left out
         self._unknown_keys: dict[str, str] = {}  # by rule; these were left out too
+        self._operation = context.invocation.operation if context.invocation else None
         self._triggers = Triggers(context)
         self._judged_by_state: set[str] = set()
         self._hits: dict[str, list[Hit]] = {}
@@ -125,6 +127,8 @@ class Engine:
         found: dict[Place | None, Hit] = {}
         for trigger in rule.trigger:
             for hit in self._triggers.hits(trigger, validated=validated):
+                if _may_pass_unnoticed(rule, trigger, hit):
+                    hit = hit.at_most(Severity.WARNING)
                 earlier = found.setdefault(hit.place, hit)
                 if SEVERITIES.index(hit.severity) > SEVERITIES.index(earlier.severity):
                     found[hit.place] = hit
@@ -231,12 +235,11 @@ class Engine:
         return rule.kind == RuleKind.INVALID and self._is_unfixed(rule)
 
     def _applies(self, rule: Rule) -> bool:
-        invocation = self.context.invocation
-        if invocation is None or not rule.commands:
+        if self._operation is None or not rule.commands:
             return True
         if self.context.plan and rule.harm == Harm.FAILS and rule.owner is not Owner.POLICY and "plan" in rule.commands:
             return False  # the plan exists, so it did not fail
-        return invocation.operation in rule.commands
+        return self._operation in rule.commands
 
     def _ceiling(self, rule: Rule, version: Version) -> Severity:
         """An error is only a warning where the faulty part may not be run here."""
@@ -282,6 +285,16 @@ def _unknown_keys_of(rule: Rule) -> Iterable[str]:
     yield from rule.unknown_keys
     for trigger in rule.trigger:
         yield from unknown_keys(trigger)
+
+
+def _may_pass_unnoticed(rule: Rule, trigger: Table, hit: Hit) -> bool:
+    """Whether a feature that validation would refuse stands where validation does not look."""
+    if rule.kind != RuleKind.GATE or rule.commands != STAGES["validate"] or hit.block is None:
+        return False
+    if hit.argument and is_unused_connection(hit.argument):
+        return True
+    # In a block that an override file touches, it does not look for unknown names.
+    return not block_patterns(trigger) and (hit.block.file.is_override or bool(hit.block.top.overrides))
 
 
 def _is_everyday(rule: Rule) -> bool:

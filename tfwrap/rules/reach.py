@@ -6,7 +6,7 @@ Each answer is True, False, or None when we cannot tell.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tfwrap.language.blocks import Argument, Block
+from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import (
     Attribute,
@@ -102,23 +102,25 @@ def _passes(context: Context, guard: Guard, scope: Scope) -> bool | None:
 
 
 def _block_answers(context: Context, argument: Argument, scope: Scope, instances: bool) -> Iterator[bool | None]:
+    yield not is_unused_connection(argument)
     for block in argument.block.ancestry():
         if block.type == "content" and block.parent and (repeated_over := block.parent.expression("for_each")):
             yield _has_items(context.evaluator.value(repeated_over, scope))
-        if block.type == "connection" and block.parent is block.top:
-            yield _is_inherited(argument, block.top)
         if block.parent and block.type in _RUN_WHEN_AN_OBJECT_CHANGES and (instances or block.top.type == "removed"):
             yield None
     if argument.block.top.type in ("check", "provider") or argument.name == "error_message":
         yield None  # these only warn, or are evaluated only when they are needed
 
 
-def _is_inherited(argument: Argument, resource: Block) -> bool:
+def is_unused_connection(argument: Argument) -> bool:
     """A resource's own `connection` is read only through a provisioner that does not set the argument itself."""
-    for provisioner in resource.children("provisioner"):
+    block = argument.block
+    if block.type != "connection" or block.parent is not block.top:
+        return False
+    for provisioner in block.top.children("provisioner"):
         if not any(argument.name in own.arguments for own in provisioner.children("connection")):
-            return True
-    return False
+            return False
+    return True
 
 
 def _has_instances(context: Context, argument: Argument, scope: Scope) -> bool | None:

@@ -11,6 +11,7 @@ _ENCLOSING_BLOCK = r" line \d+, in ([a-z]+)"
 _UNKNOWN_IN_JSON = 'No argument or block type is named "{}"'
 _UNKNOWN_ARGUMENT = ('An argument named "{}" is not expected', 'name "{}" is reserved', _UNKNOWN_IN_JSON)
 _UNKNOWN_BLOCK = ('Blocks of type "{}" are not expected', 'name "{}" is reserved', _UNKNOWN_IN_JSON)
+_UNKNOWN_FUNCTION = ('There is no function named "{}"', 'the "{}" function was deprecated')
 _UNKNOWN_LABEL = {
     "backend": ('no backend type named "{}"', 'The "{}" backend is not supported'),
     "resource": ('does not support resource type "{}"',),
@@ -46,7 +47,7 @@ def _patterns(trigger: Table) -> Iterator[str]:
         yield from _filled(['has no command named "{}"'], listed(trigger["subcommand"]))
     elif expressions:
         for expression in expressions:
-            yield from _filled(['There is no function named "{}"'], listed(expression.get("call", [])))
+            yield from _filled(_UNKNOWN_FUNCTION, listed(expression.get("call", [])))
     elif "argument" in trigger:
         yield from _filled(_UNKNOWN_ARGUMENT, listed(trigger["argument"]))
     else:

@@ -7,7 +7,10 @@ from typing import Any
 
 from tfwrap.base.versions import parse_constraint
 from tfwrap.facts.invocation import GUARDED
-from tfwrap.rules.rule import SEVERITIES, listed
+from tfwrap.language.syntax import NodeKind
+from tfwrap.language.values import Kind
+from tfwrap.rules.context import Instances
+from tfwrap.rules.rule import SEVERITIES, Harm, RuleKind, listed
 
 Check = Callable[[Any, str], None]
 _MAX_NESTING = 20
@@ -19,8 +22,9 @@ class Invalid(ValueError):
 
 
 def _hint(word: object, choices: Collection[str]) -> str:
-    close = get_close_matches(str(word).lower(), choices, 1)
-    return f"did you mean {str(close[0])!r}?" if close else f"use one of {', '.join(sorted(choices))}"
+    for closest in get_close_matches(str(word).lower(), choices, 1):
+        return f"did you mean {str(closest)!r}?"
+    return f"use one of {', '.join(sorted(choices))}"
 
 
 def _is(description: str, *types: type) -> Check:
@@ -31,7 +35,9 @@ def _is(description: str, *types: type) -> Check:
     return check
 
 
-_text, _flag, _number = _is("a string", str), _is("true or false", bool), _is("a number", int, float)
+_text = _is("a string", str)
+_flag = _is("true or false", bool)
+_number = _is("a number", int, float)
 
 
 def _one_of(*choices: str) -> Check:
@@ -79,48 +85,74 @@ def _constraint(value: Any, where: str) -> None:
 
 
 def _patterns_by_name(value: Any, where: str) -> None:
-    _table(dict.fromkeys(value, _pattern) if isinstance(value, dict) else {})(value, where)
+    _is("a table", dict)(value, where)
+    _table(dict.fromkeys(value, _pattern))(value, where)
 
 
+# These three refer to each other, so they are made first and filled in afterwards.
 PATTERN: dict[str, Check] = {}
 BLOCK: dict[str, Check] = {}
 TRIGGER: dict[str, Check] = {}
-_pattern, _block, check_trigger = _table(PATTERN), _table(BLOCK), _table(TRIGGER)
+_pattern = _table(PATTERN)
+_block = _table(BLOCK)
+check_trigger = _table(TRIGGER)
 _names = _list(_text, or_one=True)
-_NODES = "literal template reference call conditional for splat index attribute operation tuple object".split()
-PATTERN |= (
-    dict.fromkeys(("null", "empty", "known", "sensitive", "ephemeral", "computed", "direct"), _flag)
-    | dict.fromkeys(("below", "above"), _number)
-    | dict.fromkeys(("call", "operator", "refers_to"), _names)
-    | dict.fromkeys(("any_arg", "contains", "not"), _pattern)
-    | dict.fromkeys(("args", "any"), _list(_pattern))
-    | {
-        "equals": _is("a string, a number, true or false", str, int, float, bool),
-        "matches": _regex,
-        "type": _list(_one_of("string", "number", "bool", "tuple", "list", "set", "object", "map"), or_one=True),
-        "node": _list(_one_of(*_NODES), or_one=True),
-        "target": _block,
-    }
-)
-BLOCK |= (
-    dict.fromkeys(("block", "has", "lacks", "argument"), _names)
-    | dict.fromkeys(("value", "contains", "anywhere"), _pattern)
-    | dict.fromkeys(("parent", "child"), _block)
-    | {
-        "where": _patterns_by_name,
-        "syntax": _one_of("native", "json"),
-        "instances": _list(_one_of("none", "some", "unknown"), or_one=True),
-        "state": _one_of("has", "lacks"),
-        "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
-    }
-)
-TRIGGER |= (
-    BLOCK
-    | dict.fromkeys(("backend", "flags", "no_flags", "subcommand", "env", "files", "mentions"), _names)
-    | dict.fromkeys(("also", "unless"), _list(check_trigger, or_one=True))
-    | {"saved_plan": _flag, "tool": _one_of("terraform", "opentofu"), "severity": _one_of(*SEVERITIES)}
-    | {"detector": _text}
-)
+_NODES = set(NodeKind) - {NodeKind.SYMBOL, NodeKind.SPREAD, NodeKind.OPAQUE}
+PATTERN |= {
+    "equals": _is("a string, a number, true or false", str, int, float, bool),
+    "matches": _regex,
+    "below": _number,
+    "above": _number,
+    "null": _flag,
+    "empty": _flag,
+    "known": _flag,
+    "type": _list(_one_of(*Kind), or_one=True),
+    "sensitive": _flag,
+    "ephemeral": _flag,
+    "computed": _flag,
+    "node": _list(_one_of(*_NODES), or_one=True),
+    "call": _names,
+    "operator": _names,
+    "args": _list(_pattern),
+    "any_arg": _pattern,
+    "refers_to": _names,
+    "target": _block,
+    "contains": _pattern,
+    "not": _pattern,
+    "any": _list(_pattern),
+    "direct": _flag,
+}
+BLOCK |= {
+    "block": _names,
+    "has": _names,
+    "lacks": _names,
+    "where": _patterns_by_name,
+    "argument": _names,
+    "value": _pattern,
+    "contains": _pattern,
+    "anywhere": _pattern,
+    "parent": _block,
+    "child": _block,
+    "syntax": _one_of("native", "json"),
+    "instances": _list(_one_of(*Instances), or_one=True),
+    "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
+    "state": _one_of("has", "lacks"),
+}
+TRIGGER |= BLOCK | {
+    "backend": _names,
+    "flags": _names,
+    "no_flags": _names,
+    "subcommand": _names,
+    "saved_plan": _flag,
+    "env": _names,
+    "files": _names,
+    "mentions": _names,
+    "tool": _one_of("terraform", "opentofu"),
+    "also": _list(check_trigger, or_one=True),
+    "unless": _list(check_trigger, or_one=True),
+    "detector": _text,
+    "severity": _one_of(*SEVERITIES),
+}
 _ranges = _table(dict.fromkeys(("terraform", "opentofu"), _list(_constraint)))
 _ACTIONS = ("replace", "rewrite", "rename", "remove", "set", "move", "function")
 
@@ -194,8 +226,8 @@ _rule = _table(
     | {
         "severity": _one_of(*SEVERITIES),
         "affected": _ranges,
-        "kind": _one_of("regression", "invalid", "release", "change", "deprecation"),
-        "harm": _one_of("fails", "silent"),
+        "kind": _one_of(*set(RuleKind) - {RuleKind.GATE, RuleKind.PROJECT}),
+        "harm": _one_of(*Harm),
         "flaky": _flag,
         "commands": _list(_one_of(*GUARDED)),
         "upstream": _list(_text),
@@ -219,7 +251,7 @@ def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
     if "function" in table.get("fix", {}) and not builtin:
         raise Invalid("fix", "'function' is for built-in rules only")
     triggers = table.get("trigger", [])
-    if (table.get("kind") == "release") == bool(triggers):
+    if (table.get("kind") == RuleKind.RELEASE) == bool(triggers):
         raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')
     pending = list(triggers)
     for trigger in pending:

@@ -1,6 +1,5 @@
 """Recognising a known fault, or a feature that the release lacks, in the binary's output."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version
+from tfwrap.language.json_depth import load_json
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.refusals import refuses
@@ -22,7 +22,7 @@ MAX_BYTES = 2**20  # of the output's end, which is where a failure is
 _MAX_DIAGNOSTICS = 50  # the last ones, in which gates are looked for
 _MAX_DIAGNOSTIC_LENGTH = 4000
 _DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[╷│╵├─]+")
-_POSITION = re.compile(r"\bon (\S+) line (\d+)")
+_POSITION = re.compile(r"\b[Oo]n (\S+) line (\d+)")
 
 
 class Cure(NamedTuple):
@@ -78,8 +78,8 @@ def _as_printed(text: str) -> str:
     if not text.lstrip().startswith("{"):
         return text
     try:
-        document = json.loads(text)
-    except (ValueError, RecursionError):
+        document = load_json(text.encode(errors="replace"))
+    except ValueError:
         return text
     diagnostics = document.get("diagnostics")
     if not isinstance(diagnostics, list):

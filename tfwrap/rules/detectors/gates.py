@@ -35,11 +35,15 @@ def _first_other_reference(argument: Argument, variable: Block) -> Reference | N
 
 
 def moved_across_types(context: Context) -> Iterator[Hit]:
-    for block, _ in blocks_of(context, "moved"):
+    for block, module in blocks_of(context, "moved"):
         old_type = _resource_type(block.names("from"))
         new_type = _resource_type(block.names("to"))
-        if old_type and new_type and old_type != new_type:
-            yield Hit(block.place, block)
+        if not old_type or not new_type or old_type == new_type:
+            continue
+        for scope in context.evaluator.scopes[module]:
+            exists = context.exists(block, scope)
+            if exists is not False:
+                yield Hit(block.place, block, reach.severity_of(exists))
 
 
 def _resource_type(names: Names) -> str | None:
