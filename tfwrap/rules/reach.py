@@ -108,6 +108,8 @@ def _block_answers(context: Context, argument: Argument, scope: Scope, instances
             yield _has_items(context.evaluator.value(repeated_over, scope))
         if block.parent and block.type in _RUN_WHEN_AN_OBJECT_CHANGES and (instances or block.top.type == "removed"):
             yield None
+    if argument.block.type == "variables" and scope.folder.named("variable", argument.name) is None:
+        yield None  # some releases evaluate a test's variable only if the configuration declares it
     if argument.block.top.type in ("check", "provider") or argument.name == "error_message":
         yield None  # these only warn, or are evaluated only when they are needed
 
