@@ -1,6 +1,8 @@
 import pytest
 
+from tests.backends import HttpBackend
 from tests.mirror import PLATFORM, stand_in, zipped
+from tests.upgrading import apply, leftovers, only_have, snapshot, use_project
 
 RULE = "import-for-each-single-resource"
 
@@ -47,3 +49,41 @@ def test_bisect_repeats_trials_for_a_flaky_fault(box):
 def test_bisect_refuses_commands_that_change_things(box, line):
     stderr = box.tfwrap("bisect", "--good", "1.5.7", "--bad", "1.9.8", "--", *line.split(), status=2).stderr
     assert "changes no infrastructure or state" in stderr
+
+
+def test_bisect_finds_the_first_release_whose_plan_differs_and_reads_files_beside_the_project(box):
+    only_have(box, "1.8.5", "1.9.8", "1.10.0", "1.15.5")
+    use_project(box, "yaml-number")
+    (box.project / "sizes.yaml").rename(box.project.parent / "sizes.yaml")
+    main = box.project / "main.tf"
+    main.write_text(main.read_text().replace("${path.module}/", "../"))
+    apply(box, "1.8.5")
+    before = snapshot(box.project.parent)
+    output = box.tfwrap("bisect", "--good", "1.8.5", "--bad", "1.15.5", "--compare-plans").stdout
+    assert output.splitlines() == [
+        "first bad release: Terraform 1.10.0 (last good: 1.9.8)",
+        "  plans replace in place of no change for terraform_data.database (triggers_replace)",
+    ]
+    same = box.tfwrap("bisect", "--good", "1.8.5", "--bad", "1.9.8", "--compare-plans", status=1)
+    assert "1.9.8 plans the same as 1.8.5" in same.stderr
+    assert (snapshot(box.project.parent), leftovers(box)) == (before, [])
+
+
+def test_bisect_takes_no_lock_even_when_asked_to(box):
+    only_have(box, "1.5.7", "1.7.5")
+    use_project(box, "sensitive-branch")
+    with HttpBackend() as backend:
+        box.write({"backend.tf": backend.block(), "more.tf": 'locals {\n  a = file("../x")\n}\n', "../x": ""})
+        args = ["--good", "1.5.7", "--bad", "1.7.5", "--repeat", "1", "--", "plan", "-lock=true"]
+        assert "1.7.5 (last good: 1.5.7)" in box.tfwrap("bisect", *args).stdout
+        assert {method for method, _ in backend.requests} == {"GET"}
+
+
+def test_offline_bisect_uses_a_mirror_on_disk(box):
+    box.have("1.9.8", "1.15.5")
+    box.mirror.add_real("1.10.0")
+    box.tfwrap("mirror", box.root / "mirror", "1.10.0")
+    box.write({"main.tf": 'output "o" {\n  value = yamldecode("1_0") + 1\n}\n'})
+    env = {"TFWRAP_OFFLINE": "1", "TFWRAP_MIRROR": box.root / "mirror"}
+    output = box.tfwrap("bisect", "--good", "1.9.8", "--bad", "1.15.5", "--repeat", "1", "--", "plan", env=env).stdout
+    assert output.startswith("first bad release: Terraform 1.10.0 (last good: 1.9.8)")

@@ -1,8 +1,11 @@
 """Which files an upgrade moves, and what it reports. The releases are stand-ins, which pass every rehearsal."""
 
+import json
+
+import pexpect
 import pytest
 
-from tests.upgrading import requiring, upgrade
+from tests.upgrading import git, requiring, snapshot, upgrade, upgrade_one
 
 PIN = "\ufeff# ours\r\nnodejs 20.1.0\r\nterraform v1.9.7  # why\r\n"
 NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'
@@ -95,3 +98,155 @@ def test_recursive_moves_each_pin_and_one_broken_root_hides_nothing(box):
     box.write({"a/main.tf": NEGATIVE, "a/.terraform-version": "1.9.8", "b/main.tf": "", "b/.terraform-version": "?"})
     results = upgrade(box, "--recursive", status=1)
     assert [(each["roots"], each["to"]) for each in results] == [(["."], "1.11.4"), (["a"], "1.10.5"), (["b"], None)]
+
+
+def read(box, name):
+    return (box.project / name).read_bytes().decode()
+
+
+def test_pins_that_agree_move_together_and_one_that_differs_stays(box):
+    box.write({".terraform-version": "1.9.7\n", "mise.toml": '[tools]\nterraform = "1.9.7"\n', ".tfswitchrc": "1.5.7"})
+    assert sorted(upgrade_one(box)["files"]) == [".terraform-version", ".tool-versions", "mise.toml"]
+    assert (read(box, "mise.toml"), read(box, ".tfswitchrc")) == ('[tools]\nterraform = "1.11.4"\n', "1.5.7")
+
+
+def test_a_pin_that_a_nearer_one_hides_is_left_to_the_other_roots(box):
+    box.write({"a/main.tf": "", "a/.tool-versions": "terraform 1.9.7"})
+    assert upgrade_one(box, "a")["roots"] == ["a"]
+    assert read(box, ".tool-versions") == PIN
+
+
+def test_a_folder_with_only_the_pin_stands_for_the_roots_below_it(box):
+    (box.project / "main.tf").unlink()
+    box.write({"a/main.tf": "", "b/main.tf": NEGATIVE})
+    result = upgrade_one(box)
+    assert (result["roots"], result["to"]) == (["a", "b"], "1.10.5")
+
+
+def test_a_range_holds_an_upgrade_by_name_and_moves_only_for_to(box):
+    box.write({"main.tf": "# 1.9.0\r\n" + requiring("~> 1.9.0")})
+    text = box.tfwrap("upgrade", "--fail-if-held", status=3).stdout
+    assert "1.10.0 to 1.12.0 (4 releases): is outside required_version ~> 1.9.0 (main.tf:3); `--to V` moves it" in text
+    assert box.running() == "1.9.8"
+    box.tfwrap("upgrade", "--to", "1.11")
+    assert read(box, "main.tf") == "# 1.9.0\r\n" + requiring("~> 1.11.0")
+
+
+def test_to_leaves_a_range_that_allows_one_of_its_releases(box):
+    box.write({"main.tf": requiring("< 1.10.3")})
+    assert upgrade_one(box, "--to", "1.10")["to"] == "1.10.0"
+    assert read(box, "main.tf") == requiring("< 1.10.3")
+
+
+def test_a_floating_pin_moves_for_to_and_keeps_its_form(box):
+    box.write({".tool-versions": "terraform 1.9\n"})
+    box.tfwrap("lock")
+    box.tfwrap("upgrade", "--to", "1.10.5")
+    assert (read(box, ".tool-versions"), box.running()) == ("terraform 1.10\n", "1.10.5")
+
+
+CALL = 'module "m" {\n  source = "../module"\n}\n'
+
+
+@pytest.mark.parametrize(("constraint", "roots"), [("1.9.7", ["a", "b"]), ("~> 1.9.0", ["a", "b"]), ("< 1.10", ["a"])])
+def test_a_constraint_in_a_shared_module_brings_in_the_roots_that_it_would_stop(box, constraint, roots):
+    (box.project / ".tool-versions").unlink()
+    box.write({"module/main.tf": requiring(constraint)})
+    for name in "ab":
+        box.write({f"{name}/main.tf": CALL, f"{name}/.terraform-version": "1.9.7"})
+    git(box, "git init -q")
+    assert upgrade_one(box, "a", "--to", "1.10.5")["roots"] == roots
+    for name in "ab":
+        box.tfwrap("check", name)
+
+
+def test_only_gives_one_root_a_pin_and_a_lock_of_its_own(box):
+    box.write({"a/main.tf": "", "b/main.tf": NEGATIVE})
+    box.tfwrap("lock")
+    shared = read(box, ".tfwrap.lock")
+    assert upgrade_one(box, "--only", "a")["files"] == ["a/.terraform-version", "a/.tfwrap.lock"]
+    assert [box.running(cwd=box.project / name) for name in "ab"] == ["1.11.4", "1.9.7"]
+    assert (read(box, ".tool-versions"), read(box, ".tfwrap.lock")) == (PIN, shared)
+    box.tfwrap("check", "a")
+
+
+@pytest.mark.parametrize("files", [{"a/inner/main.tf": ""}, {"module/main.tf": requiring("1.9.7")}])
+def test_only_refuses_when_another_root_would_move_too(box, files):
+    box.write({"a/main.tf": CALL, "b/main.tf": CALL, "module/main.tf": ""} | files)
+    before = snapshot(box.project)
+    assert "--only cannot move" in box.tfwrap("upgrade", "--only", "a", status=1).stderr
+    assert snapshot(box.project) == before
+
+
+def test_a_move_that_cannot_be_finished_is_undone(box):
+    box.write({"main.tf": requiring("1.9.7"), ".opentofu-version": "1.6.2"})
+    box.mirror.add_stand_ins("tofu 1.9.1")
+    before = {path: path.read_bytes() for path in box.project.rglob("*") if path.is_file()}
+    stderr = box.tfwrap("upgrade", "--tool", "terraform", "--switch-to", "opentofu", status=1).stderr
+    assert "the pin 1.6.2 (.opentofu-version:1) would keep . from 1.9.1" in stderr
+    assert {path: path.read_bytes() for path in box.project.rglob("*") if path.is_file()} == before
+
+
+def test_the_report_leads_with_the_verdict_names_each_root_and_ends_with_totals(box):
+    box.write({f"{name}/main.tf": "" for name in "abcde"} | {"e/main.tf": NEGATIVE})
+    lines = box.tfwrap("upgrade", "-r", "--no-rehearse", "--format", "markdown").stdout.splitlines()
+    assert lines[0] == "### ., a and 4 more: moved Terraform 1.9.7 to 1.10.5 in .tool-versions"
+    assert lines[4] == "- rules: the catalogue alone; no binary has confirmed it"
+    assert all(f"- {name}, from 1.9.7 (evidence: rules)" in lines for name in ".abcde")
+    (held,) = [line for line in lines if line.startswith("- 1.11.4")]
+    assert "breaks on element-negative-index (e/main.tf:2): " in held
+    assert "<https://github.com/" in held
+    assert lines[-1] == "**Totals:** 6 roots: 6 moved, 6 held back from a newer release, 0 up to date, 0 failed"
+    assert box.installed() == []
+
+
+def test_a_report_on_many_roots_fits_in_a_pull_request(box):
+    for index in range(150):
+        box.write({f"root{index}/main.tf": NEGATIVE, f"root{index}/.tool-versions": "terraform 1.9.7"})
+    text = box.tfwrap("upgrade", "-r", "--dry-run", "--no-rehearse", "--format", "markdown").stdout
+    assert len(text) < 65_536
+    assert "left out for length" in text
+    assert all(f"root{index}: would move" in text for index in range(150))
+
+
+def test_progress_shows_on_a_terminal_only(box):
+    assert box.tfwrap("upgrade", "--dry-run").stderr == ""
+    environ = box.environment({"TERM": "xterm"})
+    shown = pexpect.run("tfwrap upgrade", cwd=box.project, env=environ, timeout=120, encoding="utf-8")
+    assert "rehearsing Terraform 1.11.4" in shown
+    assert "moved Terraform 1.9.7 to 1.11.4" in shown
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["--force", "--patch --minor", "--patch --to 1.9", "--only -r", "--require-plan --no-rehearse", "--to system"],
+)
+def test_options_that_contradict_are_refused(box, line):
+    assert box.tfwrap("upgrade", *line.split(), status=2).stdout == ""
+
+
+def test_list_remote_says_which_releases_the_catalogue_does_not_know(box):
+    box.mirror.add_stand_ins("1.99.1")
+    listing = box.tfwrap("list", "--remote")
+    marks = {line.split()[0]: line for line in listing.stdout.splitlines()}
+    assert "not known to the catalogue, which ends at 1." in marks["1.99.1"]
+    assert "not known" not in marks["1.9.8"]
+    assert "evidence: rules" in listing.stderr
+    assert "install a newer tfwrap" in listing.stderr
+    entries = json.loads(box.tfwrap("list", "--remote", "--json").stdout)
+    known = {each["version"]: each["evidence"]["known_to_catalogue"] for each in entries}
+    assert (known["1.99.1"], known["2.0.0-rc1"], known["1.9.8"]) == (False, False, True)
+
+
+def test_two_tools_in_one_pin_file_both_move(box):
+    box.mirror.add_stand_ins("tofu 1.9.1", "tofu 1.11.5")
+    box.write({".tool-versions": "terraform 1.9.7\nopentofu 1.9.1\n", "a/main.tofu": ""})
+    box.tfwrap("upgrade", "--recursive", "--no-rehearse")
+    assert read(box, ".tool-versions") == "terraform 1.11.4\nopentofu 1.11.5\n"
+
+
+def test_a_file_that_is_edited_during_the_rehearsal_is_not_overwritten(box):
+    edit = f"#!/bin/sh\necho 'terraform 1.5.7' > {box.project}/.tool-versions\n"
+    box.program(box.home / ".tfenv/versions/1.11.4/terraform", edit.encode())
+    assert ".tool-versions was edited during the rehearsal" in box.tfwrap("upgrade", status=1).stderr
+    assert read(box, ".tool-versions") == "terraform 1.5.7\n"

@@ -1,20 +1,52 @@
 """examples/ci/github-upgrade.yml, with its script really run."""
 
+import pytest
 import yaml
 
-from tests.test_pipelines import RECIPES, commit
+from tests import binaries
+from tests.upgrading import git, only_have, use_project
+
+JOB = yaml.safe_load((binaries.CHECKOUT / "examples/ci/github-upgrade.yml").read_text())["jobs"]["upgrade"]
 
 
-def test_the_scheduled_job_opens_a_pull_request_only_when_something_moved(box):
-    box.env["PATH"] += ":/usr/bin:/bin"
+@pytest.fixture
+def box(box):
+    box.program(box.root / "programs/gh", f'#!/bin/sh\necho "$@" >> {box.root}/gh\n'.encode())
+    box.env |= JOB["env"] | {"RUNNER_TEMP": box.root, "GITHUB_STEP_SUMMARY": box.root / "summary.md"}
+    return box
+
+
+def check_in(box):
+    git(box, "git init -q; git add -A; git commit -qm.; git init -q --bare ../origin; git remote add origin ../origin")
+
+
+def run_job(box, status=0):
+    return box.run("bash", "-ec", JOB["steps"][-1]["run"], status=status).stdout
+
+
+def test_it_opens_a_pull_request_only_when_something_moved(box):
     box.mirror.add_stand_ins("1.9.7", "1.9.8")
     box.write({"main.tf": "", ".terraform-version": "1.9.7\n"})
-    commit(box)
-    box.run("sh", "-ec", "git init -q --bare ../origin; git remote add origin ../origin")
-    box.program(box.root / "programs/gh", f'#!/bin/sh\necho "$@" >> {box.root}/gh\n'.encode())
-    script = yaml.safe_load((RECIPES / "github-upgrade.yml").read_text())["jobs"]["upgrade"]["steps"][-1]["run"]
-    box.run("bash", "-ec", script, env={"RUNNER_TEMP": box.root})
+    check_in(box)
+    run_job(box)
     assert "1.9.7 to 1.9.8" in (box.root / "body.md").read_text()
-    box.run("bash", "-ec", script, env={"RUNNER_TEMP": box.root})
+    run_job(box)
     assert (box.root / "gh").read_text().count("pr create") == 1
-    assert box.run("git", "-C", "../origin", "show", "tfwrap/upgrade:.terraform-version").stdout == "1.9.8\n"
+    assert git(box, "git -C ../origin show tfwrap/upgrade:.terraform-version") == "1.9.8\n"
+
+
+def test_it_moves_as_far_as_it_can_and_fails_when_a_release_is_held_back(box):
+    only_have(box, "1.9.6", "1.9.8", "1.15.5")
+    use_project(box, "yaml-number", pin="1.9.6")
+    check_in(box)
+    assert "::error title=tfwrap::An upgrade is held back" in run_job(box, status=3)
+    assert "1.15.5 is the first release that disagrees" in (box.root / "summary.md").read_text()
+    assert git(box, "git -C ../origin show tfwrap/upgrade:.terraform-version") == "1.9.8\n"
+
+
+def test_it_fails_for_a_root_that_no_file_holds(box):
+    box.mirror.add_stand_ins("1.9.8")
+    box.write({"main.tf": ""})
+    check_in(box)
+    assert "could not be upgraded" in run_job(box, status=1)
+    assert "run `tfwrap lock`" in (box.root / "summary.md").read_text()

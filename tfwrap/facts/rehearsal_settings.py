@@ -63,6 +63,9 @@ def _converted(table: dict[str, Any], where: str) -> dict[str, Any]:
             values[key] = _workspaces(value, f"{where}.{written}")
         elif key == "timeout":
             values[key] = _seconds(value, f"{where}.{written}")
+        elif isinstance(value, dict):
+            example = f'[{REHEARSAL_TABLE}."envs/prod"]'
+            raise UsageError(f"{where}: for a root in a subfolder, write its path in quotes, as in {example}")
         else:
             keys = ", ".join(RehearsalSettings._fields)
             raise UsageError(f"{where}: {written} is not a setting of a rehearsal; they are {keys}")

@@ -202,7 +202,7 @@ class Unit:
         if self._steps > _MOST_STEPS:
             return UNKNOWN
         if isinstance(node, Literal):
-            return node.value
+            return UNKNOWN if "\0" in str(node.value) else node.value  # no path may hold a NUL
         if isinstance(node, Reference):
             return self._reference(node.names, part)
         if isinstance(node, Object):

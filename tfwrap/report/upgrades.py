@@ -85,8 +85,7 @@ def _evidence(upgrade: Upgrade) -> Iterator[Item]:
     if evidence is None:
         return
     yield Item(f"{evidence.basis}: {_meaning(upgrade, evidence.basis)}")
-    deciding = upgrade.chosen or upgrade.first_disagreement
-    trials = deciding.trials if deciding else ()
+    trials = upgrade.deciding.trials if upgrade.deciding else ()
     for limit, limited in groupby(
         sorted(trials, key=lambda each: str(each.trial.limit)), lambda each: each.trial.limit
     ):
@@ -114,7 +113,8 @@ def _meaning(upgrade: Upgrade, basis: Basis) -> str:
         return "the catalogue alone; no binary has confirmed it"
     if basis is Basis.VALIDATE:
         result = f"`init` and {VALIDATIONS} runs of `validate` pass" if agreed else "`init` and `validate` were run"
-        return f"{result}; plans were not compared for every root"
+        extent = " for every root" if len(upgrade.roots) > 1 else ""
+        return f"{result}; plans were not compared{extent}"
     if agreed:
         return "both releases plan the same actions and values"
     return "the current release planned, and the candidates were compared with it"

@@ -104,4 +104,4 @@ def _trial(each: RootTrial) -> Fields:
 
 
 def _failure(failure: Failure | None) -> Fields | None:
-    return failure._asdict() if failure else None
+    return {"step": failure.step, "message": failure.message} if failure else None

@@ -103,11 +103,11 @@ def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recu
     return roots
 
 
-def roots_under(session: Session, tops: Sequence[str], tool: Tool | None) -> list[Root]:
+def roots_under(session: Session, tops: Sequence[str], tool: Tool | None, depth: int | None = None) -> list[Root]:
     """A root is a Terragrunt unit, or a folder of configuration that has a backend or that no other one calls."""
     folders: list[str] = []
     for top in tops:
-        folders += _configured(top, (tool or OPENTOFU).suffixes)
+        folders += _configured(top, (tool or OPENTOFU).suffixes, depth)
     found = _with_tools(session.world, folders, tool)
     surveys = {}
     for root, survey in zip(found, spread(session, _survey, found), strict=True):
@@ -151,9 +151,11 @@ def _reachable(starts: set[str], surveys: dict[str, _Survey]) -> set[str]:
     return seen
 
 
-def _configured(top: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+def _configured(top: str, suffixes: tuple[str, ...], depth: int | None) -> Iterator[str]:
     for folder, inner, names in os.walk(top):
         inner[:] = sorted(filter(_is_searched, inner))
+        if folder.count(os.sep) - top.count(os.sep) == depth:
+            inner.clear()
         if UNIT_FILE in names or loaded_names([name for name in names if name.endswith(suffixes)]):
             yield folder
 

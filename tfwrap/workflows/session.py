@@ -141,7 +141,6 @@ class Session:
             config = planned_configuration(plan, root.tool, root.directory)
         else:
             config = self.configuration(root, invocation)
-        # Terragrunt's `inputs` may override any default.
-        values_known = self._unit_to_read(root, invocation) is None
-        context = Context(config, self.world, invocation, plan, values_known=values_known)
+        unit = self._unit_to_read(root, invocation)
+        context = Context(config, self.world, invocation, plan, unit_folder=unit.directory if unit else None)
         return Engine(self.catalogue(root), context, self.settings(root).ignore)

@@ -17,19 +17,20 @@ from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.chooser import Chooser, OnTrial
 from tfwrap.workflows.upgrading.holders import Group, Grouping, Unmovable, surroundings
 from tfwrap.workflows.upgrading.judging import Judge
-from tfwrap.workflows.upgrading.moving import Move, make_move, plan_move
+from tfwrap.workflows.upgrading.moving import edited_meanwhile, make_move, plan_move
 from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
 from tfwrap.workflows.upgrading.relevant import RelevantRules
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Switch, Upgrade
 
-_FORK = (1, 6)  # the first line of either tool that has a counterpart in the other
+_FORK = (1, 5)  # the line of Terraform that OpenTofu began from
 
 
 class _Decision(NamedTuple):
     result: Upgrade
     group: Group | None = None
-    move: Move | None = None
+    chooser: Chooser | None = None
+    paths: Sequence[str] = ()  # that the move writes
 
 
 def upgrade(
@@ -40,7 +41,8 @@ def upgrade(
     groups = run.grouping.groups(roots)
     prepared = [run.prepare(group) for group in groups]
     decisions = together([partial(run.decide, each) for each in prepared], core_count())
-    return [run.carry_out(decision) for decision in decisions]
+    edited = edited_meanwhile(session.world, [path for decision in decisions for path in decision.paths])
+    return [run.carry_out(decision, edited) for decision in decisions]
 
 
 class _Prepared(NamedTuple):
@@ -122,7 +124,7 @@ class _Run:
         producer = scripts[0].root
         top = surroundings(self.world, producer.directory)
         if top not in self._readings:
-            self._readings[top] = readings_in(self.session, self.grouping.roots_in(top))
+            self._readings[top] = readings_in(self.session, self.grouping.roots_near(top))
         readings = [reading for reading in self._readings[top] if reading.root.directory != producer.directory]
         if not readings:
             return []
@@ -163,6 +165,8 @@ class _Run:
             result = result._replace(switch=self._switch(result, chooser, target or chooser.wanted[0]))
         if target is None:
             return _Decision(result._replace(error=self._refusal(result, group)))
+        pin_paths = [pin.path for member in group.members for pin in member.pins if pin.path]
+        self._refuse_edited(edited_meanwhile(self.world, pin_paths))
         move = plan_move(self.world, group, self.request, target, chooser.edits(target))
         result = result._replace(
             target=target,
@@ -170,7 +174,7 @@ class _Run:
             pins_left=move.pins_left,
             backend_changed=any(judge.fixes_backend(target) for judge in chooser.judges),
         )
-        return _Decision(result, group, move)
+        return _Decision(result, group, chooser, move.paths)
 
     def _refusal(self, result: Upgrade, group: Group) -> str:
         """Staying is a failure only if the user named where to go."""
@@ -196,11 +200,18 @@ class _Run:
         has_units = any(judge.scripts[0].units for judge in chooser.judges)
         return Switch(tuple(sorted(renamed.items())), tuple(dict.fromkeys(lacking)), has_units)
 
-    def carry_out(self, decision: _Decision) -> Upgrade:
-        result, group, move = decision
-        if self.request.dry_run or group is None or move is None or result.target is None:
+    def _refuse_edited(self, paths: set[str]) -> None:
+        if paths:
+            raise TfwrapError(f"{self.world.shown(min(paths))} was edited during the rehearsal")
+
+    def carry_out(self, decision: _Decision, edited: set[str]) -> Upgrade:
+        result, group, chooser, paths = decision
+        if self.request.dry_run or group is None or chooser is None or result.target is None:
             return result
         try:
+            self._refuse_edited(edited.intersection(paths))
+            # Worked out again, since the group of the other tool may just have written to the same files.
+            move = plan_move(self.world, group, self.request, result.target, chooser.edits(result.target))
             make_move(self.session, group, self.request, result.target, move)
         except TfwrapError as error:
             return result._replace(target=None, files=(), error=f"{error}; nothing was changed")

@@ -132,6 +132,8 @@ def _is_below(path: Path, tops: Iterable[Path]) -> bool:
 
 def _values(change: Change) -> dict[Path, Any]:
     values = dict(_leaves(change.after))
+    if not change.is_output:
+        values.pop((), None)  # a resource of which nothing is known yet
     for path, unknown in _leaves(change.unknown):
         if unknown is True:
             values[path] = _UNKNOWN

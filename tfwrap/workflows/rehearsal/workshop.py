@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 from tfwrap.binaries.releases import ProgressDisplay
@@ -44,7 +43,8 @@ class Workshop:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._handlers: dict[int, Any] = {}
         self._folder: str | None = None
-        self._making_folder = threading.Lock()
+        self._making_folder = threading.RLock()
+        self._providers: ProviderCache | None = None
         self._numbers = itertools.count(1)
 
     def __enter__(self) -> Self:
@@ -84,9 +84,12 @@ class Workshop:
         os.mkdir(path)
         return path
 
-    @cached_property
+    @property
     def providers(self) -> ProviderCache:
-        return ProviderCache(self.new_folder())
+        with self._making_folder:
+            if self._providers is None:
+                self._providers = ProviderCache(self.new_folder())
+            return self._providers
 
     def run(self, command: Sequence[str], directory: str, environ: Mapping[str, str], seconds: float) -> Completed:
         self._check()

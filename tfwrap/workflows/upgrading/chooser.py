@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, newest_first
-from tfwrap.selection.objections import UnknownMajor, awaits_patch, patched_lines
+from tfwrap.selection.objections import AwaitsPatch, UnknownMajor, awaits_patch, patched_lines
 from tfwrap.workflows.evidence import Basis, coverage
 from tfwrap.workflows.rehearsal.rehearser import Rehearser
 from tfwrap.workflows.rehearsal.side import Overlay, Program
 from tfwrap.workflows.rehearsal.trials import Rehearsal, Unsteady
 from tfwrap.workflows.rehearsal.workshop import together
-from tfwrap.workflows.roots import core_count
+from tfwrap.workflows.roots import core_count, has_configuration
 from tfwrap.workflows.upgrading.holds import Concern, Hold, MayBreak, NoEvidence, NoPlan, Weight, weight_of
 from tfwrap.workflows.upgrading.judging import Judge, Judgement
 from tfwrap.workflows.upgrading.request import UpgradeRequest
@@ -48,7 +49,8 @@ class Chooser:
         self._suspects: set[Rehearsal] = set()  # those that have disagreed
         self._bases: dict[Judge, Basis] = {}  # the most that each root's rehearsals can give
         for judge in judges:
-            self._bases[judge] = Basis.PLAN if request.rehearse else Basis.RULES
+            can_run = request.rehearse and has_configuration(rehearser.session, judge.holding.root)
+            self._bases[judge] = Basis.PLAN if can_run else Basis.RULES
 
     def choose(self) -> list[Candidate]:
         """Every candidate with its status. At most one is chosen."""
@@ -63,7 +65,7 @@ class Chooser:
 
     def _choose(self) -> Version | None:
         eligible = self._eligible()
-        if not self.request.rehearse or not eligible:
+        if Basis.PLAN not in self._bases.values() or not eligible:
             return next(iter(eligible), None)
         self._prepare()
         # The first trial shows what evidence there is to be had, and that decides which releases are eligible.
@@ -77,7 +79,17 @@ class Chooser:
             return best
         if self.request.to and self.request.to.oldest:
             return None
-        return newest_good(newest_first(eligible)[::-1], self._agrees)
+        target = newest_good(newest_first(eligible)[::-1], self._agrees)
+        self._try_unpatched_after(target)
+        return target
+
+    def _try_unpatched_after(self, target: Version | None) -> None:
+        """An x.y.0 that is never chosen may still be the first release that disagrees."""
+        for version in reversed(list(takewhile(lambda each: each != target, self.wanted))):
+            holds = self._candidate(version).holds
+            is_unpatched = bool(holds) and all(isinstance(hold, AwaitsPatch) for hold in holds)
+            if (is_unpatched or version in self._trials) and not self._agrees(version):
+                return
 
     def _eligible(self) -> list[Version]:
         """A doubt is accepted only when no release is free of one: if asked for, or to leave a broken release."""

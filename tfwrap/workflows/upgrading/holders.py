@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.settings import Frozen
 from tfwrap.base.text import series
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Constraint, Version, parse_constraint
@@ -18,10 +19,11 @@ from tfwrap.language.tree import data_folder
 from tfwrap.selection.matching import matching_releases
 from tfwrap.workflows.choosing import choose_release, predict_release
 from tfwrap.workflows.rehearsal.script import is_fetched
-from tfwrap.workflows.roots import roots_under
+from tfwrap.workflows.roots import has_configuration, roots_under
 from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
+_DEPTH_OUTSIDE_REPOSITORY = 3
 _TERRAGRUNT_KEY = "terraform_version_constraint"
 
 
@@ -131,7 +133,7 @@ class Grouping:
         for root in roots:
             try:
                 self._holdings[root] = self._read(root, choose_release(self.session, root).version)
-                self._refuse_fixed_pin(self._holdings[root])
+                self._refuse_unmovable(self._holdings[root])
             except TfwrapError as error:
                 failed.append(Unmovable([root], str(error)))
         placed = {root for each in failed for root in each.roots}
@@ -172,7 +174,16 @@ class Grouping:
         except TfwrapError:
             return  # the pin that wins was read, and a damaged one behind it holds nothing
 
-    def _refuse_fixed_pin(self, holding: Holding) -> None:
+    def _refuse_unmovable(self, holding: Holding) -> None:
+        is_required = any(bound.constraint.exact for bound in holding.bounds)
+        gets_pin = self.request.only or self.request.switch_to is not None
+        if self.session.settings(holding.root).frozen is Frozen.ON and not (
+            holding.is_fixed or is_required or gets_pin
+        ):
+            raise TfwrapError(
+                "the setting `frozen` is on, and no file holds this release, so there is no move to commit; "
+                "run `tfwrap lock`, and commit the file"
+            )
         for pin in holding.pins[:1]:
             if not pin.path and (pin.spec.exact or self.request.switch_to):
                 raise TfwrapError(f"{pin.source} pins the release, and tfwrap cannot change a variable")
@@ -204,6 +215,12 @@ class Grouping:
         if top not in self._roots_under:
             self._roots_under[top] = roots_under(self.session, [top], None)
         return self._roots_under[top]
+
+    def roots_near(self, top: str) -> list[Root]:
+        """`top` is from `surroundings`. Outside a repository it may hold anything, so the search is kept short."""
+        if repository_top(top) == top:
+            return self.roots_in(top)
+        return roots_under(self.session, [top], None, depth=_DEPTH_OUTSIDE_REPOSITORY)
 
     def neighbours(self, top: str) -> Iterator[Holding]:
         """The roots that were asked for stand with the tool that was named for them."""
@@ -287,11 +304,13 @@ class Grouping:
         return moved is not None and moved.allows(holding.current)
 
     def _group(self, members: list[Holding]) -> Group | Unmovable:
+        # A folder with a pin and no configuration only stands for the roots below it.
+        members = [member for member in members if has_configuration(self.session, member.root)] or members
         members = sorted(members, key=lambda member: member.root.directory)
         roots = [member.root for member in members]
         try:
             for member in members:
-                self._refuse_fixed_pin(member)
+                self._refuse_unmovable(member)
             if self.request.only:
                 self._refuse_company(members)
         except TfwrapError as error:

@@ -85,7 +85,8 @@ class NoPlan(NamedTuple):
     root: str
 
     def __str__(self) -> str:
-        return f"could not be compared by a plan in {self.root}, and --require-plan is given"
+        where = "" if self.root == "." else f" in {self.root}"
+        return f"could not be compared by a plan{where}, which --require-plan and --fix need"
 
 
 Hold = (

@@ -124,7 +124,7 @@ class Judge:
         contexts = []
         for script in self.scripts:
             plan = _elsewhere(script.plan, "plan", config, world)
-            contexts.append(Context(config, world, variables_of=plan, values_known=unit_folder is None))
+            contexts.append(Context(config, world, variables_of=plan, unit_folder=unit_folder))
             if script.init.flags and not unit_folder:
                 contexts.append(Context(config, world, _elsewhere(script.init, "init", config, world)))
             if plan.flags and not unit_folder:

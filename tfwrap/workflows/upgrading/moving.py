@@ -1,10 +1,11 @@
 """Writing a move: every file or none."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from tfwrap.base import stamps
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.tools import Tool
@@ -16,7 +17,7 @@ from tfwrap.facts.pins import Pin, file_pins, rewritten
 from tfwrap.workflows.choosing import remember_upgrade
 from tfwrap.workflows.session import Session
 from tfwrap.workflows.upgrading import edits
-from tfwrap.workflows.upgrading.holders import Group, Holding, is_inside
+from tfwrap.workflows.upgrading.holders import Group, Holding, bounds_of, is_inside
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
 
@@ -78,6 +79,11 @@ def _switch_pin(world: World, move: Move, member: Holding, pin: Pin, new: Tool, 
     move.contents[pin.path] = edits.with_tool_switched(content, pin, old, new, target)
 
 
+def edited_meanwhile(world: World, paths: Sequence[str]) -> set[str]:
+    """Those that are not as they were when this world read them. A rehearsal may take minutes."""
+    return {path for path in paths if world.signature(path) != stamps.signature(path)}
+
+
 def make_move(session: Session, group: Group, request: UpgradeRequest, target: Version, move: Move) -> None:
     first = group.members[0].root
     checksums = session.releases(request.moved(first)).server.release(target).checksums if move.locks else {}
@@ -87,8 +93,9 @@ def make_move(session: Session, group: Group, request: UpgradeRequest, target: V
             _put(path, content)
         for path in move.locks:
             _write_lock(session.world, first.tool, request.moved(first).tool, Lock(path, target, checksums))
+        moved = Session(session.world.with_overlay({}))
         for member in group.members:
-            _confirm(session.world, member, request, target)
+            _confirm(moved, member, request, target)
     except BaseException:
         for path, content in originals.items():
             with suppress(TfwrapError, OSError):  # the rest can still be put back
@@ -120,9 +127,13 @@ def _write_lock(world: World, old: Tool, new: Tool, lock: Lock) -> None:
     write_lock(world.with_overlay({}), new, lock)
 
 
-def _confirm(world: World, member: Holding, request: UpgradeRequest, target: Version) -> None:
+def _confirm(session: Session, member: Holding, request: UpgradeRequest, target: Version) -> None:
     """Some pin that the move did not know of may still win."""
+    world = session.world
     root = request.moved(member.root)
-    pin = next(file_pins(world.with_overlay({}), *root), None)
+    pin = next(file_pins(world, *root), None)
     if pin and not pin.spec.allows(target):
         raise TfwrapError(f"the pin {pin} would keep {world.shown(root.directory)} from {target}; change or remove it")
+    for bound in bounds_of(session, root):
+        if bound.refuses(target, None):
+            raise TfwrapError(f"{bound.shown(world)} would refuse {target}")

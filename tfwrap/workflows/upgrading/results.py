@@ -147,10 +147,14 @@ class Upgrade(NamedTuple):
         return Evidence(candidate.basis, candidate.coverage, self.unread)
 
     @property
+    def deciding(self) -> Candidate | None:
+        """The release that was chosen, or else the one whose refusal says the most."""
+        rehearsed = [each for each in self.candidates if each.trials]
+        return self.chosen or self.first_disagreement or next(reversed(rehearsed or self.candidates), None)
+
+    @property
     def evidence(self) -> Evidence | None:
-        """For the release that was chosen, or else for the refusal of the nearest."""
-        deciding = self.chosen or self.first_disagreement or next(reversed(self.candidates), None)
-        return self.evidence_of(deciding) if deciding else None
+        return self.evidence_of(self.deciding) if self.deciding else None
 
 
 class Totals(NamedTuple):
