@@ -211,3 +211,9 @@ def test_the_span_of_each_member_is_exactly_its_text(tmp_path):
             for name, setting in place.settings.items()
         }
         assert spans == members
+
+
+def test_a_unit_has_its_settings_although_its_module_is_elsewhere(tmp_path):
+    unit = TERRAGRUNT + 'terraform {\n  source = "../module"\n}\n'
+    write_files(tmp_path, {"unit/terragrunt.hcl": unit, "module/main.tf": EMPTY_BLOCK})
+    assert found(tmp_path / "unit") == ["error terragrunt.hcl:4"]

@@ -1,1 +1,5 @@
-resource "null_resource" "a" {}
+terraform {
+  required_providers {
+    old = { source = "providers.example.com/example/old" }
+  }
+}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, Reference, Template, references
+from tfwrap.language.syntax import Node, references
 from tfwrap.rules.context import Context
-from tfwrap.rules.detectors.search import calls
+from tfwrap.rules.detectors.search import calls, path_text
 from tfwrap.rules.rule import Hit, Severity
 from tfwrap.rules.stored import Stored, stored
 
@@ -63,33 +63,16 @@ def _writes(context: Context, resource: Block, scope: Scope, path: str) -> bool:
         command = provisioner.arguments.get("command")
         if command is None or provisioner.arguments.keys() & {"when", "working_dir"}:
             continue
-        text = _text(context, command.expression, scope) or ""
+        # A command may have `path.module` in it, as a path may.
+        root = os.path.join(context.config.root.folder.path, "")
+        text = (path_text(context, command.expression, scope) or "").removeprefix(root)
         # Only a single plain command is sure to be reached.
         made = re.fullmatch(r"""(?:touch|[^;&|\n]*>)\s*["']?([^\s"';&|<>]+)["']?\s*""", text)
-        if made and _absolute(context, made.group(1)) == path:
+        if made and os.path.normpath(os.path.join(root, made.group(1))) == path:
             return True
     return False
 
 
 def _path(context: Context, node: Node, scope: Scope) -> str | None:
-    text = _text(context, node, scope)
-    return None if text is None else _absolute(context, text)
-
-
-def _absolute(context: Context, path: str) -> str:
-    return os.path.normpath(os.path.join(context.config.root.folder.path, path))
-
-
-def _text(context: Context, node: Node, scope: Scope) -> str | None:
-    """A string's value, where `path.module` and `path.root` are known too."""
-    node, scope = context.evaluator.last_meaning(node, scope)
-    folders = {("path", "module"): scope.folder.path, ("path", "root"): context.config.root.folder.path}
-    text = ""
-    for piece in node.parts if isinstance(node, Template) and node.plain else (node,):
-        value = context.evaluator.value(piece, scope)
-        if isinstance(piece, Reference) and piece.names in folders:
-            value = folders[piece.names]
-        if not isinstance(value, str):
-            return None
-        text += value
-    return text
+    path = path_text(context, node, scope)
+    return path and os.path.normpath(path)

@@ -19,6 +19,8 @@ def from_variable(context: Context) -> Iterator[Hit]:
 
 
 def _failing(context: Context) -> Iterator[tuple[Hit, bool]]:
+    if not context.config.uses_mark("sensitive"):
+        return
     for module in context.config.readable:
         if not (module.callers and module.folder.mentions(b"sensitive") and module.folder.mentions(b"validation")):
             continue

@@ -43,7 +43,7 @@ class _ByEveryPart(_ByBranchTaken):
 def in_root_output(context: Context) -> Iterator[Hit]:
     before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
     root = context.evaluator.root
-    if not context.config.mentions(b"sensitive") or root.folder.problems:
+    if not context.config.uses_mark(Mark.SENSITIVE) or root.folder.problems:
         return
     for output in root.folder.of("output"):
         value = output.arguments.get("value")
@@ -56,6 +56,8 @@ def in_root_output(context: Context) -> Iterator[Hit]:
 
 def in_for_each(context: Context) -> Iterator[Hit]:
     before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
+    if not context.config.uses_mark(Mark.SENSITIVE):
+        return
     for module in context.config.readable:
         if not module.folder.mentions(b"sensitive"):
             continue

@@ -111,8 +111,6 @@ def deposed_object_with_conditions(context: Context) -> Iterator[Hit]:
 
 
 def _with_deposed_objects(context: Context) -> Iterator[Block]:
-    if not context.config.mentions(b"create_before_destroy"):
-        return
     for resource in _local_resources(context):
         block = context.config.root.resource_at(address_of(resource))
         if block and any(instance.deposed for instance in resource.instances):

@@ -1,0 +1,10 @@
+variable "keys" {
+  type      = list(string)
+  default   = ["a"]
+  sensitive = true
+}
+
+output "keys" {
+  value     = concat(["b"], var.keys)
+  sensitive = true
+}

@@ -1,0 +1,10 @@
+variable "keys" {
+  type      = list(string)
+  default   = ["a"]
+  sensitive = true
+}
+
+output "keys" {
+  value     = concat(tolist(["b"]), var.keys)
+  sensitive = true
+}
