@@ -3,27 +3,39 @@
 import re
 from collections.abc import Iterator
 
+from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, Reference
+from tfwrap.language.syntax import Node, Reference, is_call
+from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.detectors.search import calls
-from tfwrap.rules.rule import Hit
+from tfwrap.rules.rule import Hit, node_hit
 
-_ONE_VARIABLE = re.compile(rb"merge\(\s*var\.[\w-]+\s*\)")
+_ONE_VARIABLE = re.compile(rb"merge\(var\.[\w-]+\s*\)")
 
 
 def merged_alone(context: Context) -> Iterator[Hit]:
-    def faulty(call: Node, scope: Scope) -> bool:
-        argument, *others = call.parts
-        if others or not isinstance(argument, Reference):
-            return False
-        variable, rest = scope.folder.target(argument.names)
-        if variable is None or rest or not variable.constrains_type:
-            return False
-        return (
-            variable.arguments["type"].text.startswith(b"object(") and context.evaluator.value(argument, scope) is None
-        )
+    """`merge` is so common that only the arguments whose text has such a call are parsed."""
+    for module in context.config.readable:
+        if not any(_ONE_VARIABLE.search(file.source) for file in module.folder.files):
+            continue
+        for argument in needles.arguments_with(module.folder, [b"merge(var."], called=False):
+            if _ONE_VARIABLE.search(argument.text):
+                for scope in context.evaluator.scopes[module]:
+                    yield from _null_merges(context, argument, scope)
 
-    files = (file for folder in context.config.folders for file in folder.files)
-    if any(_ONE_VARIABLE.search(file.source) for file in files):
-        yield from (hit for hit, _, _ in calls(context, ("merge",), 1, faulty))
+
+def _null_merges(context: Context, argument: Argument, scope: Scope) -> Iterator[Hit]:
+    for node, path in reach.parts(argument.expression):
+        if is_call(node, "merge") and len(node.parts) == 1 and _is_null_object(context, node.parts[0], scope):
+            certain = reach.evaluated(context, argument, path, scope, instances=True)
+            if certain is not False:
+                yield node_hit(argument, node, reach.severity_of(certain))
+
+
+def _is_null_object(context: Context, node: Node, scope: Scope) -> bool:
+    if not isinstance(node, Reference):
+        return False
+    variable, rest = scope.folder.target(node.names)
+    if variable is None or rest or not variable.constrains_type:
+        return False
+    return variable.arguments["type"].text.startswith(b"object(") and context.evaluator.value(node, scope) is None

@@ -59,7 +59,7 @@ def in_for_each(context: Context) -> Iterator[Hit]:
     if not context.config.uses_mark(Mark.SENSITIVE):
         return
     for module in context.config.readable:
-        if not module.folder.mentions(b"sensitive"):
+        if not module.folder.sets_or_calls(Mark.SENSITIVE):
             continue
         for block in module.folder.blocks:
             for_each = block.repetition

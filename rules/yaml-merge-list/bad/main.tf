@@ -1,0 +1,3 @@
+output "sizes" {
+  value = yamldecode(file("${path.module}/sizes.yaml"))
+}
