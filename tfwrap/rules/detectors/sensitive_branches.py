@@ -1,13 +1,17 @@
 """Values that are sensitive on newer releases only, which mark a conditional with more of its parts."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.marks import Mark, Marks
 from tfwrap.language.syntax import Conditional, Node, Object, Reference, Tuple
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.rule import Hit, Severity, argument_hit
+
+_MODULE_CALL = re.compile(rb"module\.([\w-]+)")
 
 
 class _ByBranchTaken(Marks):
@@ -49,9 +53,22 @@ def in_root_output(context: Context) -> Iterator[Hit]:
         value = output.arguments.get("value")
         if value is None or ("sensitive" in output.arguments and output.literal("sensitive") is not False):
             continue
+        if not _may_reach_a_conditional(value, root):
+            continue
         members = list(_members(value.expression))
         if _any_sensitive(after, members, root) and not _any_sensitive(before, members, root):
             yield argument_hit(value)
+
+
+def _may_reach_a_conditional(value: Argument, root: Scope) -> bool:
+    """Spares parsing most outputs. One that only passes on values from modules with nothing sensitive is left out."""
+    if b"?" in value.text or (b"local." in value.text and root.folder.sets_or_calls(Mark.SENSITIVE)):
+        return True
+    for name in _MODULE_CALL.findall(value.text):
+        child = root.child(name.decode())
+        if child and child.folder.sets_or_calls(Mark.SENSITIVE):
+            return True
+    return False
 
 
 def in_for_each(context: Context) -> Iterator[Hit]:
