@@ -91,6 +91,7 @@ def test_other_ways_of_writing_an_object(tmp_path, before, after):
     ("files", "reason"),
     [
         ({"main.tf": 'output "o" { value = list([1]...) }'}, "spreads a list"),
+        ({"main.tf": 'output "o" { value = try(map("", null), {}) }'}, "`try` or `can` hides its failure"),
         ({"main.tf.json": json.dumps({"output": {"o": {"value": "${list(1)}"}}})}, "JSON is usually generated"),
         ({"main.tf": reader('{ session_name = "s" }')}, "`role_arn` is not set in the same place"),
         ({"main.tf": reader('{ role_arn = "" }')}, "may be empty"),
@@ -181,3 +182,10 @@ def test_a_fix_that_does_not_parse_or_never_ends_is_dropped_and_the_others_are_k
 def test_a_malformed_fix_is_explained(tmp_path, table, message):
     outcome = fix(tmp_path, {"main.tf": ""}, NEW, **own_rule(tmp_path, 'block = "output"', table))
     assert message in outcome.roots[0].error
+
+
+def test_a_call_in_a_branch_that_is_not_taken_is_fixed_and_a_type_is_not(tmp_path):
+    text = 'variable "a" {\n  type    = map(list(string))\n  default = null\n}\n'
+    text += 'output "o" { value = var.a == null ? null : map("k", list("v")) }\n'
+    expected = text.replace('map("k", list("v"))', 'tomap({ "k" = tolist(["v"]) })')
+    assert fixed_text(tmp_path, text, NEW) == expected

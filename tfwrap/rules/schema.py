@@ -193,6 +193,7 @@ _move = _table({"into": _identifier, "names": _names_by_name, "needs": _text, "s
 _fix_keys = _table(
     {
         "title": _one_line,
+        "unreached": _flag,
         "only": _regex,
         "releases": _ranges,
         "replace": _one_line,

@@ -13,6 +13,7 @@ from tfwrap.language.blocks import File
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.language.hcl import error_count
 from tfwrap.language.hcl_outline import outline
+from tfwrap.language.syntax import is_call, walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes import actions, grouping
 from tfwrap.rules.fixes.functions import FUNCTIONS
@@ -67,10 +68,17 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
     container = _backend_container(context, finding)
     if container in (Container.TERRAGRUNT, Container.TERRAGRUNT_GENERATE):
         raise NoFix("Terragrunt reads these settings too, and what it accepts depends on its own release")
+    if fix.get("unreached") and _is_guarded(site):
+        raise NoFix("`try` or `can` hides its failure, so mending it would change the value on newer releases")
     if "only" in fix and not re.search(fix["only"], site.text(site.node).decode(errors="replace")):
         raise NoFix("with this value there is more than one way to mend it")
     edits = [edit for key, action in _ACTIONS.items() if key in fix for edit in action(site)]
     return Fix(finding, place.file, tuple(edits), container in (Container.BLOCK, Container.FILE))
+
+
+def _is_guarded(site: Site) -> bool:
+    guards = [node for node in walk(site.argument.expression) if is_call(node, "try", "can")]
+    return any(guard.at < site.node.at < guard.end for guard in guards)
 
 
 def _backend_container(context: Context, finding: Finding) -> Container | None:

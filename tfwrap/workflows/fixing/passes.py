@@ -11,7 +11,7 @@ from tfwrap.rules.engine import Engine
 from tfwrap.rules.fixes.making import Fix, fixed_source
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.lower_bound import TOO_LOW, lower_bound_finding
-from tfwrap.rules.rule import Finding, RuleKind
+from tfwrap.rules.rule import Finding, Rule, RuleKind
 from tfwrap.workflows.fixing.limits import Limits
 from tfwrap.workflows.session import Root, Session
 
@@ -98,7 +98,21 @@ def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
     for rule in (*engine.catalogue.rules, *engine.catalogue.gates):
         wanted = goal.deprecations or rule.kind != RuleKind.DEPRECATION
         if rule.fix and wanted and rule.affects(engine.tool, goal.version):
-            yield from engine.findings_of(rule, goal.version)
+            find = _also_unreached if rule.fix.get("unreached") else Engine.findings_of
+            yield from find(engine, rule, goal.version)
+
+
+def _also_unreached(engine: Engine, rule: Rule, version: Version) -> Iterator[Finding]:
+    """A call in a branch that is not taken today fails on the day that a variable changes."""
+    triggers = []
+    for trigger in rule.trigger:
+        triggers.append({"anywhere" if key == "contains" else key: value for key, value in trigger.items()})
+    separate = Engine(engine.catalogue, engine.context, engine.ignored)
+    for finding in separate.findings_of(rule._replace(trigger=triggers), version):
+        argument = finding.hit.argument
+        is_a_type = argument is not None and argument.name == "type" and argument.block.type in ("variable", "output")
+        if not is_a_type:
+            yield finding
 
 
 def _fixes(engine: Engine, goal: Goal, limits: Limits, endless: set[str]) -> tuple[list[Fix], list[Unfixed]]:
