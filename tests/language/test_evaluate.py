@@ -71,6 +71,7 @@ def test_a_plain_expression_has_its_value(text, value):
         'tonumber("1_0")',
         'tonumber(" 1")',
         "true ? 1 : a.b",
+        'true ? "a" : {}',
         'true ? ["b", "a"] : a.b',
         "try(length([a.b]), 0)",
         'length("é")',

@@ -135,10 +135,10 @@ class Calculator:
         holds = as_bool(self.value(node.condition, symbols))
         taken = self.value(node.branch(holds), symbols)
         not_taken = node.branch(not holds)
-        if taken is None or isinstance(taken, str) or (isinstance(not_taken, Literal) and not_taken.value is None):
+        if taken is None or (isinstance(not_taken, Literal) and not_taken.value is None):
             return taken
         other = self.value(not_taken, symbols)
-        if type(taken) is type(other) and isinstance(taken, int):
+        if type(taken) is type(other) and isinstance(taken, str | int):
             return taken
         from tfwrap.language.unify import unify
 
