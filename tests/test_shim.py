@@ -166,7 +166,11 @@ def test_with_json_the_caller_gets_the_binarys_account_of_a_failure(box, real):
 
 
 def test_with_json_silent_harm_is_still_stopped(box):
-    box.copy("removed-provisioner-skipped/bad/next", pin="1.9.2")
+    box.have("1.9.2")
+    box.copy("removed-provisioner-skipped/bad", pin="1.9.2")
+    box.terraform("init")
+    box.terraform("apply", "-auto-approve")
+    box.copy("removed-provisioner-skipped/bad/next")
     assert "removed-provisioner-skipped" in box.terraform("apply", "-json", "-auto-approve", status=1).stderr
 
 
@@ -224,7 +228,7 @@ def test_from_an_empty_store_to_destroy(box):
 def test_the_releases_that_a_finding_points_to_suit_the_other_commands_too(box):
     box.copy("sibling-provider/bad", pin="1.2.0")
     box.write({"more.tf": 'resource "terraform_data" "a" {}\n'})
-    assert "help: Terraform 1.4.0 is clean" in box.terraform("init", status=1).stderr
+    assert "no rule stops this configuration on Terraform 1.4.0\n" in box.terraform("init", status=1).stderr
 
 
 # As `tfwrap setup` first wrote it. People do not run that again when they upgrade.
@@ -253,11 +257,11 @@ def test_debug_logs_each_decision_and_where_a_fault_was_with_no_secret(box):
     box.write({".terraform-version": "1.9.8", "main.tf": 'variable "a" {}\n'})
     args = ("plan", "-var=a=hunter2", "-target=terraform_data.hunter3")
     fault = "import tfwrap.workflows.call as call; call.review_addresses = lambda *args: int(args[2].args[1])"
-    script = f"{fault}; import tfwrap.warm; tfwrap.warm.main('terraform', {list(args)})"
+    script = f"{fault}; import tfwrap.warm; import sys; tfwrap.warm.main('terraform', sys.argv[1:])"
     env = {"TF_VAR_b": "hunter4", "TFWRAP_MIRROR": "http://me:hunter5@127.0.0.1:1"}
-    quiet = box.run(sys.executable, "-c", script, env=env).stderr
+    quiet = box.run(sys.executable, "-c", script, *args, env=env).stderr
     assert "ValueError in tfwrap; TFWRAP_DEBUG=1 shows where" in quiet
-    said = box.run(sys.executable, "-c", script, env=env | {"TFWRAP_DEBUG": "1"}).stderr
+    said = box.run(sys.executable, "-c", script, *args, env=env | {"TFWRAP_DEBUG": "1"}).stderr
     for line in ("command: terraform plan", "release: Terraform 1.9.8, by EXACT_PIN", "findings: none", "binary: "):
         assert f"tfwrap: debug: {line}" in said
     assert re.search(r'ValueError was raised here.*\n.*call\.py", line \d+, in decide', said)

@@ -212,6 +212,8 @@ def test_secrets_reach_neither_the_caches_nor_the_output(box):
     shown = result.stderr + box.tfwrap("check", env=env).stdout + box.tfwrap("doctor", env=env).stdout
     assert "127.0.0.1" in shown
     assert "hunter2" not in shown
+    assert not any(box.store.glob("cache/warm/*"))  # that finding shows a literal
+    box.warm_up("terraform", "plan", "-var", "d=hunter2", env=env | {"TFWRAP_IGNORE": "element-negative-index"})
     assert any(box.store.glob("cache/warm/*"))
     assert not [path for path in box.store.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
 

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+import sysconfig
 
 import tfwrap
 from tfwrap.base.errors import TfwrapError
@@ -21,6 +22,7 @@ _SCRIPT = """\
 #!{interpreter}
 # Written by `tfwrap setup`.
 import sys
+import sysconfig
 sys.path += {paths!a}
 try:
     from tfwrap.warm import main
@@ -45,7 +47,7 @@ def write_shims(folder: str, *, force: bool) -> list[str]:
 def _content(command: str) -> bytes:
     if os.name == "nt":
         # Programs start only an .exe by its bare name. The installer's launcher acts on the name it is given.
-        launcher = shutil.which("tfwrap.exe", path=os.path.dirname(sys.executable)) or shutil.which("tfwrap.exe")
+        launcher = shutil.which("tfwrap.exe", path=sysconfig.get_path("scripts")) or shutil.which("tfwrap.exe")
         if launcher is None:
             raise TfwrapError("cannot find tfwrap.exe, which the shims are copies of; put it on your Path")
         with open(launcher, "rb") as file:
