@@ -322,3 +322,54 @@ def test_opentofu_gives_one_answer_however_the_bound_is_spelled(box, written, mo
     assert candidate(upgrade_one(box), "1.12.0")["holds"][0]["kind"] == "OutsideBound"
     assert upgrade_one(box, "--to", "1.12.0")["to"] == "1.12.0"
     assert (box.project / "main.tf").read_text() == requiring(moved)
+
+
+ENCRYPTED = """
+variable "passphrase" {
+  sensitive = true
+}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "k" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "m" {
+      keys = key_provider.pbkdf2.k
+    }
+    state {
+      method = method.aes_gcm.m
+    }
+    plan {
+      method = method.aes_gcm.m
+    }
+  }
+}
+resource "terraform_data" "a" {}
+"""
+
+
+def test_an_encrypted_state_is_planned_with_its_passphrase_and_validated_without(box):
+    only_have(box, "tofu 1.9.1", "tofu 1.11.5")
+    box.write({"main.tf": ENCRYPTED, "key.tfvars": 'passphrase = "0123456789abcdef"', ".opentofu-version": "1.9.1"})
+    apply(box, "tofu 1.9.1", "-var-file=key.tfvars", init=["-var-file=key.tfvars"])
+    assert upgrade_one(box, "--dry-run")["first_disagreement"] is None
+    result = upgrade_one(box, "--", "-var-file=key.tfvars")
+    assert (result["to"], result["evidence"]["basis"]) == ("1.11.5", "plan")
+
+
+def test_a_rare_fault_in_loading_modules_is_found_and_then_confirmed_by_validate(box):
+    """As the real 1.2.0, which CI cannot have. Here the first 8 validations pass, and one cheap load fails."""
+    only_have(box)
+    error = "printf 'Error: Rare\\n\\n  on main.tf line 1:\\n' >&2; exit 1"
+    script = f"""#!/bin/sh
+[ "$1" = init ] && /bin/mkdir -p .terraform/modules
+[ "$1" = validate ] || exit 0
+[ -e {box.root}/struck ] && [ -z "$TF_DATA_DIR" ] && {{ {error}; }}
+[ -n "$TF_DATA_DIR" ] && /bin/mkdir {box.root}/struck 2>/dev/null && {{ {error}; }}
+exit 0
+"""
+    box.program(box.home / ".tfenv/versions/1.9.7/terraform", b"#!/bin/sh\n")
+    box.program(box.home / ".tfenv/versions/1.9.8/terraform", script.encode())
+    box.write({"main.tf": "", ".terraform-version": "1.9.7"})
+    assert first_disagreement(upgrade_one(box))["failure"] == {"step": "validate", "message": "Rare (main.tf:1)"}

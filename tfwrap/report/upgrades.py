@@ -208,7 +208,10 @@ def disagreement_items(each: RootTrial) -> Iterator[Item]:
 def _difference(difference: Difference) -> str:
     if difference.current_action == difference.candidate_action:
         return f"other values for {_spot(difference)}"
-    return f"{difference.candidate_action} in place of {difference.current_action} for {_spot(difference)}"
+    text = f"{difference.candidate_action} in place of {difference.current_action} for {_spot(difference)}"
+    if difference.candidate_action == "update" and not difference.attributes:
+        return f"{text}; no value differs, so it may only mark one as sensitive"
+    return text
 
 
 def _spot(difference: Difference) -> str:

@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tfwrap.base.tools import Tool
+from tfwrap.base.tools import OPENTOFU, TERRAFORM, Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.workflows.rehearsal import providers
@@ -21,6 +22,7 @@ from tfwrap.workflows.rehearsal.workshop import Completed, Workshop, remove_fold
 Overlay = Mapping[str, bytes]  # what some of the user's files would hold, by absolute path
 # A log would hold secrets. With TF_WORKSPACE, some backends create a workspace that is missing.
 _NOT_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_TEMP_LOG_PATH", "TF_DATA_DIR", "TF_WORKSPACE", "TF_PLUGIN_CACHE_")
+_EARLY_VARIABLES_FROM = {OPENTOFU: (1, 8), TERRAFORM: (1, 15)}
 _CACHE_TROUBLE = re.compile(rb"checksums|text file busy")
 
 
@@ -86,10 +88,11 @@ class Side:
         flags = harmless_flags(self.script.init)
         args = ["init", "-input=false", "-no-color", *flags.args]
         if not backend:
+            self._forget_state()
             args = [arg for arg in args if not arg.startswith("-backend")] + ["-backend=false"]
         elif self.script.backend_settings:
             args.append(f"-backend-config={self._write_backend_settings()}")
-        environ = dict(flags.environ)
+        environ = self._with_early_variables("init", dict(flags.environ))
         cache = self.workshop.providers
         installed = [os.path.join(self.script.data_folder, "providers")]
         installed += filter(os.path.isabs, [self.script.environ.get("TF_PLUGIN_CACHE_DIR", "")])
@@ -103,6 +106,14 @@ class Side:
         prepare_data_folder(self.working_folder, self.workspace, self.modules_to_reuse)
         return self.run(args, environ)
 
+    def _with_early_variables(self, command: str, environ: dict[str, str]) -> dict[str, str]:
+        """The plan's variables, where a backend, a module's source or encryption may use them before the plan."""
+        words = [f"-{flag.name}={flag.value}" for flag in self.script.plan.flags if flag.name in ("var", "var-file")]
+        if not words or self.program.version.line < _EARLY_VARIABLES_FROM[self.program.tool]:
+            return environ
+        name = f"TF_CLI_ARGS_{command}"
+        return environ | {name: f"{shlex.join(words)} {environ.get(name, '')}"}
+
     def _write_backend_settings(self) -> str:
         path = os.path.join(self.private, "backend.json")
         with open(path, "w", encoding="utf-8") as file:
@@ -113,7 +124,7 @@ class Side:
         args = ["validate", "-no-color"]
         if self.program.version.line < (0, 12):
             args.append("-check-variables=false")
-        completed = self.run_binary(args, {})
+        completed = self.run_binary(args, self._with_early_variables("validate", {}))
         if completed.status != 0:
             return self.failure(Step.VALIDATE, completed)
         return None
@@ -129,7 +140,8 @@ class Side:
         with suppress(FileExistsError):
             modules = os.path.join(self.working_folder, DATA_FOLDER, "modules")
             os.symlink(modules, os.path.join(data, "modules"), target_is_directory=True)
-        return place_of_error(self.run_binary(["validate", "-no-color"], {"TF_DATA_DIR": data}))
+        environ = self._with_early_variables("validate", {"TF_DATA_DIR": data})
+        return place_of_error(self.run_binary(["validate", "-no-color"], environ))
 
     @property
     def plan_path(self) -> str:
@@ -148,10 +160,8 @@ class Side:
                 os.unlink(self.plan_path)
 
     def _show(self) -> Plan | Failure:
-        args = ["show", "-json"]
-        if self.program.tool.name == "opentofu" and self.program.version.line >= (1, 8):
-            args += _variable_flags(self.script)  # a backend, a module's source or encryption may use them
-        shown = self.run_binary([*args, self.plan_path], {})
+        environ = self._with_early_variables("show", {}) if self.program.tool == OPENTOFU else {}
+        shown = self.run_binary(["show", "-json", self.plan_path], environ)
         if shown.status != 0:
             return self.failure(Step.SHOW, shown._replace(output=b""))
         try:
@@ -180,14 +190,10 @@ class Side:
     def failure(self, step: Step, completed: Completed) -> Failure:
         return failure_of(step, completed, self.script.secrets, self.stage.unstaged)
 
-    def forget_state(self) -> None:
+    def _forget_state(self) -> None:
         """Even `init -backend=false` reads a local state, and the backend that a failed `init` has recorded."""
         data = os.path.join(self.working_folder, DATA_FOLDER)
         paths = [os.path.join(folder, "terraform.tfstate") for folder in (data, self.working_folder, self.root_folder)]
         for path in (*paths, os.path.join(data, "environment")):
             if os.path.lexists(path):
                 os.unlink(path)
-
-
-def _variable_flags(script: Script) -> list[str]:
-    return [f"-{flag.name}={flag.value}" for flag in script.plan.flags if flag.name in ("var", "var-file")]

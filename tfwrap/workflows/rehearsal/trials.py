@@ -85,7 +85,6 @@ class Rehearsal:
         if self._limit is None:
             self._initialised = self._has_backend = True
             return
-        self.baseline.forget_state()
         failure = _unless_it_passes(partial(self.baseline.init, backend=False))
         self._initialised = failure is None
         self._limit = failure or self._limit
@@ -132,7 +131,6 @@ class Rehearsal:
         failure = side.init(backend=self._has_backend)
         if failure and failure.legacy_provider and side.program.version.line == (0, 13):
             # Only the public registry serves such a name. Elsewhere the user renames it, which a rehearsal may not.
-            side.forget_state()
             return _Run(side.init(backend=False) or self._validate(side), limit=failure)
         if failure:
             return _Run(failure)

@@ -28,7 +28,11 @@ class RootTrial(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.root if self.workspace == "default" else f"{self.root} (workspace {self.workspace})"
+        if self.workspace == "default":
+            return self.root
+        if self.root == ".":
+            return f"workspace {self.workspace}"
+        return f"{self.root} (workspace {self.workspace})"
 
 
 class Candidate(NamedTuple):
