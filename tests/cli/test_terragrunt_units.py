@@ -172,3 +172,14 @@ def test_with_no_terragrunt_the_evidence_is_the_rules_and_says_why(box):
     box.write({"live/.terraform-version": "1.9.6"})
     rehearsal, _ = candidate(upgrade_one(box, "--recursive"), "1.9.8")["rehearsals"]
     assert (rehearsal["basis"], rehearsal["no_plan_because"]["message"]) == ("rules", "terragrunt is not on PATH")
+
+
+def test_a_switch_of_tool_changes_the_binary_that_terragrunt_is_told_to_run(box):
+    only_have(box, "1.9.8", "tofu 1.9.1")
+    box.write({"live/root.hcl": 'terraform_binary = "terraform" # ours\n'})
+    box.write({"live/db/terragrunt.hcl": unit("../../modules/db", 'inputs = { size = "1" }\n')})
+    (box.project / "live/app/terragrunt.hcl").unlink()
+    result = upgrade_one(box, "live/db", "--switch-to", "opentofu")
+    assert (result["to"], result["evidence"]["basis"]) == ("1.9.1", "plan")
+    assert (box.project / "live/root.hcl").read_text() == 'terraform_binary = "tofu" # ours\n'
+    assert "OpenTofu 1.9.1" in box.tfwrap("check", "live/db").stdout

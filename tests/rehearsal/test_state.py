@@ -36,6 +36,22 @@ def test_a_state_from_0_12_stops_at_0_13_until_that_has_applied(box):
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
 
 
+def test_a_remote_state_leaves_0_13_only_once_a_plan_shows_that_it_was_converted(box):
+    only_have(box, "0.13.7", "1.15.5")
+    use_project(box, "state-from-0.12", pin="0.13.7")
+    with HttpBackend() as backend:
+        backend.states["state"] = (box.project / "terraform.tfstate").read_bytes()
+        (box.project / "terraform.tfstate").unlink()
+        box.write({"backend.tf": backend.block()})
+        for args in ([], ["--no-rehearse"]):
+            result = upgrade_one(box, *args)
+            assert (result["to"], result["state"]["apply_first"]) == (None, "0.13")
+        box.tfwrap("upgrade", "--to", "1.15.5", status=1)
+        del backend.states["state"]
+        apply(box, "0.13.7")
+        assert upgrade_one(box)["to"] == "1.15.5"
+
+
 def test_a_producer_waits_for_the_root_that_reads_its_state(box):
     only_have(box, "1.3.9", "1.5.7", "1.15.5")
     use_project(box, "state-reader")

@@ -23,6 +23,7 @@ Overlay = Mapping[str, bytes]  # what some of the user's files would hold, by ab
 # A log would hold secrets. With TF_WORKSPACE, some backends create a workspace that is missing.
 _NOT_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_TEMP_LOG_PATH", "TF_DATA_DIR", "TF_WORKSPACE", "TF_PLUGIN_CACHE_")
 _EARLY_VARIABLES_FROM = {OPENTOFU: (1, 8), TERRAFORM: (1, 15)}
+_LONGEST_SOCKET_FOLDER = 86  # a provider adds 17 bytes, and a socket's path has at most 103
 _CACHE_TROUBLE = re.compile(rb"checksums|text file busy")
 
 
@@ -57,6 +58,8 @@ class Side:
             "GIT_OPTIONAL_LOCKS": "0",  # .git is the real one, and `git status` would write to it
             "PWD": self.root_folder,
         }
+        if len(os.fsencode(self.private)) <= _LONGEST_SOCKET_FOLDER:
+            self.environ["TMPDIR"] = self.private  # a program that is killed leaves its sockets and downloads there
         self.modules_to_reuse = ""
         if os.path.basename(script.data_folder) == DATA_FOLDER:  # the manifest has that name in its paths
             self.modules_to_reuse = os.path.join(script.data_folder, "modules")

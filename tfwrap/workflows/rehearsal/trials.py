@@ -154,6 +154,8 @@ class Rehearsal:
     def _judge(self, side: Side, run: _Run) -> Trial:
         if run.limit:
             return Trial(Basis.VALIDATE, run.failure, limit=run.limit)
+        if self._limit and self._limit.legacy_provider and side.program.version.line > (0, 13):
+            return Trial(Basis.VALIDATE, self._limit)  # no later release reads a state that 0.13 has not converted
         if self._plan is None:
             return self._judge_without_plans(run.failure)
         if run.failure and run.failure.step is Step.INIT:

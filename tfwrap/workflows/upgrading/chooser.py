@@ -13,7 +13,16 @@ from tfwrap.workflows.rehearsal.side import Overlay, Program
 from tfwrap.workflows.rehearsal.trials import Rehearsal, Unsteady
 from tfwrap.workflows.rehearsal.workshop import together
 from tfwrap.workflows.roots import core_count, has_configuration
-from tfwrap.workflows.upgrading.holds import Concern, Hold, MayBreak, NoEvidence, NoPlan, Weight, weight_of
+from tfwrap.workflows.upgrading.holds import (
+    Concern,
+    Hold,
+    MayBreak,
+    NoEvidence,
+    NoPlan,
+    Weight,
+    is_answered_by_plan,
+    weight_of,
+)
 from tfwrap.workflows.upgrading.judging import Judge, Judgement
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status
@@ -120,10 +129,10 @@ class Chooser:
         for judge, judgement in self._judged(version).items():
             has_plan = self._bases[judge] is Basis.PLAN
             for hold in judgement.holds:
-                if isinstance(hold, MayBreak) and hold.plan_would_show and has_plan:
-                    notes.append(hold.concern)
-                else:
+                if not (has_plan and is_answered_by_plan(hold)):
                     holds.append(hold)
+                elif isinstance(hold, MayBreak):
+                    notes.append(hold.concern)
             if (self.request.require_plan or judge.has_fixes(version)) and not has_plan:
                 holds.append(NoPlan(judge.name))
             notes += judgement.notes

@@ -52,11 +52,13 @@ class OutsideBound(NamedTuple):
 class MustApplyFirst(NamedTuple):
     root: str
     line: tuple[int, int]
+    certain: bool = True  # False for a remote state, of which only a plan can tell
 
     def __str__(self) -> str:
         major, minor = self.line
         state = "the state" if self.root == "." else f"the state of {self.root}"
-        return f"cannot use {state} until a {major}.{minor} release has applied to it"
+        text = f"cannot use {state} until a {major}.{minor} release has applied to it"
+        return text if self.certain else f"{text}, and no plan has shown that one has; if you know, use `--to V`"
 
 
 class ReaderCannotRead(NamedTuple):
@@ -120,9 +122,15 @@ def weight_of(hold: Hold) -> Weight:
         return Weight.DOUBT
     if isinstance(hold, UnknownMajor | NoEvidence):
         return Weight.CAUTION
-    if isinstance(hold, ReaderCannotRead) and not hold.certain:
+    if isinstance(hold, ReaderCannotRead | MustApplyFirst) and not hold.certain:
         return Weight.CAUTION
     return Weight.FAULT
+
+
+def is_answered_by_plan(hold: Hold) -> bool:
+    if isinstance(hold, MayBreak):
+        return hold.plan_would_show
+    return isinstance(hold, MustApplyFirst) and not hold.certain
 
 
 def is_policy(hold: Hold) -> bool:

@@ -35,6 +35,7 @@ from tfwrap.workflows.upgrading.relevant import RelevantRules, narrowed
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader
 
+_LAST_STOP = (0, 13)
 _EVERYDAY = frozenset(("init", "validate", "plan", "apply"))
 
 
@@ -234,11 +235,20 @@ class Judge:
             writers += filter(None, [state_writer(path, world)])
         return writers
 
+    @property
+    def _has_remote_state(self) -> bool:
+        script = self.scripts[0]
+        if script.units:
+            return script.units[0].local_state_path is None
+        return local_state_path(self.session.configuration(script.root), None, self.session.world) is None
+
     def _by_state(self, version: Version) -> Iterator[Hold]:
         oldest = min([self.holding.current, *self._writers], key=lambda writer: writer.core)
         line = state_formats.line_to_apply_first(Release(self.current.tool, oldest), version)
         if line:
             yield MustApplyFirst(self.name, line)
+        elif self.current.version.line == _LAST_STOP < version.line and self._has_remote_state:
+            yield MustApplyFirst(self.name, _LAST_STOP, certain=False)
         if self._new_root == self.holding.root:
             for writer in self._writers:
                 yield from filter(None, [older_than_state(version, writer)])
