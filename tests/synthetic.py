@@ -66,3 +66,21 @@ def large_state(size):
         for n in range(size // 5800)
     ]
     return {"version": 4, "terraform_version": "1.9.8", "resources": resources}
+
+
+def large_tfvars(count):
+    """On 1.9, the rule about a negative index must read the map to learn that the index is not negative."""
+    main = 'variable "sites" {\n  type = map(object({ zone = number, name = string }))\n}\n'
+    main += 'output "zone" {\n  value = element(["a", "b"], var.sites["site-7"].zone)\n}\n'
+    entries = "".join(f'  "site-{n}" = {{ zone = {n % 2}, name = "name-{n}" }}\n' for n in range(count))
+    return {"main.tf": main, "terraform.tfvars": f"sites = {{\n{entries}}}\n"}
+
+
+def old_roots(count):
+    """Roots that were written for 0.12, with 30 faults each."""
+    variables = "".join(f'variable "v{n}" {{\n  type    = "string"\n  default = "a"\n}}\n' for n in range(10))
+    outputs = "".join(f'output "o{n}" {{\n  value = map("k", list(var.v{n}))\n}}\n' for n in range(10))
+    files = {}
+    for n in range(count):
+        files |= {f"r{n}/variables.tf": variables, f"r{n}/outputs.tf": outputs, f"r{n}/main.tf": _SIZE + _blocks(20)}
+    return files

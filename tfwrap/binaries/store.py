@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from tfwrap.facts.managers import EXE
 
 _RECEIPT = "receipt"
 _FORMAT = "1"
+_MOST_PENDING = 8  # chunks
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "x86": "386", "armv7l": "arm"}
 # A whole second, which image layers and archives preserve. Any later write moves it.
 _INSTALLED_MTIME = 1_700_000_000
@@ -130,19 +132,11 @@ class Store:
         raise TfwrapError(f"{folder} cannot be run; is its filesystem mounted noexec?")
 
     def write_binary(self, draft: str, chunks: Iterable[bytes], archive: str = "", archive_sha256: str = "") -> None:
-        import hashlib
-
         path = os.path.join(draft, self.tool.command + EXE)
-        digest = hashlib.sha256()
-        with open(path, "wb") as file:
-            for chunk in chunks:
-                digest.update(chunk)
-                file.write(chunk)
-            file.flush()
-            os.fsync(file.fileno())
+        checksum = _write_and_hash(path, chunks)
         os.chmod(path, 0o755)
         os.utime(path, (_INSTALLED_MTIME, _INSTALLED_MTIME))
-        receipt = {"format": _FORMAT, "size": os.path.getsize(path), "sha256": digest.hexdigest()}
+        receipt = {"format": _FORMAT, "size": os.path.getsize(path), "sha256": checksum}
         if archive:
             receipt |= {"archive": archive, "archive-sha256": archive_sha256}
         with open(os.path.join(draft, _RECEIPT), "w", encoding="utf-8") as text:
@@ -173,6 +167,30 @@ class Store:
                 yield
         except OSError as error:
             raise TfwrapError(f"cannot change {folder}: {error.strerror or error}") from None
+
+
+def _write_and_hash(path: str, chunks: Iterable[bytes]) -> str:
+    """Another thread writes each chunk while the next one is being unpacked."""
+    import hashlib
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    digest = hashlib.sha256()
+    pending: deque[Future[None]] = deque()
+    with open(path, "wb") as file, ThreadPoolExecutor(1) as writer:
+
+        def write(chunk: bytes) -> None:
+            digest.update(chunk)
+            file.write(chunk)
+
+        for chunk in chunks:
+            pending.append(writer.submit(write, chunk))
+            if len(pending) > _MOST_PENDING:
+                pending.popleft().result()
+        for each in pending:
+            each.result()
+        file.flush()
+        os.fsync(file.fileno())
+    return digest.hexdigest()
 
 
 def _discard(folder: str) -> None:
