@@ -187,6 +187,22 @@ def test_a_store_as_format_1_wrote_it_opens_even_after_a_copy(box):
     assert box.running() == "1.5.7"
 
 
+def test_stored_choices_and_moves_are_read(box):
+    def digest(text):
+        return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+    box.have("1.5.7", "1.9.8", "1.15.5", real=False)
+    box.write({"terraform.tfstate": '{"version": 4, "lineage": "abc"}'})
+    earlier_place = f"{box.project}-before-the-rename"
+    files = {
+        f"moved/terraform/{digest(f'{box.project.stat().st_ino} abc')}": earlier_place,
+        f"last-run/terraform/{digest(earlier_place)}": f"1.9.8\n\n{earlier_place}",
+        f"choices/terraform/{digest(earlier_place)}": f"format 1\nran 1.5.7\nwrote 1.9.8\n\n{earlier_place}",
+    }
+    write_files(box.store, files)
+    assert "using Terraform 1.9.8 in place of 1.5.7" in box.terraform("validate").stderr
+
+
 def test_uninstall_while_in_use(box):
     box.tfwrap("add", binaries.real("1.5.7"))
     box.write({".terraform-version": "1.5.7"})

@@ -7,15 +7,15 @@ import copy
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, cast
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.server import MAX_ARCHIVE_BYTES
 
 _CHUNK_BYTES = 2**20
+_INFLATE_ERROR = cast(type[Exception], isal_zlib.error)  # its stubs call the class an instance
 
 
 def extract(file: BinaryIO, archive: str, program: str) -> Iterator[bytes]:
@@ -24,7 +24,7 @@ def extract(file: BinaryIO, archive: str, program: str) -> Iterator[bytes]:
         yield from unpack(file, archive, program)
     except KeyError:
         raise TfwrapError(f"{archive} does not hold a file named {program}") from None
-    except (zipfile.BadZipFile, zlib.error, IsalError, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, _INFLATE_ERROR, EOFError, RuntimeError) as error:
         raise TfwrapError(f"cannot unpack {archive}: {error}") from None
 
 
