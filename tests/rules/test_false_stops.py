@@ -200,6 +200,13 @@ def test_what_the_matrix_once_found(rule_id, setting):
     assert disarming.run(case).false_stops == []
 
 
+def test_an_import_with_no_instances_cannot_refer_to_its_own_target(tmp_path):
+    block = "import {\n  for_each = %s\n  to = terraform_data.a\n  id = terraform_data.a.id\n}\n"
+    for for_each, expected in (("{}", []), ("{ a = 1 }", ["error"])):
+        files = {"main.tf": DATA % "" + block % for_each}
+        assert severities(tmp_path, files, "1.9.0", "import-id-refers-to-target") == expected
+
+
 def test_before_1_1_a_target_narrows_validation_too(tmp_path):
     write_files(tmp_path, {"main.tf": 'output "o" {\n  value = endswith("a", "a")\n}\n'})
     engine = engine_for(TERRAFORM, tmp_path, ["plan", "-target=a.b"])
@@ -225,5 +232,5 @@ def test_the_matrix_finds_a_rule_that_stops_too_much():
     [rule] = [rule for rule in disarming.error_rules() if rule.id == "function-list"]
     careless = rule._replace(trigger=[{"anywhere": {"call": "list"}}])
     subject = next(disarming.subjects(careless))
-    [case] = [case for case in disarming.cases(subject) if case.setting == "value-unused-connection"]
+    [case] = [case for case in disarming.cases(subject) if case.setting == "value-try"]
     assert "terraform validate" in disarming.run(case).false_stops

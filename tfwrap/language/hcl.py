@@ -8,11 +8,7 @@ import tree_sitter
 import tree_sitter_hcl
 
 from tfwrap.language.hcl_expressions import Reader
-from tfwrap.language.hcl_outline import outline
-from tfwrap.language.literals import unescape
 from tfwrap.language.syntax import Node, Opaque
-
-__all__ = ["error_count", "expression", "is_refused", "outline", "unescape"]
 
 _PREFIX = b"x="  # the grammar reads only whole files
 # Valid forms that the grammar refuses. Each is replaced by text of the same length that it reads the same way.

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Block, Place, Unread
 from tfwrap.language.folder import Folder, Problem, Requirement, read_folder
-from tfwrap.language.installed import Manifest, read_manifest
+
+if TYPE_CHECKING:
+    from tfwrap.language.installed import Manifest
 
 
 class Call(NamedTuple):
@@ -149,7 +151,9 @@ class Loader:
 
     def load(self, tool: Tool, root: str, *, installed: bool = True) -> Configuration:
         @cache
-        def manifest() -> Manifest:
+        def manifest() -> "Manifest":
+            from tfwrap.language.installed import Manifest, read_manifest
+
             return read_manifest(self.world, data_folder(self.world, root)) if installed else Manifest({})
 
         def locate(caller: Folder, caller_key: str | None, block: Block) -> Located | None:

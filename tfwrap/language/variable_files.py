@@ -96,7 +96,8 @@ def read_data(text: str) -> Value:
     outermost = Items(Kind.TUPLE)
     current: Items | Members = outermost
     enclosing: list[Items | Members] = []
-    for comma, key, token, _ in re.findall(_ITEM, text + "\n", re.S):
+    for item in re.finditer(_ITEM, text + "\n", re.S):
+        comma, key, token, _ = item.groups()
         if token in ("]", "}", ""):
             if key or (token and not enclosing):
                 raise NotData

@@ -18,6 +18,7 @@ _BY_NODE = {
 }
 _WRITTEN_OUT = {NodeKind.LITERAL, NodeKind.TEMPLATE, NodeKind.TUPLE, NodeKind.OBJECT}
 _MAY_STAND_FOR_A_VALUE = (b"local", b"var", b"module", b"true", b"false", b"null")
+_SIGNS_OF_COMPUTING = (b"local", b"var", b"module", b"workspace", b"env", b"(", b"{", b"?", b"\\")
 _NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _AFTER_FUNCTION_NAME = b"(/\\"  # its arguments, a comment, or in JSON an escaped line break
 _MAX_GAP = 40  # between a function's name and its arguments
@@ -53,10 +54,20 @@ def could_be(pattern: Table, text: bytes) -> bool:
     """False if an expression with this text plainly does not match."""
     if pattern.get("direct") and not _has_own_needles(pattern, text):
         return False
+    if not _may_equal(pattern, text) or not _may_equal(pattern.get("any_arg", {}), text):
+        return False
     if "node" not in pattern or not _WRITTEN_OUT.issuperset(listed(pattern["node"])):
         return True
     is_call_or_name = text[:1].isalpha() and b"?" not in text
     return not is_call_or_name or text.startswith(_MAY_STAND_FOR_A_VALUE)
+
+
+def _may_equal(pattern: Table, text: bytes) -> bool:
+    """Where nothing is computed or looked up, a string that is wanted must be written out."""
+    wanted = pattern.get("equals")
+    if not isinstance(wanted, str) or not wanted.isascii():
+        return True
+    return any(sign in text for sign in (wanted.encode(), *_SIGNS_OF_COMPUTING))
 
 
 def _has_own_needles(pattern: Table, text: bytes) -> bool:

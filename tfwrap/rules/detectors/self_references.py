@@ -62,9 +62,13 @@ def _in_imports(context: Context, name: str) -> Iterator[Hit]:
         return
     for block in folder.of("import"):
         target, _ = folder.target(block.names("to"))
-        if name in block.arguments and target and target.type == "resource":
-            for reference in _references_to(target, block.arguments[name], folder):
-                yield node_hit(block.arguments[name], reference)
+        if name not in block.arguments or target is None or target.type != "resource":
+            continue
+        argument = block.arguments[name]
+        for reference in _references_to(target, argument, folder):
+            certain = reach.evaluated(context, argument, (), context.evaluator.root, instances=True)
+            if certain is not False:
+                yield node_hit(argument, reference, reach.severity_of(certain))
 
 
 def _references_to(resource: Block, argument: Argument, folder: Folder) -> Iterator[Reference]:

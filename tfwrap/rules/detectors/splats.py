@@ -31,6 +31,8 @@ def _may_have_one(argument: Argument, folder: Folder) -> bool:
     for match in re.finditer(_SPLAT, argument.text):
         before = argument.text[max(match.start() - _MAX_REFERENCE_BYTES, 0) : match.end(1)]
         *_, reference = re.split(r"[^\w.-]", before.decode(errors="replace"))
+        if reference.startswith("."):
+            continue  # an attribute of one instance
         block, _ = folder.target(tuple(reference.split(".")))
         if block is None or block.type in ("variable", "module") or "for_each" in block.arguments:
             return True
