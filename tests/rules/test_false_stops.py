@@ -191,6 +191,7 @@ def test_a_saved_plans_values_are_read_as_the_tfvars_file_is(box):
         ("moved-across-types", "empty-module"),
         ("provider-function-in-import", "no-instances"),
         ("module-ignore-nested-deprecations", "overridden"),
+        ("spent-import", "each-command"),
         ("tofu-workspace", "value-unused-connection"),
     ],
 )
@@ -205,6 +206,23 @@ def test_an_import_with_no_instances_cannot_refer_to_its_own_target(tmp_path):
     for for_each, expected in (("{}", []), ("{ a = 1 }", ["error"])):
         files = {"main.tf": DATA % "" + block % for_each}
         assert severities(tmp_path, files, "1.9.0", "import-id-refers-to-target") == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "flags", "expected"),
+    [
+        ('stage = "testing"', [], ["error"]),
+        ('stage = "production"', [], []),
+        ('other = "testing"', [], []),
+        ('stage = "testing"', ["-var=stage=a"], []),
+        ("stage = <<E\na\nE\n", [], ["warning"]),
+    ],
+)
+def test_variables_in_tests_do_harm_only_where_they_change_a_value(tmp_path, given, flags, expected):
+    main = (RULES / "test-variables-outside-tests/bad/main.tf").read_text()
+    write_files(tmp_path, {"main.tf": main, "tests/terraform.tfvars": given})
+    findings = engine_for(OPENTOFU, tmp_path, ["plan", *flags]).findings(parse_version("1.8.0"))
+    assert [each.severity for each in findings if each.rule.id == "test-variables-outside-tests"] == expected
 
 
 def test_before_1_1_a_target_narrows_validation_too(tmp_path):

@@ -1,12 +1,14 @@
-"""What `apply` is given, against what the plan was made with: variables and the workspace."""
+"""What a command is given, against what its plan was made with or its author meant: variables and the workspace."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfwrap.facts.inputs import Origin
+from tfwrap.facts.inputs import Inputs, Origin
 from tfwrap.language.blocks import Block
-from tfwrap.language.values import UNKNOWN, Items, Kind, Members, NotKnown, Value, as_string, kind_of
+from tfwrap.language.values import UNKNOWN, Items, Kind, Members, NotKnown, Value, as_string, kind_of, wholly_known
 from tfwrap.rules.context import Context
+from tfwrap.rules.reach import severity_of
 from tfwrap.rules.rule import Hit
 
 
@@ -57,11 +59,10 @@ def set_since_plan(context: Context) -> Iterator[Hit]:
         return
     planned = context.plan.variables()
     for declared, _ in _given(context):
-        default = declared.expression("default")
-        if declared.name in planned or default is None:
+        if declared.name in planned:
             continue
         given = _value(context, declared)
-        usual = context.evaluator.value(default, context.evaluator.root)
+        usual = _default(context, declared)
         # A flag or the environment gives a number or a bool as text.
         if _differs(given, usual) and _differs(_as_text(given), _as_text(usual)):
             yield Hit(declared.place, declared, detail="the plan used its default, and apply is given a value")
@@ -74,6 +75,31 @@ def other_workspace(context: Context) -> Iterator[Hit]:
     current = context.inputs.workspace()
     if planned and backend not in ("cloud", "remote") and current not in (planned, UNKNOWN):
         yield Hit(detail=f"the plan is for workspace {planned!r}, and {current!r} is selected")
+
+
+def replaced_by_test_values(context: Context) -> Iterator[Hit]:
+    """The files in tests/ do harm where they change a variable that is used. A flag still wins over them."""
+    folder = context.config.root.folder
+    from_tests = Inputs(context.world, os.path.join(folder.path, "tests"), None)
+    for declared in folder.of("variable"):
+        test_source = next(from_tests.sources(declared.name), None)
+        own_source = next(context.inputs.sources(declared.name), None)
+        if test_source is None or test_source.origin is not Origin.AUTOMATIC_FILE or context.plan:
+            continue
+        if own_source and own_source.origin in (Origin.VAR_FLAG, Origin.NAMED_FILE):
+            continue
+        if not folder.mentions(f"var.{declared.name}".encode()):
+            continue
+        test_value = next(from_tests.given(declared.name, structured=True))
+        usual = _value(context, declared) if own_source else _default(context, declared)
+        is_known = wholly_known(test_value) and wholly_known(usual)
+        if _differs(_as_text(test_value), _as_text(usual)) or not is_known:
+            yield Hit(severity=severity_of(is_known), detail=f"they set {declared.name!r}")
+
+
+def _default(context: Context, declared: Block) -> Value:
+    default = declared.expression("default")
+    return context.evaluator.value(default, context.evaluator.root) if default else UNKNOWN
 
 
 def _given(context: Context) -> Iterator[_Given]:
