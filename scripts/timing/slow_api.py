@@ -9,11 +9,11 @@ _EMPTY_STATE = b'{"version": 4, "terraform_version": "1.5.7", "serial": 1, "line
 
 
 class SlowApi(HttpBackend):
-    def answer(self, method, name, body, authorization):
+    def answer(self, method, name, *request):
         if name == "api":
             time.sleep(CALL_SECONDS)
             self.states[name] = _EMPTY_STATE
-        return super().answer(method, name, body, authorization)
+        return super().answer(method, name, *request)
 
     def project(self, resources, calls):
         text = f"""
