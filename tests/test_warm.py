@@ -17,11 +17,15 @@ RELEASES = ("1.5.7", "1.9.8", "1.10.0", "1.15.5")
 
 
 def imported(box, *args):
+    """What the shim imports, beyond what the interpreter does for itself."""
     script = shutil.which("terraform", path=box.env["PATH"])
     python = Path(script).read_text().split()[0].removeprefix("#!")
-    lines = box.run(python, "-IS", "-X", "importtime", script, *args).stderr.splitlines()
-    names = [line.rpartition("|")[2].strip() for line in lines if line.startswith("import time")]
-    return set(names[names.index("tfwrap") :])
+
+    def names(*words):
+        lines = box.run(python, "-IS", "-X", "importtime", *words).stderr.splitlines()
+        return {line.rpartition("|")[2].strip() for line in lines if line.startswith("import time")}
+
+    return names(script, *args) - names("-c", "pass")
 
 
 @pytest.mark.parametrize("args", [["plan"], ["plan", "-target=gateway.proxy"], ["version"]])

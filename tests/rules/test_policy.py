@@ -149,3 +149,10 @@ def test_strict_fails_on_a_root_that_was_not_fully_read_even_if_the_note_is_waiv
     box.write({"more.tf": 'module "m" {\n  source = "example/network/aws"\n}\n'})
     box.tfwrap("check")
     box.tfwrap("check", "--strict", status=1, env={"TFWRAP_IGNORE": "module-not-installed"})
+
+
+@pytest.mark.parametrize("spelling", ["upper", r"upp\u0065r", r"\u0075pper", r"upper\u0020"])
+def test_an_escape_in_json_does_not_hide_a_function(box, spelling):
+    impose(box, no_upper=f'{HEAD}[affected]\nterraform = [">= 1.0"]\n[[trigger]]\ncall = "upper"\n')
+    box.write({"main.tf": "", "main.tf.json": f'{{"output": {{"a": {{"value": "${{{spelling}(1)}}"}}}}}}'})
+    assert "no-upper" in box.terraform("validate", status=1).stderr

@@ -22,7 +22,6 @@ _SCRIPT = """\
 #!{interpreter}
 # Written by `tfwrap setup`.
 import sys
-import sysconfig
 sys.path += {paths!a}
 try:
     from tfwrap.warm import main

@@ -95,11 +95,12 @@ class Folder:
 
     @cached_property
     def _hides_names(self) -> bool:
-        """JSON may spell a letter as an escape."""
-        return any(file.is_json and re.search(rb"\\u00[4-7]", file.source) for file in self.files)
+        return any(file.escapes for file in self.files)
 
     def sets_or_calls(self, name: str) -> bool:
         """Whether an argument or a function may have this name. A description that uses the word does not count."""
+        if self._hides_names:
+            return True
         if not self.mentions(name.encode()):
             return False
         pattern = rf'{name}(?<!\w{name})"?\s*[=:(/\\]'.encode()

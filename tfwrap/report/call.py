@@ -19,11 +19,16 @@ def render(decision: Decision, *, colour: bool) -> str:
     parts += [render_message(message, colour=colour) for message in decision.addresses.messages]
     if decision.stop:
         parts += _way_out(decision)
-        override = (
-            "No setting overrides a policy." if decision.stopped_by_policy else "TFWRAP_CHECKS=warn runs it anyway."
-        )
-        parts.append(f"tfwrap: {decision.root.tool.command} was not run. {override}\n")
+        parts.append(f"tfwrap: {decision.root.tool.command} was not run.{_override(decision)}\n")
     return "".join(parts)
+
+
+def _override(decision: Decision) -> str:
+    if decision.stopped_by_policy:
+        return " No setting overrides a policy."
+    if any(message.only_fails for message in decision.addresses.messages):
+        return ""  # the binary would refuse the address too
+    return " TFWRAP_CHECKS=warn runs it anyway."
 
 
 def _way_out(decision: Decision) -> list[str]:

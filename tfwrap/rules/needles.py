@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from tfwrap.language.blocks import Argument, File
+from tfwrap.language.blocks import ESCAPED_ASCII, Argument, File
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import NodeKind
 from tfwrap.language.tree import Configuration
@@ -52,6 +52,8 @@ def _longest_word(pattern: str) -> bytes:
 
 def could_be(pattern: Table, text: bytes) -> bool:
     """False if an expression with this text plainly does not match."""
+    if ESCAPED_ASCII.search(text):
+        return True
     if pattern.get("direct") and not _has_own_needles(pattern, text):
         return False
     if not _may_equal(pattern, text) or not _may_equal(pattern.get("any_arg", {}), text):
@@ -99,7 +101,7 @@ def arguments_with(folder: Folder, needles: list[bytes], *, called: bool) -> Ite
     present = [needle for needle in needles if folder.mentions(needle)]
     if not present:
         return
-    offsets = {file: _offsets(file.source, present, called) for file in folder.files}
+    offsets = {file: _offsets(file, present, called) for file in folder.files}
     if not any(offsets.values()):
         return
 
@@ -121,8 +123,9 @@ def arguments_with(folder: Folder, needles: list[bytes], *, called: bool) -> Ite
         pending += reversed(block.blocks)
 
 
-def _offsets(source: bytes, needles: list[bytes], called: bool) -> list[int]:
-    found = []
+def _offsets(file: File, needles: list[bytes], called: bool) -> list[int]:
+    source = file.source
+    found = list(file.escapes)
     for needle in needles:
         start = source.find(needle)
         while start >= 0:
