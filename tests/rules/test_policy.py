@@ -152,7 +152,8 @@ def test_strict_fails_on_a_root_that_was_not_fully_read_even_if_the_note_is_waiv
 
 
 @pytest.mark.parametrize("spelling", ["upper", r"upp\u0065r", r"\u0075pper", r"upper\u0020"])
-def test_an_escape_in_json_does_not_hide_a_function(box, spelling):
-    impose(box, no_upper=f'{HEAD}[affected]\nterraform = [">= 1.0"]\n[[trigger]]\ncall = "upper"\n')
+@pytest.mark.parametrize("trigger", ['call = "upper"', 'block = "output"\ncontains = { call = "upper" }'])
+def test_an_escape_in_json_does_not_hide_a_function(box, spelling, trigger):
+    impose(box, no_upper=f'{HEAD}[affected]\nterraform = [">= 1.0"]\n[[trigger]]\n{trigger}\n')
     box.write({"main.tf": "", "main.tf.json": f'{{"output": {{"a": {{"value": "${{{spelling}(1)}}"}}}}}}'})
     assert "no-upper" in box.terraform("validate", status=1).stderr

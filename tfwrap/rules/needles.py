@@ -50,6 +50,10 @@ def _longest_word(pattern: str) -> bytes:
     return max(words, key=len).encode()
 
 
+def may_hold(text: bytes, needles: list[bytes]) -> bool:
+    return any(needle in text for needle in needles) or ESCAPED_ASCII.search(text) is not None
+
+
 def could_be(pattern: Table, text: bytes) -> bool:
     """False if an expression with this text plainly does not match."""
     if ESCAPED_ASCII.search(text):

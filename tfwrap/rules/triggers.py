@@ -205,7 +205,7 @@ class Triggers:
         texts = needles.own_needles(pattern)
         if texts and follows:
             texts = texts + _LEADING_ELSEWHERE
-        if texts and not any(text in argument.text for text in texts):
+        if texts and not needles.may_hold(argument.text, texts):
             return
         for part, path in reach.parts(argument.expression):
             matches = self.patterns.match(pattern, part, scope, direct=True)
