@@ -17,6 +17,8 @@ def pack(value: Any) -> bytes:
 
 
 def save(path: str, value: Any) -> None:
+    with suppress(OSError):
+        os.unlink(path)  # ext4 waits for the disk when a rename replaces a file
     with suppress(TfwrapError):  # a full or read-only disk only costs time
         replace_file(path, pack(value), mode=0o600, durable=False)
 

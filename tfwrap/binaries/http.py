@@ -51,8 +51,9 @@ class Fetcher:
             raise Unreachable(f"cannot fetch {shown}: tfwrap is set to be offline (TFWRAP_OFFLINE)")
 
         def write(chunks: Iterable[bytes], total: int | None) -> None:
-            file.seek(0)
-            file.truncate()
+            if file.tell():  # ext4 writes a truncated file to the disk when it is closed, even an empty one
+                file.seek(0)
+                file.truncate()
             started = time.monotonic()
             for chunk in chunks:
                 file.write(chunk)

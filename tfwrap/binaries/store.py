@@ -181,6 +181,8 @@ def _write_and_hash(path: str, chunks: Iterable[bytes]) -> str:
         def write(chunk: bytes) -> None:
             digest.update(chunk)
             file.write(chunk)
+            if sys.platform == "linux":  # this starts the writing to disk, so that little is left for fsync
+                os.posix_fadvise(file.fileno(), file.tell() - len(chunk), len(chunk), os.POSIX_FADV_DONTNEED)
 
         for chunk in chunks:
             pending.append(writer.submit(write, chunk))

@@ -81,3 +81,5 @@ def run() -> None:
             message = f"{os.fsdecode(error.filename or '.')}: {error.strerror}"
         print(f"tfwrap: error: {printable(message)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # or the interpreter would still collect, as it exits

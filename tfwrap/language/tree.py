@@ -14,12 +14,6 @@ if TYPE_CHECKING:
     from tfwrap.language.installed import Manifest
 
 
-class Call(NamedTuple):
-    block: Block
-    caller: "Module"
-    module: "Module | None"  # None when its source is not on disk
-
-
 class Located(NamedTuple):
     """Where a call's source is."""
 
@@ -57,6 +51,12 @@ class Module:
             names.append(f"module.{module.callers[0].block.name}")
             module = module.callers[0].caller
         return ".".join(reversed(names))
+
+
+class Call(NamedTuple):
+    block: Block
+    caller: Module
+    module: Module | None  # None when its source is not on disk
 
 
 class Configuration:

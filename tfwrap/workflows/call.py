@@ -36,7 +36,7 @@ class Decision(NamedTuple):
     choice: Choice
     announcement: Announcement | None
     notices: list[Message]
-    findings: "list[Reported]"
+    findings: list["Reported"]
     addresses: AddressReview
     stop: bool
 
