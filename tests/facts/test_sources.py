@@ -63,6 +63,12 @@ def test_a_file_as_people_save_it_reads_the_same_and_is_rewritten_in_place(tmp_p
     assert str(first_pin(tmp_path).spec.exact) == "1.10.5"
 
 
+def test_lines_that_end_in_cr_alone_are_not_taken_for_one(tmp_path):
+    write_files(tmp_path, {".tool-versions": "nodejs 20.1.0\rterraform 1.6.1\r"})
+    with pytest.raises(TfwrapError, match="end in CR alone"):
+        first_pin(tmp_path)
+
+
 def test_within_a_directory_the_sources_win_in_order(tmp_path):
     write_files(tmp_path, FORMS)
     assert [pin.source.partition(":")[0] for pin in pins(world_in(tmp_path), TERRAFORM, str(tmp_path))] == list(FORMS)

@@ -139,6 +139,13 @@ class World:
         with open(path, "rb") as file:
             return file.read()
 
+    def read_if_possible(self, path: str) -> bytes | None:
+        """For another program's file, since that program will say why it cannot be read."""
+        try:
+            return self.read(path)
+        except OSError:
+            return None
+
     def text(self, path: str) -> str | None:
         """A file that people type, such as a pin or a setting."""
         try:

@@ -108,8 +108,5 @@ class Inputs:
 
     def _content(self, path: str) -> bytes | None:
         if path not in self._contents:
-            try:
-                self._contents[path] = self.world.read(path)
-            except OSError:
-                self._contents[path] = None
+            self._contents[path] = self.world.read_if_possible(path)
         return self._contents[path]

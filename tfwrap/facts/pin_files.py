@@ -45,6 +45,8 @@ def shared_text(world: World, path: str, words: Sequence[str]) -> str:
         return ""
     if b"\0" in data:
         raise TfwrapError(f"{world.shown(path)}:1: this is not UTF-8 text; save it as UTF-8")
+    if b"\r" in data.rstrip() and b"\n" not in data:
+        raise TfwrapError(f"{world.shown(path)}:1: its lines end in CR alone; save it with LF or CRLF")
     return data.decode("utf-8-sig", errors="replace")
 
 

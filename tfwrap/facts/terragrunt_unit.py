@@ -289,10 +289,7 @@ class Unit:
 
 def _read_part(world: World, path: str) -> _Part | None:
     """None if the file is missing or cannot be parsed, which Terragrunt will report."""
-    try:
-        source = world.read(path)
-    except OSError:
-        return None
+    source = world.read_if_possible(path)
     if source is None:
         return None
     text = source.removeprefix(_BOM)

@@ -42,10 +42,7 @@ def _essence(source: str) -> str:
 
 
 def read_manifest(world: World, data_folder: str) -> Manifest:
-    try:
-        data = world.read(os.path.join(data_folder, "modules", "modules.json"))
-    except OSError:
-        data = None
+    data = world.read_if_possible(os.path.join(data_folder, "modules", "modules.json"))
     return Manifest({} if data is None else _entries(data))
 
 

@@ -72,10 +72,7 @@ def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:
 
 def read_backend_file(path: str, backend: str, scope: Scope, world: World) -> BackendSettings | None:
     """None if it is missing, unreadable or malformed, which the binary reports, or is a pipe, which it must read."""
-    try:
-        source = world.read(path)
-    except OSError:
-        return None
+    source = world.read_if_possible(path)
     if source is None:
         return None
     body = _body_of(File(path, source), backend)

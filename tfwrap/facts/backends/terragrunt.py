@@ -27,10 +27,7 @@ def terragrunt_backend(world: World, tool: Tool, folder: str) -> BackendUse | No
 
 def _read(world: World, tool: Tool, path: str) -> Evaluator | None:
     """Terragrunt's `locals` are written as a module's are, so the file is evaluated as a module of its own."""
-    try:
-        source = world.read(path)
-    except OSError:
-        return None
+    source = world.read_if_possible(path)
     if source is None:
         return None
     file = File(os.path.normpath(path), source)
