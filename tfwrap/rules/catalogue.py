@@ -36,13 +36,21 @@ class Catalogue(NamedTuple):
 
     def releases(self, tool: Tool) -> list[Version]:
         """Every stable release that the catalogue was weighed against, newest first."""
-        lasts = [map(int, last.split(".")) for last in reversed(self.last_patches[tool.name])]
-        return [Version(major, minor, patch) for major, minor, last in lasts for patch in range(last, -1, -1)]
+        releases = []
+        for last in self.last_patches[tool.name]:
+            major, minor, last_patch = map(int, last.split("."))
+            releases += [Version(major, minor, patch) for patch in range(last_patch + 1)]
+        return releases[::-1]
 
 
 def sources(world: World, folder: str) -> dict[str, bytes]:
     names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml", "fixes.toml"]
-    return {name: source for name in names if (source := world.read(os.path.join(folder, name))) is not None}
+    found = {}
+    for name in names:
+        source = world.read(os.path.join(folder, name))
+        if source is not None:
+            found[name] = source
+    return found
 
 
 def parse(texts: dict[str, bytes]) -> dict[str, Any]:
@@ -58,10 +66,11 @@ def _builtin_tables(world: World) -> dict[str, Any]:
         return dict(tables)
     texts = sources(world, BUILTIN)
     stamp = stamps.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
-    parsed = cache.get(world, "rules", BUILTIN)
-    if not parsed or parsed[0] != stamp:
-        cache.put(world, "rules", BUILTIN, parsed := (stamp, parse(texts)))
-    return dict(parsed[1])
+    cached_stamp, tables = cache.get(world, "rules", BUILTIN) or (None, None)
+    if cached_stamp != stamp:
+        tables = parse(texts)
+        cache.put(world, "rules", BUILTIN, (stamp, tables))
+    return dict(tables)
 
 
 def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
