@@ -14,6 +14,6 @@ resource "terraform_data" "server" {
 action "local_command" "notify" {
   config {
     command   = "sh"
-    arguments = ["-c", "test -e ready || echo The server is not ready >&2; test -e ready"]
+    arguments = ["-c", "cat ready"]
   }
 }
