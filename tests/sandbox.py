@@ -33,6 +33,7 @@ class Sandbox:
             "sleep",
             "touch",
             "cat",
+            "mkdir",
             "env",
             "git",
             "true",

@@ -32,7 +32,8 @@ def test_the_commands_do_what_the_page_shows(box, page):
     for (command, shown), output, status in zip(commands(page), parts[:-1:2], parts[1::2], strict=True):
         lines = (re.escape(line).replace(r"\.\.\.", ".*") for line in shown if line != "...")
         assert re.search("(?s:.*?)".join(f"^{line}$" for line in lines), output, re.M), f"{command}\n{output}"
-        assert (status == "1") == ("error" in "".join(shown) or "sarif" in command), f"{command}\n{output}"
+        fails = re.search(r"(?<!0 )error", "".join(shown)) is not None
+        assert (status == "1") == (fails or "sarif" in command), f"{command}\n{output}"
         assert status in "01"
 
 

@@ -42,7 +42,8 @@ def test_explain_does_not_blame_a_release_that_is_not_in_use(box):
 
 
 def test_rules(box):
-    assert "range: read from source" in box.tfwrap("rules", "sibling-provider").stdout
+    assert "range: run on a binary" in box.tfwrap("rules", "sibling-provider").stdout
+    assert "range: read from source" in box.tfwrap("rules", "advisory-ssh").stdout
     assert "did you mean sibling-provider" in box.tfwrap("rules", "sibling-provder", status=2).stderr
     assert RULE in [rule["id"] for rule in json.loads(box.tfwrap("rules", "--version", "1.10.0", "--json").stdout)]
     assert RULE not in box.tfwrap("rules", "--version", "1.10.1").stdout

@@ -10,6 +10,7 @@ REMOTE = "".join(f'module "m{index}" {{\n  source = "example/network/aws"\n}}\n'
 @pytest.fixture
 def box(box):
     box.write({".terraform-version": "1.9.8", "a/main.tf": REMOTE, "b/main.tf": COUNT, "c/main.tf": "locals {}\n"})
+    box.env["TFWRAP_IGNORE"] = "advisory-module-download"
     return box
 
 
@@ -25,7 +26,7 @@ def test_each_root_is_named_before_its_findings_and_the_totals_come_last(box):
         "",
         "error[provider-count]: a provider block cannot have count",
     ]
-    assert lines[-1] == "3 roots: 1 blocked, 2 ready, by the rules alone; 1 error; 1 not fully read"
+    assert lines[-1] == "3 roots: 1 blocked, 2 ready, by the rules alone; 1 error; 1 not fully read; 1 waived"
 
 
 def test_quiet_prints_only_errors_and_warnings(box):

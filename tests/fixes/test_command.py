@@ -160,6 +160,24 @@ def test_upgrade_keeps_no_fix_without_plans_to_compare(applied):
     assert text(applied, "main.tf") == SHARE
 
 
+def test_a_backend_that_only_needs_init_again_does_not_hold_an_upgrade_back(box):
+    from tests.rules.servers import serving
+
+    release(box, "1.9.8", "1.15.5")
+    backend = 'terraform {\n  backend "s3" {\n    bucket = "example"\n    region = "us-east-1"\n  }\n}\n'
+    box.write({"main.tf": backend + 'resource "terraform_data" "a" {}\n', ".terraform-version": "1.9.8\n"})
+    box.write({".tfwrap.toml": '[rehearsal]\ninit = ["-backend-config=key=app"]\n'})
+    with serving(["aws"], box.root) as served:
+        box.env |= served | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+        box.terraform("init", "-backend-config=key=app")
+        box.terraform(*APPLY)
+        report = box.tfwrap("upgrade", "--require-plan").stdout
+        assert "moved Terraform 1.9.8 to 1.15.5" in report
+        assert "needs `init -reconfigure`" in report
+        box.terraform("init", "-reconfigure", "-backend-config=key=app")
+        assert "No changes" in box.terraform("plan").stdout
+
+
 def test_upgrade_fixes_an_s3_backend_and_rehearses_it_against_the_same_state(box):
     from tests.rules.servers import serving
 

@@ -22,7 +22,8 @@ import os, signal, sys
 left, armed = int(sys.argv.pop(1)), False
 def hook(event, args):
     global left, armed
-    armed = armed or (event in ("open", "os.mkdir") and ("/locks" in str(args[0]) or ".tfwrap.lock." in str(args[0])))
+    if event in ("open", "os.mkdir"):
+        armed = armed or any(sign in str(args[0]) for sign in ("/locks", ".tfwrap.lock.", ".terraform-version."))
     if armed and event.startswith(("open", "os.", "shutil.", "socket.", "fcntl.")) and "python3" not in str(args[:1]):
         left -= 1
         if left == -1:
@@ -86,12 +87,13 @@ def test_sigkill_at_every_step_of_replacing_a_damaged_binary(box):
 def test_sigkill_at_every_step_of_writing_a_lock_and_a_pin(box):
     box.mirror.add_stand_ins("1.9.7", "1.9.8")
     box.write({".terraform-version": "# keep\n1.9.7\n", "main.tf": ""})
+    box.tfwrap("install", "1.9.7", "1.9.8")
     box.tfwrap("lock")
     before = {name: (box.project / name).read_text() for name in (".terraform-version", ".tfwrap.lock")}
     seen = set()
     for step in range(200):
         box.write(before)
-        status = box.run(sys.executable, "-c", KILLER, str(step), "upgrade", status=None).returncode
+        status = box.run(sys.executable, "-c", KILLER, str(step), "upgrade", "--no-rehearse", status=None).returncode
         pin = (box.project / ".terraform-version").read_text()
         locked = tomllib.loads((box.project / ".tfwrap.lock").read_text())["terraform"]
         assert len(locked["sha256"]) == 3
@@ -99,7 +101,7 @@ def test_sigkill_at_every_step_of_writing_a_lock_and_a_pin(box):
         seen.add((pin.split()[-1], locked["version"]))
         if status == 0:
             break
-    assert seen == {("1.9.7", "1.9.7"), ("1.9.7", "1.9.8"), ("1.9.8", "1.9.8")}
+    assert seen == {("1.9.7", "1.9.7"), ("1.9.8", "1.9.7"), ("1.9.8", "1.9.8")}
 
 
 def test_a_full_disk(box):

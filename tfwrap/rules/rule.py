@@ -53,6 +53,7 @@ class Rule(NamedTuple):
     kind: str = RuleKind.REGRESSION
     harm: str = Harm.FAILS
     flaky: bool = False
+    until_init: bool = False
     commands: Sequence[str] = ()
     explanation: str = ""
     workaround: str = ""

@@ -229,6 +229,7 @@ _rule = _table(
         "affected": _ranges,
         "kind": _one_of(*set(RuleKind) - {RuleKind.GATE, RuleKind.PROJECT}),
         "harm": _one_of(*Harm),
+        "until_init": _flag,
         "flaky": _flag,
         "commands": _list(_one_of(*GUARDED)),
         "upstream": _list(_text),

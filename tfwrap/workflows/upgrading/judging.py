@@ -157,7 +157,9 @@ class Judge:
             concern = _concern(finding, after.world)
             is_error = finding.severity == Severity.ERROR and _is_everyday(finding.rule)
             is_new = name not in had or (is_error and had[name].severity != Severity.ERROR)
-            if name in avoidable or (is_error and is_new):
+            if finding.rule.until_init:
+                judgement.notes.append(concern)
+            elif name in avoidable or (is_error and is_new):
                 judgement.holds.append(Breaks(concern))
             elif is_new and (name in doubted or finding.severity != Severity.NOTE):
                 judgement.holds.append(MayBreak(concern, _plan_would_show(finding.rule)))
