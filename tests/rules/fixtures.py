@@ -4,10 +4,11 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import tomllib
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -174,8 +175,18 @@ def _findings_by_release(engine, rule, releases):
 
 
 def _run(command, folder, env):
-    result = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-    return result.returncode, flatten((result.stdout + result.stderr).decode(errors="replace"))
+    """A binary that crashes may leave a provider running. A pipe would wait for it, so files are used."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        process = subprocess.Popen(command, cwd=folder, env=env, process_group=0, **streams)
+        try:
+            status = process.wait(timeout=300)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        stdout.seek(0)
+        stderr.seek(0)
+        return status, flatten((stdout.read() + stderr.read()).decode(errors="replace"))
 
 
 def place_of(finding):
