@@ -61,10 +61,8 @@ SHAPES = {
 def large_state(size):
     attributes = {f"attribute_{n}": f"value-{n:020}" for n in range(18)}
     instances = [{"index_key": n, "schema_version": 0, "attributes": attributes} for n in range(5)]
-    resources = [
-        {"mode": "managed", "type": "terraform_data", "name": f"item_{n}", "instances": instances}
-        for n in range(size // 5800)
-    ]
+    shared = {"mode": "managed", "type": "terraform_data", "provider": 'provider["terraform.io/builtin/terraform"]'}
+    resources = [shared | {"name": f"item_{n}", "instances": instances} for n in range(size // 5800)]
     return {"version": 4, "terraform_version": "1.9.8", "resources": resources}
 
 

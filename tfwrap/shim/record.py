@@ -61,7 +61,8 @@ def _files(world: World) -> tuple[object, ...]:
         elif signature is None or stat.S_ISDIR(signature[0]):
             others.append((path, signature))
         else:
-            paths.append(os.fsencode(path))
+            # A record belongs to one working directory, and a short path is quicker to look up.
+            paths.append(os.fsencode(path.removeprefix(world.cwd + os.sep)))
             marks.append(hash(signature))
     for (path, suffixes), names in world.folders.items():
         folders.setdefault(path, _Folder([], [])).listings.append((suffixes, names))
