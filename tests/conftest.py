@@ -1,11 +1,18 @@
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
 
 from tests.mirror import Mirror
 from tests.sandbox import TFWRAP, Sandbox
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores SIGINT, and every program that the tests start would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

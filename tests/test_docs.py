@@ -52,5 +52,5 @@ def test_the_pages_keep_up_with_the_code():
     assert f"{len(regressions)} regressions, {run} of them" in readme
     assert f"{len(catalogue().gates)} language gates" in readme
     assert all(lasts[-1] in readme for lasts in catalogue().last_patches.values())
-    listed = re.findall(r"^\| `(\w+)` \|", (binaries.CHECKOUT / "docs/settings.md").read_text(), re.M)
+    listed = re.findall(r"^\| `([a-z_]+)` \|", (binaries.CHECKOUT / "docs/settings.md").read_text(), re.M)
     assert sorted(listed) == sorted(Settings._fields)
