@@ -40,10 +40,10 @@ def ask(binary: str, args: Sequence[str], directory: str, environ: Mapping[str, 
             with _ending_with_us(process):
                 output, errors = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
-            _end(process)
+            kill_with_children(process)
             return Answer(None, b"", "")
         except BaseException:
-            _end(process)
+            kill_with_children(process)
             raise
     return Answer(process.returncode, output, _first_error(errors))
 
@@ -56,7 +56,7 @@ def _ending_with_us(process: "subprocess.Popen[bytes]") -> Iterator[None]:
         return
 
     def end_both(number: int, _: object) -> None:
-        _end(process)
+        kill_with_children(process)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
@@ -70,7 +70,7 @@ def _ending_with_us(process: "subprocess.Popen[bytes]") -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
     """With whatever it started, such as a credential helper."""
     with suppress(OSError):
         if os.name == "posix":

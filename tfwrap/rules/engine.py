@@ -18,7 +18,6 @@ from tfwrap.rules.triggers import Triggers
 if TYPE_CHECKING:
     from tfwrap.facts.state import State
 
-_EVERYDAY_COMMANDS = {"init", "validate", "plan", "apply"}
 REQUIRED_VERSION = Rule(
     id="required-version",
     title="required_version rules out this release",
@@ -164,7 +163,7 @@ class Engine:
         found = []
         for finding in self.errors(version):
             rule = finding.rule
-            if _is_everyday(rule) and rule is not REQUIRED_VERSION and not self._is_unavoidable(rule):
+            if rule.is_everyday and rule is not REQUIRED_VERSION and not self._is_unavoidable(rule):
                 found.append(finding)
         return found
 
@@ -172,7 +171,7 @@ class Engine:
         """The lesser findings, and the facts about the release, that the newest release is free of."""
         found = []
         for finding in self.findings(version):
-            is_lesser = finding.severity != Severity.ERROR or not _is_everyday(finding.rule)
+            is_lesser = finding.severity != Severity.ERROR or not finding.rule.is_everyday
             if is_lesser and not self._is_unfixed(finding.rule):
                 found.append(finding)
         return found
@@ -295,11 +294,6 @@ def _may_pass_unnoticed(rule: Rule, trigger: Table, hit: Hit) -> bool:
         return True
     # In a block that an override file touches, it does not look for unknown names.
     return not block_patterns(trigger) and (hit.block.file.is_override or bool(hit.block.top.overrides))
-
-
-def _is_everyday(rule: Rule) -> bool:
-    """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
-    return not rule.commands or not _EVERYDAY_COMMANDS.isdisjoint(rule.commands)
 
 
 def short(version: Version) -> str:

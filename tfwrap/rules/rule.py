@@ -43,6 +43,9 @@ class Owner(StrEnum):
     POLICY = "policy"  # from the setting `policy`: nothing waives it
 
 
+_EVERYDAY_COMMANDS = {"init", "validate", "plan", "apply"}
+
+
 class Rule(NamedTuple):
     """The fields of rule.toml, which docs/writing-rules.md describes."""
 
@@ -72,6 +75,11 @@ class Rule(NamedTuple):
     def only_when_crossed(self) -> bool:
         """Whether it is harmless on either side of a release, so that only an upgrade reports it."""
         return self.kind in (RuleKind.CHANGE, RuleKind.DEPRECATION)
+
+    @property
+    def is_everyday(self) -> bool:
+        """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
+        return not self.commands or not _EVERYDAY_COMMANDS.isdisjoint(self.commands)
 
     def affects(self, tool: Tool, version: Version) -> bool:
         in_range = within(version, self.affected.get(tool.name, ()))

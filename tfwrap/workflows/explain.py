@@ -104,11 +104,6 @@ def _member(document: dict[str, Any], name: str) -> dict[str, Any]:
     return member if isinstance(member, dict) else {}
 
 
-def recognise(output: str, rules: Sequence[Rule]) -> list[Rule]:
-    """The rules whose symptom is in a command's output."""
-    return _with_symptom(flatten(output), rules)
-
-
 def _with_symptom(text: str, rules: Sequence[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.symptom and re.search(rule.symptom, text)]
 

@@ -22,11 +22,6 @@ class Container(Enum):
         """If not, the settings' file is one that was made up to hold them, and its offsets mean nothing."""
         return self not in (Container.FLAG, Container.RECORDED)
 
-    @property
-    def is_object(self) -> bool:
-        """Whether settings are members of `{ ... }`, where a comma may follow one and its name may be quoted."""
-        return self in (Container.REMOTE_STATE, Container.TERRAGRUNT)
-
 
 class BackendSettings(NamedTuple):
     """Settings that are written together."""

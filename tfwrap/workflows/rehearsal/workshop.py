@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
 
+from tfwrap.binaries.asking import kill_with_children
 from tfwrap.binaries.releases import ProgressDisplay
 from tfwrap.workflows.rehearsal.providers import ProviderCache
 from tfwrap.workflows.roots import core_count
@@ -68,7 +69,7 @@ class Workshop:
     def _stop(self) -> None:
         self._stopped = True
         for process in self._running.copy():
-            _kill(process)
+            kill_with_children(process)
 
     def _check(self) -> None:
         if self._stopped:
@@ -110,7 +111,7 @@ class Workshop:
                 return Completed(None, b"", b"")
             finally:
                 if process.returncode is None:
-                    _kill(process)
+                    kill_with_children(process)
                 self._running.discard(process)
         self._check()
         return Completed(process.returncode, output, errors)
@@ -137,15 +138,6 @@ def together(jobs: Sequence[Callable[[], Result]], most: int | None = None) -> l
         return [job() for job in jobs]
     with ThreadPoolExecutor(most or len(jobs)) as pool:
         return list(pool.map(lambda job: job(), jobs))
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """A rehearsal holds no lock and writes no state, so there is nothing to wind down."""
-    with suppress(OSError):
-        if os.name == "posix":
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
 
 
 def remove_folder(path: str) -> None:

@@ -36,7 +36,6 @@ from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader
 
 _LAST_STOP = (0, 13)
-_EVERYDAY = frozenset(("init", "validate", "plan", "apply"))
 
 
 class Judgement(NamedTuple):
@@ -155,7 +154,7 @@ class Judge:
         judgement = Judgement([], [], [])
         for name, finding in has.items():
             concern = _concern(finding, after.world)
-            is_error = finding.severity == Severity.ERROR and _is_everyday(finding.rule)
+            is_error = finding.severity == Severity.ERROR and finding.rule.is_everyday
             is_new = name not in had or (is_error and had[name].severity != Severity.ERROR)
             if finding.rule.until_init:
                 judgement.notes.append(concern)
@@ -327,10 +326,6 @@ def _concern(finding: Finding, world: World) -> Concern:
     place = finding.hit.place.shown(world) if finding.hit.place else ""
     workaround = finding.hit.workaround or finding.rule.workaround
     return Concern(finding.rule.id, finding.message, place, tuple(finding.rule.upstream), workaround)
-
-
-def _is_everyday(rule: Rule) -> bool:
-    return not rule.commands or not _EVERYDAY.isdisjoint(rule.commands)
 
 
 def _plan_would_show(rule: Rule) -> bool:
