@@ -183,3 +183,17 @@ def test_a_switch_of_tool_changes_the_binary_that_terragrunt_is_told_to_run(box)
     assert (result["to"], result["evidence"]["basis"]) == ("1.9.1", "plan")
     assert (box.project / "live/root.hcl").read_text() == 'terraform_binary = "tofu" # ours\n'
     assert "OpenTofu 1.9.1" in box.tfwrap("check", "live/db").stdout
+
+
+def test_a_unit_in_json_on_one_line_is_checked_rehearsed_and_switched(box):
+    only_have(box, "1.9.8", "tofu 1.9.1")
+    for name in ("app", "db"):
+        (box.project / "live" / name / "terragrunt.hcl").unlink()
+    settings = {"terraform": {"source": "../../modules/db"}, "terraform_binary": "terraform", "inputs": {"size": "1"}}
+    box.write({"live/db/terragrunt.hcl.json": json.dumps(settings)})
+    roots, _ = checked(box)
+    assert [each["directory"] for each in roots] == ["live/db", "modules/app"]
+    result = upgrade_one(box, "live/db", "--switch-to", "opentofu")
+    assert (result["to"], result["evidence"]["basis"]) == ("1.9.1", "plan")
+    switched = json.loads((box.project / "live/db/terragrunt.hcl.json").read_text())
+    assert switched == settings | {"terraform_binary": "tofu"}

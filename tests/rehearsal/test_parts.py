@@ -185,7 +185,7 @@ def test_no_damage_to_a_units_file_raises(tmp_path):
         start = draw.randrange(len(text))
         damaged = text[:start] + draw.choice(["", "}", '"', "${", "\0", "\\u0000"]) + text[start + draw.randint(0, 9) :]
         (tmp_path / "terragrunt.hcl").write_text(damaged)
-        unit = Unit(World({}, str(tmp_path)), str(tmp_path))
+        unit = Unit(World({}, str(tmp_path)), str(tmp_path / "terragrunt.hcl"))
         assert unit.module_folder in (None, str(tmp_path))
         assert len(unit.dependencies) <= 2
         assert unit.local_state_path is None or isinstance(unit.local_state_path, str)

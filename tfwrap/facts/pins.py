@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
-from tfwrap.base.tools import TERRAFORM, Tool
+from tfwrap.base.tools import TERRAFORM, UNIT_FILES, Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
 from tfwrap.facts import managers
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 VARIABLE = "TFWRAP_VERSION"  # the one variable that is a pin for both tools
 _TFSWITCH_SETTINGS = ".tfswitch.toml"
-_TERRAGRUNT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json", "root.hcl", "root.hcl.json")
+_TERRAGRUNT_FILES = (*UNIT_FILES, "root.hcl", "root.hcl.json")
 _TERRAGRUNT_KEY = "terraform_version_constraint"
 
 

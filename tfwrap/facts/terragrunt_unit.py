@@ -6,39 +6,35 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tfwrap.base.tools import Tool
+from tfwrap.base.tools import UNIT_FILES, Tool
 from tfwrap.base.world import World, upwards
-from tfwrap.language.blocks import Argument, Block, File
-from tfwrap.language.folder import Folder, fill_in, read_folder
-from tfwrap.language.syntax import FunctionCall, Literal, Node, Object, Reference, Template, Tuple
+from tfwrap.facts.terragrunt_file import TerragruntFile, generated_backend, read_terragrunt_file
+from tfwrap.language.blocks import Block
+from tfwrap.language.folder import Folder, read_folder
+from tfwrap.language.syntax import FunctionCall, Literal, Node, Object, Reference, Template, Tuple, is_call
 from tfwrap.language.tree import Configuration, Loader
 from tfwrap.language.values import UNKNOWN
 
-UNIT_FILE = "terragrunt.hcl"
 CACHE_FOLDER = ".terragrunt-cache"
 _COPY_MARK = ".terragrunt-module-manifest"  # in the folder that Terragrunt copies a unit to
-_BOM = b"\xef\xbb\xbf"
-# The outline of a file leaves out its top-level arguments, so the file is read as the body of a block.
-_OPENING = b"unit {\n"
 _MOST_STEPS = 10_000
 
 
 class Written(NamedTuple):
-    """An argument of a Terragrunt file, and where its value is in that file."""
+    """A top-level argument of a Terragrunt file."""
 
     path: str
     line: int
-    start: int
-    end: int
+    text: bytes  # from its name to the end of its value
     value: Any
 
 
-class _Part(NamedTuple):
-    """The unit's own file, or one that it includes."""
+class GivenBackend(NamedTuple):
+    """The backend that Terragrunt gives a unit. Its type and its settings may each be UNKNOWN."""
 
-    path: str
-    body: Block
-    shift: int  # what to add to an offset in `body` to get one in the file
+    type: Any
+    settings: Any
+    block: Block | None  # `remote_state`, or a generated `backend`; None if it could not be found
 
 
 def repository_top(directory: str) -> str | None:
@@ -48,65 +44,72 @@ def repository_top(directory: str) -> str | None:
     return None
 
 
+def unit_file(world: World, directory: str) -> str | None:
+    for name in UNIT_FILES:
+        path = os.path.join(directory, name)
+        if world.is_file(path):
+            return path
+    return None
+
+
 def find_unit(world: World, directory: str) -> "Unit | None":
     """None also in Terragrunt's copy of a unit, where the binary runs on ordinary files."""
-    if not world.is_file(os.path.join(directory, UNIT_FILE)):
+    path = unit_file(world, directory)
+    if path is None:
         return None
     if CACHE_FOLDER in directory.split(os.sep) or world.is_file(os.path.join(directory, _COPY_MARK)):
         return None
-    return Unit(world, directory)
+    return Unit(world, path)
 
 
 class Unit:
-    def __init__(self, world: World, directory: str) -> None:
+    def __init__(self, world: World, path: str) -> None:
         self.world = world
-        self.directory = directory
-        self.path = os.path.join(directory, UNIT_FILE)
-        self._own = _read_part(world, self.path)
+        self.directory = os.path.dirname(path)
+        self.path = path
+        self._own = read_terragrunt_file(world, path)
         self._locals: dict[tuple[str, str], Any] = {}
         self._steps = 0
-        self._includes: dict[str, _Part] = {}
+        self._includes: dict[str, TerragruntFile] = {}
         if self._own:
             self._read_includes(self._own)
 
-    def _read_includes(self, own: _Part) -> None:
-        for block in own.body.children("include"):
-            path = self._argument_value(block, "path", own)
-            if not isinstance(path, str):
-                continue
-            part = _read_part(self.world, os.path.normpath(os.path.join(self.directory, path)))
+    def _read_includes(self, own: TerragruntFile) -> None:
+        for block in own.of("include"):
+            part = self._file_at(self._argument_value(block, "path", own))
             if part:
                 self._includes[block.name] = part
         self._locals.clear()  # some could not be worked out without the includes
+
+    def _file_at(self, path: Any) -> TerragruntFile | None:
+        if not isinstance(path, str):
+            return None
+        return read_terragrunt_file(self.world, os.path.normpath(os.path.join(self.directory, path)))
 
     @property
     def included_paths(self) -> list[str]:
         return [part.path for part in self._includes.values()]
 
     @property
-    def _parts(self) -> list[_Part]:
+    def _parts(self) -> list[TerragruntFile]:
         """The one that wins first."""
         if self._own is None:
             return []
         return [self._own, *reversed(self._includes.values())]
 
-    def _blocks(self, type_: str) -> Iterator[tuple[Block, _Part]]:
+    def _blocks(self, type_: str) -> Iterator[tuple[Block, TerragruntFile]]:
         for part in self._parts:
-            for block in part.body.children(type_):
+            for block in part.of(type_):
                 yield block, part
 
     def setting(self, name: str) -> Written | None:
         """A top-level argument, such as `terraform_binary`."""
         for part in self._parts:
-            argument = part.body.arguments.get(name)
+            argument = part.arguments.get(name)
             if argument:
-                return self._written(argument, part)
+                text = part.file.source[argument.start : argument.end]
+                return Written(part.path, argument.place.line, text, self._value(argument.expression, part))
         return None
-
-    def _written(self, argument: Argument, part: _Part) -> Written:
-        value = self._value(argument.expression, part)
-        line = argument.place.line - _OPENING.count(b"\n")
-        return Written(part.path, line, argument.value_start + part.shift, argument.end + part.shift, value)
 
     @cached_property
     def source(self) -> Any:
@@ -116,7 +119,7 @@ class Unit:
         for block, part in self._blocks("terraform"):
             if "source" in block.arguments:
                 return self._argument_value(block, "source", part)
-        if len(self._own.body.children("include")) > len(self._includes):
+        if len(self._own.of("include")) > len(self._includes):
             return None if self.world.names(self.directory, (".tf", ".tofu")) else UNKNOWN
         return None
 
@@ -164,23 +167,58 @@ class Unit:
         folders: list[str | None] = []
         for path in paths:
             if isinstance(path, str):
-                folders.append(os.path.realpath(os.path.join(self.directory, path.removesuffix(UNIT_FILE))))
+                folder = os.path.dirname(path) if os.path.basename(path) in UNIT_FILES else path
+                folders.append(os.path.realpath(os.path.join(self.directory, folder)))
             else:
                 folders.append(None)
         return folders
 
-    @property
-    def backend(self) -> tuple[Any, Any] | None:
-        """The type and the settings in `remote_state`. Either may be UNKNOWN."""
-        for block, part in self._blocks("remote_state"):
-            return self._argument_value(block, "backend", part), self._argument_value(block, "config", part)
+    @cached_property
+    def given_backend(self) -> GivenBackend | None:
+        for part in self._parts:
+            given = self._remote_state_in(part) or self._generated_backend_in(part)
+            if given:
+                return given
         return None
+
+    def _remote_state_in(self, part: TerragruntFile) -> GivenBackend | None:
+        holder = self._holder_of("remote_state", part)
+        for block in holder.of("remote_state"):
+            type_ = self._argument_value(block, "backend", holder)
+            return GivenBackend(type_, self._argument_value(block, "config", holder), block)
+        if "remote_state" in part.arguments:
+            return GivenBackend(UNKNOWN, UNKNOWN, None)
+        return None
+
+    def _generated_backend_in(self, part: TerragruntFile) -> GivenBackend | None:
+        for holder in dict.fromkeys((part, self._holder_of("generate", part))):
+            for generate in holder.of("generate"):
+                if "disable" in generate.arguments and self._argument_value(generate, "disable", holder) is not False:
+                    continue
+                block = generated_backend(generate)
+                if block:
+                    settings = {name: self._argument_value(block, name, holder) for name in block.arguments}
+                    return GivenBackend(block.name, settings, block)
+        return None
+
+    def _holder_of(self, type_: str, part: TerragruntFile) -> TerragruntFile:
+        """The other file in `TYPE = local.NAME.TYPE`, where that local is a `read_terragrunt_config`. Else `part`."""
+        argument = part.arguments.get(type_)
+        match argument and argument.expression:
+            case Reference(names=("local", name, member)) if member == type_:
+                local = part.local(name)
+            case _:
+                return part
+        if local is None or not is_call(local.expression, "read_terragrunt_config") or not local.expression.parts:
+            return part
+        path, *_ = local.expression.parts
+        return self._file_at(self._value(path, part)) or part
 
     @property
     def local_state_path(self) -> str | None:
         """Where the default workspace's state would be, if that is a file on this machine."""
-        match self.backend:
-            case ("local", {"path": str(path)}):
+        match self.given_backend:
+            case GivenBackend("local", {"path": str(path)}):
                 return os.path.join(self.working_folder or self.directory, path)
             case None:
                 return os.path.join(self.working_folder or self.directory, "terraform.tfstate")
@@ -193,11 +231,11 @@ class Unit:
             return loader.load(tool, self.local_source)
         return _MergingLoader(self.world, self.local_source, self.directory).load(tool, self.local_source)
 
-    def _argument_value(self, block: Block, name: str, part: _Part) -> Any:
+    def _argument_value(self, block: Block, name: str, part: TerragruntFile) -> Any:
         argument = block.arguments.get(name)
         return self._value(argument.expression, part) if argument else UNKNOWN
 
-    def _value(self, node: Node, part: _Part) -> Any:
+    def _value(self, node: Node, part: TerragruntFile) -> Any:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             return UNKNOWN
@@ -218,7 +256,7 @@ class Unit:
             return self._call(node.name, values, part)
         return UNKNOWN
 
-    def _reference(self, names: tuple[str, ...], part: _Part) -> Any:
+    def _reference(self, names: tuple[str, ...], part: TerragruntFile) -> Any:
         match names:
             case ("local", name, *members):
                 value = self._local(name, part)
@@ -230,16 +268,16 @@ class Unit:
             value = value.get(member, UNKNOWN) if isinstance(value, dict) else UNKNOWN
         return value
 
-    def _local(self, name: str, part: _Part) -> Any:
+    def _local(self, name: str, part: TerragruntFile) -> Any:
         key = part.path, name
         if key not in self._locals:
             self._locals[key] = UNKNOWN  # which is what a cycle back to it finds
-            for block in part.body.children("locals"):
-                if name in block.arguments:
-                    self._locals[key] = self._argument_value(block, name, part)
+            argument = part.local(name)
+            if argument:
+                self._locals[key] = self._value(argument.expression, part)
         return self._locals[key]
 
-    def _call(self, name: str, arguments: list[str], part: _Part) -> Any:
+    def _call(self, name: str, arguments: list[str], part: TerragruntFile) -> Any:
         match name, arguments:
             case ("get_terragrunt_dir" | "get_original_terragrunt_dir", []):
                 return self.directory
@@ -260,7 +298,7 @@ class Unit:
             return os.path.relpath(parent, self.directory).replace(os.sep, "/")
         return UNKNOWN
 
-    def _find_above(self, name: str = UNIT_FILE, fallback: Any = UNKNOWN) -> Any:
+    def _find_above(self, name: str = "terragrunt.hcl", fallback: Any = UNKNOWN) -> Any:
         for folder in upwards(os.path.dirname(self.directory)):
             path = os.path.join(folder, name)
             if self.world.signature(path) is not None:
@@ -277,7 +315,7 @@ class Unit:
             return os.path.relpath(self.directory, top)
         return top
 
-    def _parent_folder(self, labels: list[str], part: _Part) -> str | None:
+    def _parent_folder(self, labels: list[str], part: TerragruntFile) -> str | None:
         """The folder of the include that a call speaks of."""
         if part is not self._own:
             return os.path.dirname(part.path)
@@ -285,18 +323,6 @@ class Unit:
         if len(named) == 1:
             return os.path.dirname(named[0].path)
         return None
-
-
-def _read_part(world: World, path: str) -> _Part | None:
-    """None if the file is missing or cannot be parsed, which Terragrunt will report."""
-    source = world.read_if_possible(path)
-    if source is None:
-        return None
-    text = source.removeprefix(_BOM)
-    file = File(path, _OPENING + text + b"\n}\n")
-    if fill_in([file], {}) or len(file.blocks) != 1:
-        return None
-    return _Part(path, file.blocks[0], len(source) - len(text) - len(_OPENING))
 
 
 class _MergingLoader(Loader):

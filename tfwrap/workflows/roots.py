@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.text import series
-from tfwrap.base.tools import BY_NAME, OPENTOFU, TERRAFORM, Tool
+from tfwrap.base.tools import BY_NAME, OPENTOFU, TERRAFORM, UNIT_FILES, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import pins
-from tfwrap.facts.terragrunt_unit import UNIT_FILE, find_unit
+from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
 from tfwrap.workflows.session import Root, Session
@@ -156,7 +156,8 @@ def _configured(top: str, suffixes: tuple[str, ...], depth: int | None) -> Itera
         inner[:] = sorted(filter(_is_searched, inner))
         if folder.count(os.sep) - top.count(os.sep) == depth:
             inner.clear()
-        if UNIT_FILE in names or loaded_names([name for name in names if name.endswith(suffixes)]):
+        is_unit = any(name in names for name in UNIT_FILES)
+        if is_unit or loaded_names([name for name in names if name.endswith(suffixes)]):
             yield folder
 
 
@@ -180,7 +181,7 @@ def _survey(session: Session, root: Root) -> _Survey:
     if unit.local_source and unit.local_source != root.directory:
         claims.append(unit.local_source)
     for path in unit.included_paths:
-        if os.path.basename(path) == UNIT_FILE:
+        if os.path.basename(path) in UNIT_FILES:
             claims.append(os.path.dirname(os.path.realpath(path)))
     return _Survey(calls, True, claims, has_configuration(session, root))
 

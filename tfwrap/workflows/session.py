@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.settings import Settings, read_settings
-from tfwrap.base.tools import Tool
+from tfwrap.base.tools import UNIT_FILES, Tool
 from tfwrap.base.world import World
 from tfwrap.binaries.releases import ProgressDisplay, Releases, no_display
 from tfwrap.facts.invocation import Invocation
@@ -84,7 +84,7 @@ class Session:
 
     def unit(self, root: Root) -> "Unit | None":
         """The Terragrunt unit that this root is, if it is one."""
-        if not self.world.is_file(os.path.join(root.directory, "terragrunt.hcl")):
+        if not any(self.world.is_file(os.path.join(root.directory, name)) for name in UNIT_FILES):
             return None
         if root.directory not in self._units:
             from tfwrap.facts.terragrunt_unit import find_unit

@@ -1,20 +1,15 @@
 """Settings that are written as an object: the `config` of `terraform_remote_state` and of Terragrunt."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
 from tfwrap.language.blocks import Argument, Block
+from tfwrap.language.bodies import is_written_in_place, member_spans
 from tfwrap.language.evaluate import Evaluator, Scope
-from tfwrap.language.syntax import Conditional, Literal, Names, Node, Object, RawArguments, Reference, is_call
+from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference, is_call
 
 _MAX_STEPS = 500  # through locals, variables and calls, for one `config`
-_GAP = rb"(?:\s|(?:#|//)[^\n]*\n|/\*.*?\*/)*+"
-_AFTER_NAME = re.compile(rb"(?:" + _GAP + rb"\))*" + _GAP + rb"[=:]" + _GAP, re.S)
-_JSON_OBJECT = re.compile(rb'\{\s*["}]')
-# A node's span leaves out parentheses and "${...}" around the whole of it.
-_CLOSERS = re.compile(rb"(?:" + _GAP + rb'(?:\)|~?\}"))*', re.S)
 
 
 class Written(NamedTuple):
@@ -58,8 +53,8 @@ def read_config(evaluator: Evaluator, container: Container, backend: str, owner:
         if not pending:
             break
         here = pending.pop()
-        if isinstance(here.node, Object) and not here.names and _is_written_in_place(here):
-            spans = _member_spans(here.node, here.block.file.source)
+        if isinstance(here.node, Object) and not here.names and is_written_in_place(here.node, here.block.file):
+            spans = member_spans(here.node, here.block.file.source)
             body = Block(here.block.file, ("backend", (backend,), *here.node.span, spans, []), owner)
             parts.append(BackendSettings(container, body, here.scope))
             complete &= len(spans) == len(here.node.keys)
@@ -68,12 +63,6 @@ def read_config(evaluator: Evaluator, container: Container, backend: str, owner:
         else:
             complete = False
     return BackendUse(tuple(parts), complete and not pending)
-
-
-def _is_written_in_place(here: Written) -> bool:
-    """False for an object in native syntax inside a JSON string, whose members would be read as JSON."""
-    file = here.block.file
-    return not file.is_json or _JSON_OBJECT.match(file.source, here.node.at) is not None
 
 
 def _leads_to(evaluator: Evaluator, here: Written) -> list[Written]:
@@ -100,16 +89,3 @@ def _may_drop_members(names: Names, scope: Scope) -> bool:
     """A variable of an object type keeps only the attributes that the type names."""
     declared, _ = scope.folder.target(names)
     return declared is not None and declared.constrains_type and b"object" in declared.arguments["type"].text
-
-
-def _member_spans(node: Object, source: bytes) -> RawArguments:
-    spans = {}
-    for key, value in zip(node.keys, node.values, strict=True):
-        separator = _AFTER_NAME.match(source, key.end)
-        closers = _CLOSERS.match(source, value.end, node.end - 1)
-        if isinstance(key, Literal) and isinstance(key.value, str) and separator and closers:
-            start = key.at
-            while source.endswith(b"(", 0, start):
-                start -= 1
-            spans[key.value] = (start, separator.end(), closers.end())
-    return spans

@@ -1,15 +1,14 @@
 """The root module's own backend: its block, and what `-backend-config` adds to it."""
 
 import os
-from codecs import BOM_UTF8
 
 from tfwrap.base.world import World
-from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container, shifted
+from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state import read_json
 from tfwrap.language.blocks import Block, File
+from tfwrap.language.bodies import file_body
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.folder import fill_in
 from tfwrap.language.tree import data_folder
 
 _SUFFIX = ".tfbackend"
@@ -75,21 +74,12 @@ def read_backend_file(path: str, backend: str, scope: Scope, world: World) -> Ba
     source = world.read_if_possible(path)
     if source is None:
         return None
-    body = _body_of(File(path, source), backend)
-    return BackendSettings(Container.FILE, body, scope) if body else None
-
-
-def _body_of(file: File, backend: str) -> Block | None:
-    """An outline holds only blocks, so the file is read as the inside of one."""
-    opening, closing = (b'{"locals":', b"}") if file.is_json else (b"locals {\n", b"\n}\n")
-    content = file.source.removeprefix(BOM_UTF8)
-    wrapped = File(file.path, opening + content + closing)
-    if fill_in([wrapped], {}) or len(wrapped.blocks) != 1:
+    file = File(path, source)
+    body = file_body(file)
+    if body is None:
         return None
-    (parsed,) = wrapped.blocks
-    moved_by = len(file.source) - len(content) - len(opening)
-    *_, arguments, blocks = shifted(parsed, moved_by)
-    return Block(file, ("backend", (backend,), 0, len(file.source), arguments, blocks))
+    block = Block(file, ("backend", (backend,), 0, len(source), *body))
+    return BackendSettings(Container.FILE, block, scope)
 
 
 def _made_up(container: Container, block: BackendSettings, values: dict[str, object]) -> BackendSettings:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tfwrap.language.blocks import Argument, Block, File
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import RawBlock
 
 
 class Container(Enum):
@@ -51,12 +50,3 @@ class BackendUse(NamedTuple):
     parts: tuple[BackendSettings, ...]
     complete: bool  # False if it has more settings, which could not be found
     reader: tuple[Block, Scope] | None = None  # the `terraform_remote_state`; None for the root module's own backend
-
-
-def shifted(block: Block, by: int) -> RawBlock:
-    """The outline of a block that was parsed apart from its file, with the offsets that it has there."""
-    spans = {}
-    for name, argument in block.arguments.items():
-        spans[name] = (argument.start + by, argument.value_start + by, argument.end + by)
-    inner = [shifted(nested, by) for nested in block.blocks]
-    return block.type, block.labels, block.start + by, block.end + by, spans, inner

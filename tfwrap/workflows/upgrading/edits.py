@@ -38,9 +38,9 @@ def _span_of_lines(content: bytes, first: int, count: int) -> tuple[int, int]:
 
 def with_program_switched(content: bytes, setting: Written, tool: Tool) -> bytes:
     """Terragrunt's `terraform_binary`. Only a plain command is changed, as a path names one binary."""
-    start, end = _span_of_lines(content, setting.line, 1)
-    line = re.sub(rb'"(?:terraform|tofu)"', f'"{tool.command}"'.encode(), content[start:end], count=1)
-    return content[:start] + line + content[end:]
+    start, _ = _span_of_lines(content, setting.line, 1)
+    switched = re.sub(rb'"(?:terraform|tofu)"', f'"{tool.command}"'.encode(), setting.text, count=1)
+    return content[:start] + content[start:].replace(setting.text, switched, 1)
 
 
 def holds_one_value(pin: Pin, tool: Tool) -> bool:

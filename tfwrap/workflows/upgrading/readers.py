@@ -75,12 +75,11 @@ def state_locations(session: Session, script: Script) -> Iterator[Location]:
     directory = script.root.directory
     evaluator = Evaluator(session.configuration(script.root), None)
     storage = evaluator.root.folder.storage
-    given = script.units[0].backend if script.units else None
+    given = script.units[0].given_backend if script.units else None
     if given:
-        backend, settings = given
-        if isinstance(backend, str):
-            known = settings if isinstance(settings, dict) else {}
-            yield _identified(backend, known, isinstance(settings, dict), directory)
+        if isinstance(given.type, str):
+            is_known = isinstance(given.settings, dict)
+            yield _identified(given.type, given.settings if is_known else {}, is_known, directory)
     elif storage is None:
         yield _identified("local", {}, True, directory)
     elif storage.type == "cloud" or storage.name == "remote":

@@ -1,0 +1,81 @@
+"""One Terragrunt file, in native or JSON syntax, as its blocks and its top-level arguments."""
+
+from collections.abc import Iterator
+
+from tfwrap.base.world import World
+from tfwrap.language.blocks import Argument, Block, File
+from tfwrap.language.bodies import file_body, is_written_in_place, member_spans, shifted
+from tfwrap.language.folder import fill_in
+from tfwrap.language.syntax import Names, Node, Object, RawBlock, Tuple
+
+# Blocks that may be written as an object, with their label counts. In JSON, that is every block.
+_AS_ARGUMENT = {"remote_state": 0, "generate": 1}
+_IN_JSON = _AS_ARGUMENT | {"terraform": 0, "locals": 0, "dependencies": 0, "dependency": 1, "include": 1}
+
+
+class TerragruntFile:
+    def __init__(self, file: File, arguments: dict[str, Argument]) -> None:
+        self.file = file
+        self.path = file.path
+        self.arguments = arguments
+
+    def of(self, type_: str) -> list[Block]:
+        return [block for block in self.file.blocks if block.type == type_]
+
+    def local(self, name: str) -> Argument | None:
+        for block in self.of("locals"):
+            if name in block.arguments:
+                return block.arguments[name]
+        return None
+
+
+def read_terragrunt_file(world: World, path: str) -> TerragruntFile | None:
+    """None if the file is missing or cannot be parsed, which Terragrunt will report."""
+    source = world.read_if_possible(path)
+    if source is None:
+        return None
+    file = File(path, source)
+    body = file_body(file)
+    if body is None:
+        return None
+    spans, blocks = body
+    arguments = Block(file, ("locals", (), 0, len(source), spans, [])).arguments
+    label_counts = _IN_JSON if file.is_json else _AS_ARGUMENT
+    for type_, label_count in label_counts.items():
+        if type_ in arguments:
+            blocks += _as_blocks(file, type_, (), label_count, arguments[type_].expression)
+    file.blocks = [Block(file, block) for block in blocks]
+    return TerragruntFile(file, arguments)
+
+
+def _as_blocks(file: File, type_: str, labels: Names, label_count: int, node: Node) -> Iterator[RawBlock]:
+    """Each label is one more level of objects, and JSON may have an array wherever it has an object."""
+    if isinstance(node, Tuple):
+        for item in node.parts:
+            yield from _as_blocks(file, type_, labels, label_count, item)
+    if not isinstance(node, Object) or not is_written_in_place(node, file):
+        return
+    members = node.named_members()
+    is_bare_include = type_ == "include" and not isinstance(members.get("path", node), Object)
+    if len(labels) == label_count or is_bare_include:
+        yield type_, labels, node.at, node.end, member_spans(node, file.source), []
+        return
+    for label, member in members.items():
+        yield from _as_blocks(file, type_, (*labels, label), label_count, member)
+
+
+def generated_backend(generate: Block) -> Block | None:
+    """The `backend` block in the heredoc of a `generate` block."""
+    contents = generate.arguments.get("contents")
+    if contents is None or not contents.text.startswith(b"<<") or b"backend" not in contents.text:
+        return None
+    first_line, _, rest = contents.text.partition(b"\n")
+    text, _, _ = rest.rstrip().rpartition(b"\n")
+    generated = File("generated.tf", text + b"\n")
+    if fill_in([generated], {}):
+        return None
+    for settings in generated.blocks:
+        for block in settings.children("backend"):
+            raw = shifted(block, contents.value_start + len(first_line) + 1)
+            return Block(generate.file, raw, generate)
+    return None
