@@ -73,6 +73,12 @@ def test_a_remote_state_that_cannot_be_followed_is_not_taken_for_a_local_file(tm
     assert (unit.given_backend.type, unit.local_state_path) == (UNKNOWN, None)
 
 
+def test_a_path_in_a_file_that_is_read_is_not_worked_out_as_in_an_include(tmp_path):
+    common = BLOCK.replace('"prod"', "path_relative_to_include()")
+    unit = unit_in(tmp_path, {"root.hcl": common, UNIT: READ + "remote_state = local.common.remote_state\n"})
+    assert unit.given_backend.settings == SETTINGS | {"key": UNKNOWN}
+
+
 HEREDOC = '<<EOF\nterraform {\n  backend "s3" {\n    key = "${local.key}"\n    role_arn = "arn"\n  }\n}\nEOF\n'
 GENERATE = f'path = "backend.tf"\nif_exists = "skip"\ncontents = {HEREDOC}'
 

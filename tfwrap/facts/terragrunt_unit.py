@@ -278,6 +278,8 @@ class Unit:
         return self._locals[key]
 
     def _call(self, name: str, arguments: list[str], part: TerragruntFile) -> Any:
+        if part not in self._parts and name not in ("dirname", "basename"):
+            return UNKNOWN  # in a file that `read_terragrunt_config` reads, paths start from that file
         match name, arguments:
             case ("get_terragrunt_dir" | "get_original_terragrunt_dir", []):
                 return self.directory
