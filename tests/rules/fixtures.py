@@ -93,10 +93,13 @@ class Edges(NamedTuple):
 
 
 def edges(rule, tool):
-    known = catalogue().releases(tool)
+    released = catalogue().releases(tool)
+    upcoming = released[0]._replace(minor=released[0].minor + 1, patch=0)
     ranges = rule.affected.get(tool.name, ())
     inside, neighbours = set(), set()
     for text in ranges:
+        is_out = any(parse_constraint(text).allows(release) for release in released)
+        known = released if is_out else [upcoming, *released]
         indexes = [index for index, release in enumerate(known) if parse_constraint(text).allows(release)]
         assert indexes, f"{text} holds no release"
         first, last = min(indexes), max(indexes)

@@ -31,10 +31,11 @@ def releases_that(runs, tool, *, showed):
 
 
 def edges_not_run(rule, tool, runs):
-    """A neighbour that cannot run the fixture, as it lacks the feature, is no edge."""
+    """A neighbour that cannot run the fixture, as it lacks the feature, is no edge. A candidate counts as its release."""
     inside, outside = edges(rule, tool)
     wanted = inside | {version for version in outside if can_run(rule, tool, version)}
-    return sorted(version for version in wanted if (tool, version) not in runs)
+    tried = {version.core for owner, version in runs if owner == tool}
+    return sorted(version for version in wanted if version.core not in tried)
 
 
 def record_runs(folder, results, *, flaky=False):

@@ -1,0 +1,3 @@
+resource "terraform_data" "this" {
+  input = contains(["small", null], null)
+}
