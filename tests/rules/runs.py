@@ -31,7 +31,7 @@ def releases_that(runs, tool, *, showed):
 
 
 def edges_not_run(rule, tool, runs):
-    """A neighbour that cannot run the fixture, as it lacks the feature, is no edge. A candidate counts as its release."""
+    """A neighbour that lacks the fixture's feature is no edge. A candidate counts as its release."""
     inside, outside = edges(rule, tool)
     wanted = inside | {version for version in outside if can_run(rule, tool, version)}
     tried = {version.core for owner, version in runs if owner == tool}
