@@ -4,16 +4,16 @@ import json
 import textwrap
 import tomllib
 
-from tests.rules.fixtures import can_run, edges
+from tests.rules.fixtures import edges
 from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import parse_version
 
 HEADER = "# Written by `scripts/verify-rules --record`, from runs of bad/ and ok/ on real binaries.\n"
-OUTCOMES = {"showed": True, "did_not_show": False}
+OUTCOMES = {"showed": True, "did_not_show": False, "cannot_run": None}  # the last is where ok/ fails too
 
 
 def read_runs(folder):
-    """{(tool, version): whether that release showed the fault}"""
+    """{(tool, version): whether that release showed the fault, or None if it lacks what the fixture uses}"""
     path = folder / "runs.toml"
     if not path.exists():
         return {}
@@ -31,19 +31,18 @@ def releases_that(runs, tool, *, showed):
 
 
 def edges_not_run(rule, tool, runs):
-    """A neighbour that lacks the fixture's feature is no edge. A candidate counts as its release."""
+    """A release candidate counts as its release."""
     inside, outside = edges(rule, tool)
-    wanted = inside | {version for version in outside if can_run(rule, tool, version)}
     tried = {version.core for owner, version in runs if owner == tool}
-    return sorted(version for version in wanted if version.core not in tried)
+    return sorted(version for version in inside | outside if version.core not in tried)
 
 
 def record_runs(folder, results, *, flaky=False):
     """A release's new result replaces its old one, and the other releases keep theirs."""
     runs = read_runs(folder)
     for release, showed in results.items():
-        luck = flaky and runs.get(release, False)  # a lucky run does not undo an unlucky one
-        runs[release] = showed or luck
+        was_unlucky = flaky and runs.get(release)  # a lucky run does not undo an unlucky one
+        runs[release] = True if was_unlucky else showed
     if runs:
         (folder / "runs.toml").write_text(_as_toml(runs))
 
@@ -55,7 +54,9 @@ def _as_toml(runs):
             continue
         text += f"\n[{tool.name}]\n"
         for key, showed in OUTCOMES.items():
-            text += f"{key} = {_as_array(releases_that(runs, tool, showed=showed))}\n"
+            versions = releases_that(runs, tool, showed=showed)
+            if versions or showed is not None:
+                text += f"{key} = {_as_array(versions)}\n"
     return text
 
 

@@ -28,7 +28,7 @@ def test_evidence_is_run_exactly_when_a_binary_showed_the_fault(rule):
 def test_the_ranges_hold_every_release_that_showed_the_fault_and_none_that_did_not(rule):
     contradicting = []
     for (tool, version), showed in read_runs(RULES / rule.id).items():
-        if showed != rule.affects(tool, version):
+        if bool(showed) != rule.affects(tool, version):
             contradicting.append(f"{tool.title} {version} {'showed' if showed else 'did not show'} it")
     assert contradicting == []
 
@@ -44,14 +44,18 @@ def test_an_unproven_rule_stops_nothing_unless_data_is_lost(rule):
 @each_rule
 def test_runs_are_of_a_fixture_that_can_still_be_run(rule):
     assert set(rule.fixture.get("servers", ())) <= set(SITES)
-    assert [release for release in read_runs(RULES / rule.id) if not can_run(rule, *release)] == []
+    for (tool, version), showed in read_runs(RULES / rule.id).items():
+        if showed is None:
+            assert not can_run(rule, tool, version)
+        elif showed:
+            assert can_run(rule, tool, version)
 
 
 def test_recording_keeps_the_results_of_other_releases(tmp_path):
     many = {(TERRAFORM, Version(1, 10, patch)): patch < 20 for patch in range(40)}
     candidate = (TERRAFORM, Version(1, 16, 0, "rc2"))
     record_runs(tmp_path, many | {candidate: True})
-    later = {(OPENTOFU, Version(1, 9, 1)): False, (TERRAFORM, Version(1, 10, 0)): False}
+    later = {(OPENTOFU, Version(1, 9, 1)): None, (TERRAFORM, Version(1, 10, 0)): False}
     record_runs(tmp_path, later)
     record_runs(tmp_path, {})
     assert read_runs(tmp_path) == many | {candidate: True} | later

@@ -239,7 +239,8 @@ _rule = _table(
         "fix": check_fix,
         "fixture": _table(
             dict.fromkeys(("steps", "ok_steps", "servers", "providers"), _list(_text))
-            | {"at": _text, "needs_binary": _flag, "releases": _ranges, "unrunnable": _text}
+            | dict.fromkeys(("needs_binary", "depends_on_go"), _flag)
+            | {"at": _text, "releases": _ranges, "unrunnable": _text}
         ),
     }
 )
