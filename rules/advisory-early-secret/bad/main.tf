@@ -1,5 +1,5 @@
 variable "path" {
-  default   = "app.tfstate"
+  default   = "dummy-secret.tfstate"
   sensitive = true
 }
 

@@ -1,5 +1,11 @@
 terraform {
   backend "azurerm" {
-    msi_endpoint = "http://127.0.0.1:50342"
+    environment   = "public"
+    metadata_host = "management.azure.com"
+
+    storage_account_name = "example"
+    container_name       = "state"
+    key                  = "app.tfstate"
+    sas_token            = "sv=2018-03-28&ss=b&srt=sco&sp=rwdlac&se=2100-01-01&spr=https&sig=example"
   }
 }

@@ -1,11 +1,18 @@
 resource "null_resource" "a" {
-  provisioner "remote-exec" {
-    inline = ["true"]
+  provisioner "file" {
+    content     = "sent through any bastion"
+    destination = "a.txt"
 
     connection {
-      host = "127.0.0.1"
-
+      host         = "127.0.0.1"
+      port         = "${var.port}"
+      user         = "admin"
+      private_key  = "${var.private_key}"
+      timeout      = "30s"
       bastion_host = "127.0.0.1"
     }
   }
 }
+
+variable "port" {}
+variable "private_key" {}

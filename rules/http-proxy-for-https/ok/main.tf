@@ -1,1 +1,3 @@
-resource "null_resource" "a" {}
+module "network" {
+  source = "https://0.0.0.0:PORT/module.zip"
+}

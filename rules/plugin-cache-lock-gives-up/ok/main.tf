@@ -1,1 +1,1 @@
-resource "null_resource" "a" {}
+resource "terraform_data" "a" {}

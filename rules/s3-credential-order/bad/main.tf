@@ -1,5 +1,7 @@
 terraform {
   backend "s3" {
     profile = "state"
+    bucket  = "example"
+    key     = "app.tfstate"
   }
 }

@@ -1,5 +1,6 @@
 terraform {
-  backend "local" {
-    path = "app.tfstate"
+  backend "s3" {
+    bucket = "example"
+    key    = "app.tfstate"
   }
 }

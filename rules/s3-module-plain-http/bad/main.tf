@@ -1,3 +1,3 @@
 module "network" {
-  source = "s3::http://127.0.0.1:9000/modules/network.zip"
+  source = "s3::http://objects.example.com/modules/network.zip"
 }

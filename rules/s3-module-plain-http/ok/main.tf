@@ -1,3 +1,3 @@
 module "network" {
-  source = "s3::https://127.0.0.1:9000/modules/network.zip"
+  source = "s3::https://objects.example.com/modules/network.zip"
 }

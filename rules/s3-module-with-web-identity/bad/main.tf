@@ -1,3 +1,3 @@
 module "network" {
-  source = "s3::https://s3.amazonaws.com/example/network.zip"
+  source = "s3::https://s3.amazonaws.com/modules/network.zip"
 }

@@ -1,1 +1,3 @@
-resource "null_resource" "a" {}
+module "network" {
+  source = "s3::https://s3.amazonaws.com/modules/network.zip"
+}

@@ -1,6 +1,7 @@
 terraform {
   backend "s3" {
-    bucket = "example"
-    key    = "app.tfstate"
+    bucket      = "example"
+    key         = "app.tfstate"
+    max_retries = 1
   }
 }

@@ -1,5 +1,7 @@
 terraform {
-  backend "local" {
-    path = "app.tfstate"
+  backend "s3" {
+    bucket      = "example"
+    key         = "app.tfstate"
+    max_retries = 1
   }
 }

@@ -1,6 +1,6 @@
 terraform {
   backend "s3" {
-    bucket = "example"
-    key    = "app.tfstate"
+    bucket = "one-prefix"
+    key    = "app/main.tfstate"
   }
 }

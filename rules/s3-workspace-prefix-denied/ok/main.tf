@@ -1,5 +1,8 @@
 terraform {
   backend "s3" {
+    bucket = "one-prefix"
+    key    = "app/main.tfstate"
+
     workspace_key_prefix = "app"
   }
 }

@@ -1,1 +1,4 @@
-resource "null_resource" "a" {}
+module "network" {
+  source  = "example/network/aws"
+  version = "1.0.0"
+}

@@ -5,7 +5,7 @@ import hmac
 import json
 import time
 import uuid
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from tests import binaries
 from tests.rules.servers.programs import Program, end_to_end
@@ -13,6 +13,8 @@ from tests.rules.servers.proxy import Response, Site, json_response
 
 TENANT = "00000000-0000-0000-0000-000000000000"
 CLIENT = "11111111-1111-1111-1111-111111111111"  # the one identity that may read the storage account
+SIGNATURE = "example"  # of the one SAS token that may, too
+SAS_FIELDS = ("sv", "ss", "srt", "sp", "se", "st", "spr", "sig")
 LOGIN = "login.microsoftonline.com"
 AZURITE = Program(
     binaries.TOOLS / "azurite/node_modules/.bin/azurite-blob",
@@ -105,11 +107,13 @@ class AzureStorage(Site):
         return self
 
     def answer(self, request):
-        if request.headers["Authorization"] != f"Bearer {CLIENT}":
+        has_token = request.headers["Authorization"] == f"Bearer {CLIENT}"
+        if not has_token and request.parameter("sig") != SIGNATURE:
             return _error(403, "AuthorizationPermissionMismatch")
         headers = end_to_end(request.headers.items())
-        del headers["Authorization"], headers["Host"]
+        headers.pop("Authorization", None)
+        del headers["Host"]
+        operation = [(name, value) for name, value in parse_qsl(request.query) if name not in SAS_FIELDS]
         path = self._container + request.path.removeprefix("/state")
-        return AZURITE.ask(
-            request.method, f"{path}?{_signature_for_everything()}&{request.query}", headers, request.body
-        )
+        target = f"{path}?{_signature_for_everything()}&{urlencode(operation)}"
+        return AZURITE.ask(request.method, target, headers, request.body)

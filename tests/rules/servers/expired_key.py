@@ -1,11 +1,10 @@
 """A provider registry whose one provider was signed with a key that has since expired."""
 
 import hashlib
-import io
 import shutil
 import subprocess
-import zipfile
 
+from tests.rules.servers.archives import provider_archive
 from tests.rules.servers.proxy import Response, Site, json_response
 
 ARCHIVE = "terraform-provider-old_1.0.0.zip"
@@ -20,15 +19,13 @@ class ExpiredKey(Site):
         return [] if shutil.which("gpg") else ["gpg"]
 
     def __enter__(self):
-        archive = io.BytesIO()
-        with zipfile.ZipFile(archive, "w") as files:
-            files.writestr("terraform-provider-old_v1.0.0", "`init` does not run it")
-        self.digest = hashlib.sha256(archive.getvalue()).hexdigest()
+        archive = provider_archive("old")
+        self.digest = hashlib.sha256(archive).hexdigest()
         sums = f"{self.digest}  {ARCHIVE}\n".encode()
         self.folder.chmod(0o700)
         self.gpg("--passphrase", "", "--quick-generate-key", "Example <old@example.com>", "rsa2048", "sign", "1y")
         self.files = {
-            "/archive": archive.getvalue(),
+            "/archive": archive,
             "/sums": sums,
             "/signature": self.gpg("--detach-sign", stdin=sums),
         }

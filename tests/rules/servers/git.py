@@ -1,10 +1,13 @@
-"""One module's repository, served by `git http-backend`, with the tag v2.0.0 and the branch release/2."""
+"""One module's repository, served by `git http-backend` and sshd, with the tag v2.0.0 and the branch release/2."""
 
 import email
 import os
+import shlex
+import shutil
 import subprocess
 
 from tests.rules.servers.proxy import Response, Site
+from tests.rules.servers.ssh import OPENSSH, Ssh, SshServer
 
 # With these, the commit always has the id that the fixtures name.
 SETTLED = {
@@ -17,28 +20,44 @@ git init -q -b main network.git && cd network.git
 echo 'output "name" { value = "network" }' > main.tf
 git add main.tf && git commit -qm network && git tag v2.0.0 && git branch release/2
 """
-# In place of ssh and its server: only the holder of deploy-key is let in.
+# The real ssh, which reaches the real sshd whatever host it is given. `-i deploy-key` is found in this folder.
 SSH = """#!/bin/sh
-case " $* " in
-  *" -G "*) exit 0 ;;
-  *" -i deploy-key "*) exec git upload-pack "$(dirname "$0")/network.git" ;;
-esac
-echo "git@example.com: Permission denied (publickey)." >&2
-exit 255
+cd "$(dirname "$0")" && exec {ssh} -F ssh_config "$@"
+"""
+SSH_CONFIG = """
+HostName 127.0.0.1
+Port {port}
+BatchMode yes
+IdentityAgent none
+IdentityFile none
+UserKnownHostsFile known_hosts
+GlobalKnownHostsFile none
+StrictHostKeyChecking accept-new
 """
 
 
 class Git(Site):
     hosts = ("github.com", "example.com")
 
+    @staticmethod
+    def missing():
+        return Ssh.missing()
+
     def __enter__(self):
         self._git_env = SETTLED | {"PATH": os.defpath, "HOME": str(self.folder), "GIT_CONFIG_NOSYSTEM": "1"}
         subprocess.run(["sh", "-ec", MAKE_REPOSITORY], cwd=self.folder, env=self._git_env, check=True)
+        upload_pack = shlex.join(["git", "upload-pack", str(self.folder / "network.git")])
+        self._sshd = SshServer(self.folder, user="git", only_command=upload_pack)
+        shutil.copy(self._sshd.user_key, self.folder / "deploy-key")
+        (self.folder / "ssh_config").write_text(SSH_CONFIG.format(port=self._sshd.port))
         ssh = self.folder / "ssh"
-        ssh.write_text(SSH)
+        ssh.write_text(SSH.format(ssh=shlex.quote(str(OPENSSH / "ssh"))))
         ssh.chmod(0o755)
         self.environment = {"PATH": f"{self.folder}{os.pathsep}{os.defpath}"}
         return self
+
+    def __exit__(self, *_):
+        self._sshd.stop()
 
     def answer(self, request):
         cgi = {

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 from tests.rules.servers.proxy import Response
@@ -17,6 +18,17 @@ ONE_HOP = ("connection", "transfer-encoding", "expect", "keep-alive")
 
 def end_to_end(headers):
     return {name: value for name, value in headers if name.lower() not in ONE_HOP}
+
+
+def exchange(connection, method, target, headers, body):
+    with closing(connection):
+        connection.request(method, target, body, headers)
+        answer = connection.getresponse()
+        return Response(answer.status, answer.read(), end_to_end(answer.getheaders()))
+
+
+def not_installed(paths_by_name):
+    return [name for name, path in paths_by_name.items() if not path.exists()]
 
 
 class Program:
@@ -32,12 +44,7 @@ class Program:
         with self._starting:
             self._port = self._port or self._start()
         connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=300)
-        try:
-            connection.request(method, target, body, headers)
-            answer = connection.getresponse()
-            return Response(answer.status, answer.read(), end_to_end(answer.getheaders()))
-        finally:
-            connection.close()
+        return exchange(connection, method, target, headers, body)
 
     def _start(self):
         home = tempfile.TemporaryDirectory()

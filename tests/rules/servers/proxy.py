@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import struct
 import threading
 from email.message import Message
 from fnmatch import fnmatch
@@ -15,10 +16,13 @@ from urllib.parse import parse_qsl, urlsplit
 import trustme
 
 TLS_HANDSHAKE = b"\x16"
+TLS_RECORD_HEADER = struct.Struct("!3xH")  # it ends with the length of the rest
+LOGGED_HEADERS = ("User-Agent", "Authorization")
 
 
 class Request(NamedTuple):
     method: str
+    scheme: str
     host: str
     path: str
     query: str
@@ -59,6 +63,10 @@ class Site:
     def __exit__(self, *_):
         pass
 
+    def drops_hello(self, size):
+        """Whether a connection whose first TLS message has this many bytes is left without an answer."""
+        return False
+
     def answer(self, request):
         raise NotImplementedError
 
@@ -85,6 +93,8 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.sites = sites
         self.certificate = Path(folder, "authority.pem")
+        self.log = Path(folder, "requests.log")
+        self.log.touch()
         with _certifying:
             _authority().cert_pem.write_to_path(self.certificate)
 
@@ -100,18 +110,30 @@ class Proxy(ThreadingHTTPServer):
         address = f"127.0.0.1:{self.server_port}"
         return {
             "PROXY_PORT": str(self.server_port),
+            "REQUEST_LOG": str(self.log),
             "HTTP_PROXY": f"http://{address}",
             "HTTPS_PROXY": f"http://{address}",
             "SSL_CERT_FILE": str(self.certificate),
             "GIT_SSL_CAINFO": str(self.certificate),
             # The clouds' libraries would look for their metadata services without the proxy.
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT": f"http://{address}",
             "GCE_METADATA_HOST": address,
             "ARM_MSI_ENDPOINT": f"http://{address}/identity",
             "IDENTITY_ENDPOINT": f"http://{address}/identity",
             "IDENTITY_HEADER": "example",
         }
 
+    def record(self, request):
+        """A fixture prints this log where only the server can see the fault."""
+        line = f"{request.method} {request.scheme}://{request.host}{request.path}?{request.query}"
+        for name in LOGGED_HEADERS:
+            if name in request.headers:
+                line += f" {name}: {request.headers[name]}"
+        with self.log.open("a") as log:
+            log.write(f"{line}\n")
+
     def answer(self, request):
+        self.record(request)
         for site in self.sites:
             if any(fnmatch(request.host, pattern) for pattern in site.hosts):
                 return site.answer(request)
@@ -136,16 +158,30 @@ class _Handler(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         self.send_response(200)
         self.end_headers()
+        size = self.hello_size()
+        if any(site.drops_hello(size) for site in self.server.sites):
+            self.rfile.read()  # until the client gives up
+            self.close_connection = True
+            return
         with _certifying:
             context = _tls_for(self.path.rpartition(":")[0])
         self.request = context.wrap_socket(self.connection, server_side=True)
         self.setup()
         self.close_connection = False
 
+    def hello_size(self):
+        header = self.connection.recv(TLS_RECORD_HEADER.size, socket.MSG_PEEK | socket.MSG_WAITALL)
+        if len(header) < TLS_RECORD_HEADER.size:
+            raise ConnectionAbortedError
+        (length,) = TLS_RECORD_HEADER.unpack(header)
+        return len(header) + length
+
     def respond(self):
         url = urlsplit(self.path)
         host = self.headers["Host"].partition(":")[0]
-        response = self.server.answer(Request(self.command, host, url.path, url.query, self.headers, self.read_body()))
+        scheme = "https" if isinstance(self.connection, ssl.SSLSocket) else "http"
+        request = Request(self.command, scheme, host, url.path, url.query, self.headers, self.read_body())
+        response = self.server.answer(request)
         self.send_response_only(response.status)
         for name, value in response.headers.items():
             self.send_header(name, value)

@@ -1,15 +1,13 @@
 """A module registry in which every module has the same versions and the same one file."""
 
-import io
-import zipfile
-
+from tests.rules.servers.archives import module_archive
 from tests.rules.servers.proxy import Response, Site, json_response
 
 VERSIONS = ("1.0.0", "2.0.0-rc1")
 
 
 class Registry(Site):
-    hosts = ("registry.terraform.io", "registry.opentofu.org")
+    hosts = ("registry.terraform.io", "registry.opentofu.org", "0.0.0.0")
 
     def answer(self, request):
         if request.path == "/.well-known/terraform.json":
@@ -19,8 +17,5 @@ class Registry(Site):
         if request.path.endswith("/download"):
             return Response(204, b"", {"X-Terraform-Get": f"https://{request.host}/module.zip"})
         if request.path == "/module.zip":
-            archive = io.BytesIO()
-            with zipfile.ZipFile(archive, "w") as files:
-                files.writestr("main.tf", 'output "name" { value = "network" }\n')
-            return Response(200, archive.getvalue())
+            return Response(200, module_archive())
         return Response(404)

@@ -1,0 +1,7 @@
+terraform {
+  backend "pg" {
+    schema_name = "app"
+  }
+}
+
+resource "terraform_data" "b" {}

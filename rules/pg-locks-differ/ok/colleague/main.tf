@@ -1,0 +1,7 @@
+terraform {
+  backend "local" {
+    path = "../app.tfstate"
+  }
+}
+
+resource "terraform_data" "b" {}

@@ -1,0 +1,6 @@
+terraform {
+  required_providers {
+    a = { source = "example/a" }
+    b = { source = "example/b" }
+  }
+}
