@@ -6,6 +6,7 @@ import json
 from tests.rules.servers.proxy import Response, Site, json_response
 
 API = "/api/v2/"
+CONSTRAINED = "constrained"  # a workspace that runs remotely, and has a constraint for its release
 VERSIONS = {"TFP-API-Version": "2.6", "X-RateLimit-Limit": "0"}
 
 
@@ -21,6 +22,8 @@ def _workspace(name):
         "terraform-version": "latest",
         "tag-names": ["app"],
     }
+    if name == CONSTRAINED:
+        attributes |= {"execution-mode": "remote", "operations": True, "terraform-version": ">= 1.0.0"}
     project = {"data": {"type": "projects", "id": "prj-1"}}
     return {"type": "workspaces", "id": "ws-1", "attributes": attributes, "relationships": {"project": project}}
 
