@@ -1,0 +1,4 @@
+module "app" {
+  source = "./app"
+  count  = 1
+}

@@ -1,0 +1,4 @@
+resource "local_file" "b" {
+  filename = "b.txt"
+  content  = "a"
+}

@@ -1,0 +1,7 @@
+variable "size" {
+  default = 2.5
+}
+
+output "sizes" {
+  value = [floor(var.size), var.size]
+}

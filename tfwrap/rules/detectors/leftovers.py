@@ -1,0 +1,51 @@
+"""Faults where the state or the provider lock still has something that the configuration has dropped."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from tfwrap.language.tree import data_folder
+from tfwrap.rules.context import Context
+from tfwrap.rules.rule import Hit
+from tfwrap.rules.stored import address_of
+
+_LOCKED_PROVIDER = r'(?m)^[ \t]*provider[ \t]+"([\w.-]+/[\w-]+/[\w-]+)"'
+
+
+def removed_resource(context: Context) -> Iterator[Hit]:
+    """The state has a resource whose block is gone."""
+    if context.config.problems or context.config.unknown_calls or context.state is None:
+        return
+    for resource in context.state.resources:
+        if resource.mode == "managed" and context.config.root.resource_at(address_of(resource)) is None:
+            yield Hit()
+            return
+
+
+def unused_locked_provider(context: Context) -> Iterator[Hit]:
+    """The lock has a provider that `init` did not install, and that nothing asks for."""
+    if context.config.problems or context.config.unknown_calls:
+        return
+    root = context.config.root.folder.path
+    installed = os.path.join(data_folder(context.world, root), "providers")
+    if not context.world.is_folder(installed):
+        return
+    lock = context.world.read_if_possible(os.path.join(root, ".terraform.lock.hcl")) or b""
+    for address in re.findall(_LOCKED_PROVIDER, lock.decode(errors="replace")):
+        if context.world.is_folder(os.path.join(installed, address)):
+            continue
+        if not _may_need_provider(context, os.path.basename(address)):
+            yield Hit(detail=f"the lock has {address}")
+
+
+def _may_need_provider(context: Context, name: str) -> bool:
+    if context.config.mentions(f'/{name}"'.encode()):
+        return True
+    for folder in context.config.folders:
+        for kind in ("resource", "data", "provider"):
+            if any(block.labels and block.labels[0].partition("_")[0] == name for block in folder.of(kind)):
+                return True
+        for settings in folder.of("terraform"):
+            if any(name in required.arguments for required in settings.children("required_providers")):
+                return True
+    return False
