@@ -79,7 +79,9 @@ class Azure(Site):
         if "Authorization" not in request.headers:
             challenge = f'Bearer authorization="https://{LOGIN}/{TENANT}", resource="https://vault.azure.net"'
             return Response(401, b"", {"WWW-Authenticate": challenge})
-        return json_response({"value": json.loads(request.body)["value"]})  # it encrypts nothing
+        key, _, _operation = request.path.rpartition("/")
+        unchanged = json.loads(request.body)["value"]  # it encrypts nothing
+        return json_response({"kid": f"https://{request.host}{key}", "value": unchanged})
 
 
 def _signature_for_everything():

@@ -51,8 +51,8 @@ class Cloud(Site):
                 return _page(_workspace("app"))
             case ["organizations", _, "projects"]:
                 return _page({"type": "projects", "id": "prj-1", "attributes": {"name": "a"}})
-            case ["workspaces", _, "tag-bindings" | "effective-tag-bindings"]:
-                return _page({"type": "tag-bindings", "id": "tag-1", "attributes": {"key": "team", "value": "a"}})
+            case ["workspaces", _, "tag-bindings" | "effective-tag-bindings" as kind]:
+                return _page({"type": kind, "id": "tag-1", "attributes": {"key": "team", "value": "a"}})
             case ["organizations", _, "workspaces", name]:
                 return _document(_workspace(name))
             case ["workspaces", _] | ["workspaces", _, "actions", "lock" | "unlock"]:

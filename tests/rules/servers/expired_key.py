@@ -47,6 +47,6 @@ class ExpiredKey(Site):
         if request.path in self.files:
             return Response(200, self.files[request.path])
         *_, system, architecture = request.path.split("/")
-        package = {"os": system, "arch": architecture, "filename": ARCHIVE, "shasum": self.digest}
+        package = {"protocols": ["5.0"], "os": system, "arch": architecture, "filename": ARCHIVE, "shasum": self.digest}
         links = {"download_url": "/archive", "shasums_url": "/sums", "shasums_signature_url": "/signature"}
         return json_response(package | links | {"signing_keys": {"gpg_public_keys": [{"ascii_armor": self.key}]}})

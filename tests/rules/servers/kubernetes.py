@@ -9,6 +9,7 @@ KUBECONFIG = {
     "contexts": [{"name": "example", "context": {"cluster": "example"}}],
     "clusters": [{"name": "example", "cluster": {"server": "https://cluster.example.com"}}],
 }
+WRITTEN = {"POST": 201, "PUT": 200}
 
 
 def _not_found():
@@ -29,11 +30,11 @@ class Kubernetes(Site):
     def answer(self, request):
         if "/leases" in request.path:
             return self._answer_for_lease(request)
-        if request.method in ("POST", "PUT"):
+        if request.method in WRITTEN:
             secret = {"kind": "Secret", "apiVersion": "v1"} | json.loads(request.body)
             secret["metadata"]["resourceVersion"] = "1"
             self.secrets[secret["metadata"]["name"]] = secret
-            return json_response(secret)
+            return json_response(secret, WRITTEN[request.method])
         name = request.path.rpartition("/")[2]
         if name == "secrets":
             return json_response({"kind": "SecretList", "apiVersion": "v1", "items": list(self.secrets.values())})
@@ -42,6 +43,7 @@ class Kubernetes(Site):
         return _not_found()
 
     def _answer_for_lease(self, request):
-        if request.method in ("POST", "PUT"):  # as JSON or as protobuf, so it is handed back unread
+        if request.method in WRITTEN:  # as JSON or as protobuf, so it is handed back unread
             self.lease = Response(200, request.body, {"Content-Type": request.headers["Content-Type"]})
+            return self.lease._replace(status=WRITTEN[request.method])
         return self.lease or _not_found()

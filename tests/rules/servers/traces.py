@@ -2,6 +2,8 @@
 
 from tests.rules.servers.proxy import Response, Site
 
+NOTHING_REJECTED = b"\n\x00"  # an ExportTraceServiceResponse with an empty partial_success
+
 
 class Traces(Site):
     hosts = ("collector.example.com",)
@@ -11,4 +13,6 @@ class Traces(Site):
     }
 
     def answer(self, request):
-        return Response(200)
+        if request.path != "/v1/traces":
+            return Response(404)
+        return Response(200, NOTHING_REJECTED, {"Content-Type": "application/x-protobuf"})
