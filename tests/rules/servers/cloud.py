@@ -3,6 +3,7 @@
 import base64
 import json
 
+from tests import binaries
 from tests.rules.servers.proxy import Response, Site, json_response
 
 API = "/api/v2/"
@@ -34,8 +35,16 @@ def _page(*items):
 
 class Cloud(Site):
     hosts = ("app.terraform.io", "cloud.example.com")
-    environment = {"TF_TOKEN_app_terraform_io": "example", "TF_TOKEN_cloud_example_com": "example"}
     state = None
+
+    def __enter__(self):
+        text = (binaries.TOOLS / "cli.tfrc").read_text()
+        for host in self.hosts:  # Terraform 1.1 does not read TF_TOKEN_ variables
+            text += f'credentials "{host}" {{ token = "example" }}\n'
+        settings = self.folder / "cli.tfrc"
+        settings.write_text(text)
+        self.environment = {"TF_CLI_CONFIG_FILE": str(settings)}
+        return self
 
     def answer(self, request):
         if request.path == "/.well-known/terraform.json":
