@@ -16,6 +16,15 @@ from tfwrap.rules.detectors.yaml_documents import plain_scalars, structural_line
 
 TERRAFORM = BY_NAME["terraform"]
 SECRET = 'variable "secret" {\n  default   = "a"\n  sensitive = true\n}\nvariable "off" {\n  default = false\n}\n'
+CONDITIONS = """
+locals {
+  shared = var.off ? var.secret : "none"
+  never  = false
+  off    = var.off
+  both   = { never = false, off = var.off }
+  hidden = sensitive(false)
+}
+"""
 
 
 def severities(folder, rule, release, *args):
@@ -106,13 +115,38 @@ def test_the_plain_scalars_of_generated_yaml_are_those_that_a_parser_finds():
         'var.off ? nonsensitive(var.secret) : "none"',
         'var.off ? "a" : "b"',
         "var.secret",
+        'false ? var.secret : "none"',
+        'local.never ? var.secret : "none"',
+        'local.off ? var.secret : "none"',
+        '!local.both.off ? "none" : var.secret',
+        'local.both.never ? var.secret : "none"',
+        '(true ? false : var.off) ? var.secret : "none"',
+        'local.hidden ? "a" : "b"',
+        'startswith(sensitive("abc"), "a") ? "a" : "b"',
+        'local.never ? (var.off ? var.secret : "a") : "none"',
     ],
 )
 def test_an_output_is_reported_exactly_when_only_the_newer_release_refuses_it(value, tmp_path):
-    shared = 'locals {\n  shared = var.off ? var.secret : "none"\n}\n'
-    write_files(tmp_path, {"main.tf": f'{SECRET}{shared}output "a" {{\n  value = {value}\n}}\n'})
-    old, new = (run(release, tmp_path, "plan").returncode for release in ("1.5.7", "1.7.5"))
-    assert severities(tmp_path, "sensitive-branch", "1.7.5", "plan") == ["error"] * (old == 0 and new != 0)
+    write_files(tmp_path, {"main.tf": f'{SECRET}{CONDITIONS}output "a" {{\n  value = {value}\n}}\n'})
+    assert_only_newly_refused_is_reported(tmp_path, "sensitive-branch", "sensitive-branch-constant")
+
+
+@pytest.mark.parametrize("condition", ["var.off", "local.never", "local.off", "local.both.never", "local.hidden"])
+def test_for_each_is_reported_exactly_when_only_the_newer_release_refuses_it(condition, tmp_path):
+    users = 'locals {\n  users = sensitive({ ada = "a" })\n}\n'
+    resource = f'resource "terraform_data" "a" {{\n  for_each = {condition} ? local.users : {{}}\n}}\n'
+    write_files(tmp_path, {"main.tf": SECRET + CONDITIONS + users + resource})
+    assert_only_newly_refused_is_reported(
+        tmp_path, "sensitive-branch-in-for-each", "sensitive-branch-constant-in-for-each"
+    )
+
+
+def assert_only_newly_refused_is_reported(folder, *rules):
+    passed_before = run("1.5.7", folder, "plan").returncode == 0
+    for release in ("1.9.8", "1.10.0"):
+        fails = run(release, folder, "plan").returncode != 0
+        found = [severity for rule in rules for severity in severities(folder, rule, release, "plan")]
+        assert found == ["error"] * (passed_before and fails), release
 
 
 WRITER = 'resource "terraform_data" "writer" {\n  provisioner "local-exec" {\n    command = "touch marker"\n  }\n}\n'

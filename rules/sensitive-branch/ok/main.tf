@@ -1,5 +1,6 @@
-variable "token" {
-  default   = "example"
+variable "tokens" {
+  type      = map(string)
+  default   = { ada = "example" }
   sensitive = true
 }
 
@@ -8,6 +9,6 @@ variable "share" {
 }
 
 output "shared" {
-  value     = var.share ? var.token : "none"
+  value     = var.share ? var.tokens : {}
   sensitive = true
 }

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.marks import Mark, Marks
-from tfwrap.language.syntax import Conditional, Node, Object, Reference, Tuple
+from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference, Tuple
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.rule import Hit, Severity, argument_hit
 
@@ -25,27 +24,70 @@ class _ByBranchTaken(Marks):
 
 
 class _ByEveryPart(_ByBranchTaken):
-    """As later releases do."""
+    """As releases from 1.10 do."""
 
     def _parts_that_pass_on(self, mark: Mark, node: Node, scope: Scope) -> tuple[Node, ...]:
         parts = list(super()._parts_that_pass_on(mark, node, scope))
-        if not isinstance(node, Conditional):
+        if not isinstance(node, Conditional) or not self._marks_with_every_part(node, scope):
             return tuple(parts)
         if parts:
             # A branch that is more than a name may fail to evaluate, and then it marks nothing.
             parts += [branch for branch in (node.if_true, node.if_false) if isinstance(branch, Reference | Conditional)]
-        # Before 1.10 only an unknown condition marks the result, as one with a variable is during validation.
-        if self._without_variables.truth(node.condition, scope) is None:
-            parts.append(node.condition)
+        parts.append(node.condition)
         return tuple(dict.fromkeys(parts))
 
-    @cached_property
-    def _without_variables(self) -> Evaluator:
-        return Evaluator(self.evaluator.config, None)
+    def _marks_with_every_part(self, node: Conditional, scope: Scope) -> bool:
+        return True
+
+
+class _ByEveryPartIfUnknown(_ByEveryPart):
+    """As releases from 1.6 to 1.9 do. A plan starts with a validation, in which every variable is unknown."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self._from_a_variable: dict[tuple[Names, Scope], bool] = {}
+
+    def _marks_with_every_part(self, node: Conditional, scope: Scope) -> bool:
+        return self._reads_a_variable(node.condition, scope)
+
+    def _reads_a_variable(self, node: Node, scope: Scope) -> bool:
+        if isinstance(node, Reference):
+            return self._stands_for_a_variable(node, scope)
+        parts = (node.condition,) if isinstance(node, Conditional) else node.parts
+        return any(self._reads_a_variable(part, scope) for part in parts)
+
+    def _stands_for_a_variable(self, node: Reference, scope: Scope) -> bool:
+        key = node.names, scope
+        if key not in self._from_a_variable:
+            self._from_a_variable[key] = False  # which is what a cycle back to it finds
+            for meaning, where in self.evaluator.meanings(node, scope):
+                if isinstance(meaning, Reference):
+                    found = meaning.names[0] == "var"
+                else:
+                    found = self._reads_a_variable(meaning, where)
+                if found or not isinstance(meaning, Reference):
+                    self._from_a_variable[key] = found
+                    break
+        return self._from_a_variable[key]
 
 
 def in_root_output(context: Context) -> Iterator[Hit]:
-    before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
+    return _outputs(context, _ByBranchTaken(context.evaluator), _ByEveryPartIfUnknown(context.evaluator))
+
+
+def in_for_each(context: Context) -> Iterator[Hit]:
+    return _for_each(context, _ByBranchTaken(context.evaluator), _ByEveryPartIfUnknown(context.evaluator))
+
+
+def constant_in_root_output(context: Context) -> Iterator[Hit]:
+    return _outputs(context, _ByEveryPartIfUnknown(context.evaluator), _ByEveryPart(context.evaluator))
+
+
+def constant_in_for_each(context: Context) -> Iterator[Hit]:
+    return _for_each(context, _ByEveryPartIfUnknown(context.evaluator), _ByEveryPart(context.evaluator))
+
+
+def _outputs(context: Context, before: Marks, after: Marks) -> Iterator[Hit]:
     root = context.evaluator.root
     if not context.config.uses_mark(Mark.SENSITIVE) or root.folder.problems:
         return
@@ -71,8 +113,7 @@ def _may_reach_a_conditional(value: Argument, root: Scope) -> bool:
     return False
 
 
-def in_for_each(context: Context) -> Iterator[Hit]:
-    before, after = _ByBranchTaken(context.evaluator), _ByEveryPart(context.evaluator)
+def _for_each(context: Context, before: Marks, after: Marks) -> Iterator[Hit]:
     if not context.config.uses_mark(Mark.SENSITIVE):
         return
     for module in context.config.readable:
