@@ -24,6 +24,7 @@ from tfwrap.workflows.session import Root, Session
 
 RULES = Path(BUILTIN)
 RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}
+FIRST_LINE_READ = (0, 12)  # 0.11 has another language, so a range that starts at 0.12.0 has no neighbour there
 GATE_COMMANDS = {"load": "validate", "validate": "validate", "plan": "plan", "test": "test", "init": "init"}
 GATE_COMMANDS["backend"] = "init"
 WHEN_CROSSED = ("change", "deprecation")
@@ -105,7 +106,8 @@ def edges(rule, tool):
         first, last = min(indexes), max(indexes)
         inside |= {known[first], known[last]}
         neighbours |= {known[index] for index in (first - 1, last + 1) if 0 <= index < len(known)}
-    return Edges(inside, {release for release in neighbours if not within(release, ranges)})
+    outside = {release for release in neighbours if not within(release, ranges)}
+    return Edges(inside, {release for release in outside if release.line >= FIRST_LINE_READ})
 
 
 class Step(NamedTuple):
