@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import tomllib
 from contextlib import nullcontext, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from typing import NamedTuple
 from tests import binaries
 from tfwrap.base.versions import parse_constraint, within
 from tfwrap.base.world import World
+from tfwrap.binaries.asking import pull_state
 from tfwrap.facts.invocation import GUARDED, read_invocation
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
 from tfwrap.workflows.explain import flatten
@@ -134,7 +135,10 @@ def replay(rule, tool, source, steps, releases, binary=None):
             line = text.removeprefix(MAY_FAIL)
             if TERRAFORM_STEP.match(line):
                 env, args = _split_step(Template(line).safe_substitute(served))
-                findings = _findings_by_release(engine_for(tool, work, args, env, only=rule), rule, releases)
+                engine = engine_for(tool, work, args, env, only=rule)
+                if served and rule.fixture.get("needs_binary"):  # the state is on the server
+                    engine.use_state(partial(pull_state, str(binary), str(work), _overlaid(base, env)))
+                findings = _findings_by_release(engine, rule, releases)
                 command = binary and [binary, *args]
             else:
                 env, findings, command = {}, {}, ["bash", "-c", line]
