@@ -117,8 +117,8 @@ def _shape(triggers):
     return re.sub(r'"(call|argument|backend)": ("[^"]*"|\[[^]]*\])|backend\.\w+', "", text)
 
 
-def subjects(rule):
-    """On the newest affected binary of each tool, Terraform first."""
+def subjects(rule, *, oldest=False):
+    """On the newest affected binary of each tool, or the oldest. Terraform comes first."""
     installed = binaries.installed()
     if rule.kind == "gate":
         example = gate_examples()[rule.id]
@@ -129,7 +129,10 @@ def subjects(rule):
         files = _files_in(RULES / rule.id / "bad")
         steps = list(rule.fixture["steps"])
         usable = [key for key in installed if can_run(rule, *key)]
-    affected = {tool: version for tool, version in usable if rule.affects(tool, version) and not version.pre}
+    affected = {}
+    for tool, version in usable:
+        if rule.affects(tool, version) and not version.pre and not (oldest and tool in affected):
+            affected[tool] = version
     for tool, version in reversed(affected.items()):
         healthy = [installed[key] for key in usable if key[0] == tool and not rule.affects(*key)]
         yield Subject(rule, tool, version, installed[tool, version], healthy[0] if healthy else None, files, steps)
@@ -198,6 +201,7 @@ def _settings(subject, hit):
     yield "empty-module", _wrapped(files, "count = 0")
     yield "empty-calls", _each_block(files, "module", _without_instances)
     yield "no-outputs", _each_block(files, "output", lambda block: (block.start, block.end, ""))
+    yield "constants", _with_constants(files)
     if hit is None or hit.block is None or hit.block.file.is_json or _name_of(hit.block.file) not in files:
         return
     top = hit.block.top
@@ -208,6 +212,22 @@ def _settings(subject, hit):
     is_value = isinstance(hit.node, FunctionCall | Splat | Conditional | Reference)
     if is_value and top.type in EVALUATING and hit.argument.name not in META_ARGUMENTS:
         yield from _moved_expression(subject, hit.argument)
+
+
+def _with_constants(files):
+    """Each plain variable of the root module becomes a local, which is known during validation too."""
+    source = files.get("main.tf")
+    if source is None:
+        return None
+    (file,) = _parsed({"main.tf": source})
+    plain = [block for block in file.blocks if block.type == "variable" and list(block.arguments) == ["default"]]
+    edits = []
+    for block in plain:
+        edits.append((block.start, block.end, f"locals {{\n  {block.name} = {block.text_of('default').decode()}\n}}"))
+    source = _edited(files, file, *edits)["main.tf"]
+    for block in plain:
+        source = re.sub(rf"\bvar\.({block.name})\b".encode(), rb"local.\1", source)
+    return files | {"main.tf": source}
 
 
 def _name_of(file):
