@@ -16,7 +16,7 @@ _MODULE_STEP = r'module\.(?P<call>[^.\[]+)(?:\[(?:(?P<number>[0-9]{1,18})|"(?P<t
 
 
 class _Stored(NamedTuple):
-    """A resource of a child module that is both in the state and in the configuration."""
+    """A resource that is both in the state and in the configuration."""
 
     resource: Resource
     block: Block
@@ -72,6 +72,16 @@ def count_changed_in_package(context: Context) -> Iterator[Hit]:
             yield _hit(context, stored, certain=True)
 
 
+def dropped_instance(context: Context) -> Iterator[Hit]:
+    """An object whose key `count` or `for_each` no longer gives."""
+    for stored in _stored_resources(context):
+        if stored.resource.mode != "managed" or not stored.repeated_by or stored.needs_implied_move:
+            continue
+        wanted = context.evaluator.keys(stored.block, stored.scope)
+        if wanted is not None and not stored.keys.issubset(wanted):
+            yield Hit(stored.block.place, stored.block)
+
+
 def _child_has_repeated_resource(context: Context) -> bool:
     root = context.config.root
     return any(block.repetition and module is not root for block, module in blocks_of(context, "resource"))
@@ -94,12 +104,20 @@ def _hit(context: Context, stored: _Stored, *, certain: bool) -> Hit:
 
 
 def _in_child_modules(context: Context) -> Iterator[_Stored]:
+    if len(context.config.modules) == 1:
+        return
+    for stored in _stored_resources(context):
+        if stored.resource.module:
+            yield stored
+
+
+def _stored_resources(context: Context) -> Iterator[_Stored]:
     """Leaves out whatever a `moved` block may be about."""
-    if len(context.config.modules) == 1 or context.state is None:
+    if context.state is None:
         return
     moved_names = _names_in_moved_blocks(context)
     for resource in context.state.resources:
-        if not resource.module or moved_names & _own_names(resource):
+        if moved_names & _own_names(resource):
             continue
         stored = _find(context, resource)
         if stored:

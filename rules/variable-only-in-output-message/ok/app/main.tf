@@ -1,0 +1,12 @@
+variable "enabled" {}
+
+variable "name" {}
+
+output "ready" {
+  value = true
+
+  precondition {
+    condition     = var.enabled && var.name != ""
+    error_message = "The app ${var.name} is not enabled."
+  }
+}
