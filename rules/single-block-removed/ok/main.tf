@@ -1,3 +1,1 @@
-output "a" {
-  value = 1
-}
+resource "null_resource" "a" {}

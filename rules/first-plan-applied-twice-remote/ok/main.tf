@@ -1,0 +1,8 @@
+terraform {
+  backend "s3" {
+    bucket = "example"
+    key    = "app.tfstate"
+  }
+}
+
+resource "null_resource" "a" {}
