@@ -1,0 +1,9 @@
+terraform {
+  backend "remote" {
+    organization = "example"
+
+    workspaces {
+      name = "app"
+    }
+  }
+}

@@ -1,0 +1,8 @@
+resource "helm_release" "this" {
+  name  = "example"
+  chart = "./chart"
+}
+
+output "revision" {
+  value = try(helm_release.this.metadata.revision, null)
+}

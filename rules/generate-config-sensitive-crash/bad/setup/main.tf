@@ -1,0 +1,11 @@
+provider "kubernetes" {
+  host = "https://cluster.example.com"
+}
+
+resource "kubernetes_secret_v1" "this" {
+  data = { word = "example" }
+
+  metadata {
+    name = "example"
+  }
+}

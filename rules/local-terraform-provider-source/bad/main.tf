@@ -1,0 +1,14 @@
+terraform {
+  required_providers {
+    example = { source = "localterraform.com/example/example" }
+  }
+
+  cloud {
+    hostname     = "cloud.example.com"
+    organization = "example"
+
+    workspaces {
+      name = "app"
+    }
+  }
+}

@@ -1,0 +1,3 @@
+resource "random_shuffle" "this" {
+  input = ["a", "b"]
+}

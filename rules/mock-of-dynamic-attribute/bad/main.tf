@@ -1,0 +1,3 @@
+resource "kubernetes_manifest" "this" {
+  manifest = { apiVersion = "v1", kind = "Namespace", metadata = { name = "example" } }
+}

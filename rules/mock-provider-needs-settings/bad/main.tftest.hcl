@@ -1,0 +1,5 @@
+mock_provider "azurerm" {}
+
+run "plans" {
+  command = plan
+}

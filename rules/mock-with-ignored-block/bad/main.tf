@@ -1,0 +1,9 @@
+resource "kubernetes_namespace_v1" "this" {
+  metadata {
+    name = "example"
+  }
+
+  lifecycle {
+    ignore_changes = [metadata]
+  }
+}

@@ -1,0 +1,3 @@
+mock_provider "kubernetes" {}
+
+run "applies" {}

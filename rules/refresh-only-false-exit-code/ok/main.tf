@@ -1,0 +1,3 @@
+resource "null_resource" "first" {
+  count = 4
+}

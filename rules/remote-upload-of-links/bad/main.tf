@@ -1,0 +1,10 @@
+terraform {
+  cloud {
+    hostname     = "cloud.example.com"
+    organization = "example"
+
+    workspaces {
+      name = "app"
+    }
+  }
+}

@@ -1,0 +1,10 @@
+terraform {
+  backend "remote" {
+    hostname     = "cloud.example.com"
+    organization = "example"
+
+    workspaces {
+      name = "constrained"
+    }
+  }
+}
