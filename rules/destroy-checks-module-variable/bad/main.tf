@@ -1,0 +1,4 @@
+module "disk" {
+  source = "./disk"
+  size   = 1
+}
