@@ -1,0 +1,6 @@
+run "finds" {
+  assert {
+    condition     = provider::local::direxists(output.folder)
+    error_message = "The folder is missing."
+  }
+}

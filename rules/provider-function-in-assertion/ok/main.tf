@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    local = { source = "hashicorp/local" }
+  }
+}
+
+output "folder" {
+  value = path.module
+}

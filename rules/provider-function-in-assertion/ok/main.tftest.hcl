@@ -1,0 +1,6 @@
+run "finds" {
+  assert {
+    condition     = output.folder == "."
+    error_message = "The folder is wrong."
+  }
+}

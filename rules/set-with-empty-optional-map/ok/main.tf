@@ -1,0 +1,4 @@
+variable "groups" {
+  type    = set(object({ name = string, rules = optional(map(object({ port = number })), {}) }))
+  default = [{ name = "a" }, { name = "b", rules = { web = { port = 80 } } }, { name = "c", rules = {} }]
+}
