@@ -14,6 +14,7 @@ from tests.rules.fixtures import RULES, catalogue, write_files
 from tfwrap.base.versions import parse_version
 
 LEDGERS = sorted(RULES.glob("weighed/*/*.tsv"))
+MUCH_REPORTED = 3
 CHANGELOG = """\
 ## 1.15.1 (May 1, 2026)
 
@@ -74,6 +75,22 @@ def test_every_verdict_is_a_documented_reason_or_names_rules(ledger):
     for release, key, verdict in rows(ledger):
         assert parse_version(release), key
         assert verdict in documented_reasons() or ids.issuperset(verdict.split(",")), (release, key, verdict)
+
+
+def test_the_reports_are_ranked_and_each_much_reported_fix_has_a_rule():
+    verdicts = {}
+    for ledger in RULES.glob("weighed/fixes/*.tsv"):
+        for release, key, verdict in rows(ledger):
+            verdicts[ledger.stem, release, key] = verdict
+    counts = []
+    for count, tool, releases, key, _, threads in rows(RULES / "weighed/reports.tsv"):
+        counts.append(int(count))
+        assert int(count) == len(set(re.findall(r"[\w.-]+/[\w.-]+#\d+", threads))), key
+        for release in releases.split():
+            has_a_rule = verdicts[tool, release, key] not in documented_reasons()
+            assert has_a_rule or int(count) < MUCH_REPORTED, (tool, release, key)
+    assert counts == sorted(counts, reverse=True)
+    assert counts[0] >= MUCH_REPORTED
 
 
 def test_unweighed_lists_only_what_has_no_verdict(tmp_path):

@@ -123,16 +123,16 @@ def ignored_provider(context: Context) -> Iterator[Hit]:
 
 def _wrong_guess(context: Context, block: Block, folder: Folder, chosen: Names) -> Iterator[Hit]:
     guess, _, _ = _target_type(block).partition("_")
-    if guess in ("", "terraform") or guess in _sources(context.config.root.folder):
+    if guess in ("", "terraform") or guess in provider_sources(context.config.root.folder):
         return
     local_name, *_ = chosen or (guess,)
-    source = _sources(folder).get(local_name, "").lower()
+    source = provider_sources(folder).get(local_name, "").lower()
     # With hashicorp/google-beta the guess is wrong too, but it exists, so init only fetches one provider more.
     if "/" in source and f"hashicorp/{guess}" not in source:
         yield Hit(block.place, block, detail=f"the resource belongs to {source}, but hashicorp/{guess} is required too")
 
 
-def _sources(folder: Folder) -> dict[str, str]:
+def provider_sources(folder: Folder) -> dict[str, str]:
     """By local name. It is empty where an entry gives no source."""
     found = {}
     for settings in folder.of("terraform"):

@@ -9,7 +9,7 @@ from tfwrap.facts.state import Resource
 from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
 from tfwrap.rules.context import Context
-from tfwrap.rules.detectors.imports import _sources
+from tfwrap.rules.detectors.imports import provider_sources
 from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of, stored
 
@@ -101,7 +101,7 @@ def _configured_address(resource: Block, folder: Folder) -> str:
     type_, *_ = resource.labels
     implied, _, _ = type_.partition("_")
     name, *_ = resource.names("provider") or (implied,)
-    source = _sources(folder).get(name) or name
+    source = provider_sources(folder).get(name) or name
     if "/" not in source:
         source = f"hashicorp/{source}"
     if source.count("/") == 1:
