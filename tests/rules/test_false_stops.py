@@ -201,6 +201,34 @@ def test_what_the_matrix_once_found(rule_id, setting):
     assert disarming.run(case).false_stops == []
 
 
+@pytest.mark.parametrize(
+    ("setting", "stored", "on_first_release"),
+    [("", {}, ["error"]), ("", state(("module.m", "a")), []), ("count = 0", {}, [])],
+)
+def test_only_a_later_opentofu_looks_at_the_id_of_an_import_that_is_not_due(
+    setting, stored, on_first_release, tmp_path
+):
+    importing = 'variable "id" {}\nimport {\n  to = module.m.terraform_data.a\n  id = var.id\n}\n'
+    files = {"main.tf": call(setting=setting) + importing, "m/main.tf": DATA % ""} | stored
+    assert severities(tmp_path, files, "1.6.0", "import-id-in-module-scope", tool=OPENTOFU) == on_first_release
+    assert severities(tmp_path, files, "1.11.0", "import-id-in-module-scope", tool=OPENTOFU) == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ('contains(["a"], null)', ["error"]),
+        ('contains(\n concat(["a"], tolist(["b"])),\n null,\n)', ["error"]),
+        ('contains(["a"], try("a", null))', []),
+        ('var.size == null || contains(["a"], var.size)', []),
+        ('can(contains(["a"], null))', []),
+    ],
+)
+def test_contains_is_gated_only_when_it_is_given_the_keyword_null(value, expected, tmp_path):
+    files = {"main.tf": 'variable "size" {\n  default = null\n}\n' + DATA % f"input = {value}"}
+    assert severities(tmp_path, files, "1.15.5", "contains-null") == expected
+
+
 def test_an_import_with_no_instances_cannot_refer_to_its_own_target(tmp_path):
     block = "import {\n  for_each = %s\n  to = terraform_data.a\n  id = terraform_data.a.id\n}\n"
     for for_each, expected in (("{}", []), ("{ a = 1 }", ["error"])):

@@ -37,10 +37,15 @@ class Kubernetes(Site):
             return json_response(secret, WRITTEN[request.method])
         name = request.path.rpartition("/")[2]
         if name == "secrets":
-            return json_response({"kind": "SecretList", "apiVersion": "v1", "items": list(self.secrets.values())})
+            return json_response({"kind": "SecretList", "apiVersion": "v1", "items": self._selected(request)})
         if name in self.secrets:
             return json_response(self.secrets[name])
         return _not_found()
+
+    def _selected(self, request):
+        selector = request.parameter("labelSelector") or ""
+        wanted = {tuple(term.split("=", 1)) for term in selector.split(",") if term}
+        return [secret for secret in self.secrets.values() if wanted <= secret["metadata"].get("labels", {}).items()]
 
     def _answer_for_lease(self, request):
         if request.method in WRITTEN:  # as JSON or as protobuf, so it is handed back unread

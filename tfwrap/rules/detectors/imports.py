@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Index, Literal, Names, Object, Scalar, references
+from tfwrap.language.tree import Module
 from tfwrap.rules import reach
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.detectors.addresses import missing_call
 from tfwrap.rules.rule import Hit, Severity, argument_hit, node_hit
+
+_FIRST_TO_VALIDATE_IDS = (1, 11)  # an older OpenTofu evaluates an id only when it imports
 
 
 def in_json(context: Context) -> Iterator[Hit]:
@@ -38,7 +41,16 @@ def id_in_module_scope(context: Context) -> Iterator[Hit]:
         argument = block.arguments["id"]
         for reference in references(argument.expression):
             if _declares(root.folder, reference.names) and not _declares(module.folder, reference.names):
-                yield node_hit(argument, reference, reach.severity_of(not block.repetition))
+                hit = node_hit(argument, reference, reach.severity_of(not block.repetition))
+                yield hit if _is_pending(context, block, module) else hit._replace(since=_FIRST_TO_VALIDATE_IDS)
+
+
+def _is_pending(context: Context, block: Block, target: Module) -> bool:
+    """Whether the plan is known to carry this import out."""
+    from tfwrap.rules.stored import stored
+
+    instances = [context.module_instances(scope) for scope in context.evaluator.scopes[target]]
+    return Instances.SOME in instances and stored(context, block, context.evaluator.root).lacks_any is True
 
 
 def refused_for_missing_module(context: Context) -> Iterator[Hit]:
