@@ -123,8 +123,11 @@ def parse_constraint(text: str) -> Constraint | None:
 
 
 def within(version: Version, ranges: Iterable[str]) -> bool:
-    for text in ranges:
-        constraint = parse_constraint(text)
-        if constraint and constraint.allows(version):
-            return True
-    return False
+    return any(_allows(text, version) for text in ranges)
+
+
+@cache
+def _allows(text: str, version: Version) -> bool:
+    """Hundreds of rules share a few dozen ranges."""
+    constraint = parse_constraint(text)
+    return constraint is not None and constraint.allows(version)

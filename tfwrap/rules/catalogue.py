@@ -81,7 +81,7 @@ def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders
     gates = [_gate(name, table, fixes.get(name, {})) for name, table in tables.pop("gates.toml").items()]
     rules = []
     for name, table in tables.items():
-        rule_id = os.path.dirname(name)
+        rule_id = name.removesuffix("/rule.toml")
         rules.append(rule_from(rule_id, {"fix": fixes.get(rule_id, {}), **table}))
     builtin = Catalogue(rules, gates, last_patches)
     if own_folders or policy_folders:

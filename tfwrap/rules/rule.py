@@ -93,8 +93,10 @@ _FILE_KEYS = set(Rule._fields) - {"id", "owner", "unknown_keys"}
 
 def rule_from(rule_id: str, table: Table) -> Rule:
     """From the content of a rule.toml."""
-    known = {key: value for key, value in table.items() if key in _FILE_KEYS}
-    return Rule(rule_id, **known, unknown_keys=sorted(table.keys() - known.keys()))
+    unknown = table.keys() - _FILE_KEYS
+    if unknown:
+        table = {key: value for key, value in table.items() if key not in unknown}
+    return Rule(rule_id, **table, unknown_keys=sorted(unknown))
 
 
 class Hit(NamedTuple):

@@ -1,20 +1,20 @@
-"""Null values that have an object type."""
+"""Nulls that are given to common functions. Few calls have one, so the text is searched before it is parsed."""
 
 import re
 from collections.abc import Iterator
 
 from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Node, Reference, is_call
+from tfwrap.language.syntax import Literal, Node, Reference, is_call
 from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
 _ONE_VARIABLE = re.compile(rb"merge\(var\.[\w-]+\s*\)")
+_SEEKS_NULL = re.compile(rb"contains\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*?,\s*null[\s,]*\)")
 
 
 def merged_alone(context: Context) -> Iterator[Hit]:
-    """`merge` is so common that only the arguments whose text has such a call are parsed."""
     for module in context.config.readable:
         if not any(_ONE_VARIABLE.search(file.source) for file in module.folder.files):
             continue
@@ -22,6 +22,20 @@ def merged_alone(context: Context) -> Iterator[Hit]:
             if _ONE_VARIABLE.search(argument.text):
                 for scope in context.evaluator.scopes[module]:
                     yield from _null_merges(context, argument, scope)
+
+
+def sought_by_contains(context: Context) -> Iterator[Hit]:
+    """The keyword itself. A variable that may be null is usually tested first."""
+    if not any(_SEEKS_NULL.search(file.source) for folder in context.config.folders for file in folder.files):
+        return
+    from tfwrap.rules.detectors.search import calls
+
+    for hit, _, _ in calls(context, ("contains",), 2, lambda call, _: _is_null_keyword(call.arguments[1])):
+        yield hit
+
+
+def _is_null_keyword(node: Node) -> bool:
+    return isinstance(node, Literal) and node.value is None
 
 
 def _null_merges(context: Context, argument: Argument, scope: Scope) -> Iterator[Hit]:
