@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from tests.rules.fixtures import RULES, can_run, catalogue
-from tests.rules.runs import read_runs, record_runs
+from tests.rules.runs import edges_not_run, read_runs, record_runs
 from tests.rules.servers import SITES, serving
-from tfwrap.base.tools import OPENTOFU, TERRAFORM
+from tfwrap.base.tools import OPENTOFU, TERRAFORM, TOOLS
 from tfwrap.base.versions import Version
 
 ALL = catalogue().rules
@@ -49,6 +49,13 @@ def test_runs_are_of_a_fixture_that_can_still_be_run(rule):
             assert not can_run(rule, tool, version)
         elif showed:
             assert can_run(rule, tool, version)
+
+
+@each_rule
+def test_both_edges_of_each_range_were_run(rule):
+    if rule.evidence == "run":
+        runs = read_runs(RULES / rule.id)
+        assert [f"{tool.title} {version}" for tool in TOOLS for version in edges_not_run(rule, tool, runs)] == []
 
 
 def test_recording_keeps_the_results_of_other_releases(tmp_path):
