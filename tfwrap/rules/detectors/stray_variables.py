@@ -25,15 +25,19 @@ def undeclared_plain_text(context: Context) -> Iterator[Hit]:
 
 
 def only_in_output_message(context: Context) -> Iterator[Hit]:
-    """A child module's output uses a variable in the message of a precondition, and nowhere else."""
+    """A child module's output uses a variable in the message of a precondition, and nowhere else.
+
+    An output that refers to nothing does not wait for its conditions either.
+    """
     for output, module in blocks_of(context, "output"):
         if module is context.config.root:
             continue
         messages = []
         others = list(output.arguments.values())
+        is_constant = not any(list(references(argument.expression)) for argument in others)
         for precondition in output.children("precondition"):
             for argument in precondition.arguments.values():
-                if argument.name == "error_message":
+                if argument.name == "error_message" or is_constant:
                     messages.append(argument)
                 else:
                     others.append(argument)

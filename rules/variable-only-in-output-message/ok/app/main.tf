@@ -3,7 +3,7 @@ variable "enabled" {}
 variable "name" {}
 
 output "ready" {
-  value = true
+  value = var.enabled
 
   precondition {
     condition     = var.enabled && var.name != ""

@@ -1,0 +1,8 @@
+variable "token" {
+  default   = "printed in the clear"
+  sensitive = true
+}
+
+resource "terraform_data" "client" {
+  input = { token = var.token }
+}
