@@ -1,15 +1,13 @@
 """Faults where the state or the provider lock still has something that the configuration has dropped."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from tfwrap.language.tree import data_folder
 from tfwrap.rules.context import Context
+from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of
-
-_LOCKED_PROVIDER = r'(?m)^[ \t]*provider[ \t]+"([\w.-]+/[\w-]+/[\w-]+)"'
 
 
 def removed_resource(context: Context) -> Iterator[Hit]:
@@ -30,8 +28,7 @@ def unused_locked_provider(context: Context) -> Iterator[Hit]:
     installed = os.path.join(data_folder(context.world, root), "providers")
     if not context.world.is_folder(installed):
         return
-    lock = context.world.read_if_possible(os.path.join(root, ".terraform.lock.hcl")) or b""
-    for address in re.findall(_LOCKED_PROVIDER, lock.decode(errors="replace")):
+    for address in sorted(locked_providers(context)):
         if context.world.is_folder(os.path.join(installed, address)):
             continue
         if not _may_need_provider(context, os.path.basename(address)):

@@ -1,6 +1,7 @@
 """What several detectors look for."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tfwrap.language.blocks import Argument, Block
@@ -11,6 +12,7 @@ from tfwrap.rules import needles, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
+_LOCKED_PROVIDER = r'(?m)^[ \t]*provider[ \t]+"([\w.:-]+/[\w-]+/[\w-]+)"'
 _MAX_FILE_BYTES = 2**20
 
 
@@ -42,6 +44,13 @@ def written_calls(
         for node, path in reach.parts(argument.expression):
             if isinstance(node, FunctionCall) and node.name in functions and len(node.arguments) >= arity:
                 yield argument, node, path
+
+
+def locked_providers(context: Context) -> set[str]:
+    """`init` locks the providers of the state as well as those of the configuration."""
+    path = os.path.join(context.config.root.folder.path, ".terraform.lock.hcl")
+    lock = context.world.read_if_possible(path) or b""
+    return set(re.findall(_LOCKED_PROVIDER, lock.decode("utf-8-sig", errors="replace").lower()))
 
 
 def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:

@@ -1,6 +1,5 @@
 """Objects in the state whose provider or type is not the one that the configuration or the lock file has now."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,19 +9,19 @@ from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.imports import provider_sources
+from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of, stored
 
 _OPENTOFU_REGISTRY = "registry.opentofu.org"
 _TERRAFORM_REGISTRY = "registry.terraform.io"
 _BUILT_IN = "terraform.io/builtin/terraform"
-_LOCKED = r'(?m)^\s*provider\s+"([^"]+)"'
 _STORED = r'provider\["([^"]+)"\]'
 
 
 def changed_address(context: Context) -> Iterator[Hit]:
     """OpenTofu only. Each provider that has lost a resource to another is reported once."""
-    locked = _locked_providers(context)
+    locked = locked_providers(context)
     if not _has_related_pair(locked) or context.state is None:
         return
     reported = set()
@@ -42,7 +41,7 @@ def changed_address(context: Context) -> Iterator[Hit]:
 
 def not_installed(context: Context) -> Iterator[Hit]:
     """Providers that the state needs and the lock file lacks. With no lock file, `init` has yet to run."""
-    locked = _locked_providers(context)
+    locked = locked_providers(context)
     if not locked or context.state is None:
         return
     installed = {_without_host(address) for address in locked}
@@ -72,13 +71,6 @@ def _resource_type(moved: Block, argument: str) -> str:
         case (*_, type_, _) if type_ != "module":
             return type_
     return ""
-
-
-def _locked_providers(context: Context) -> set[str]:
-    """`init` locks the providers of the state as well as those of the configuration."""
-    path = os.path.join(context.config.root.folder.path, ".terraform.lock.hcl")
-    lock = context.world.read_if_possible(path) or b""
-    return set(re.findall(_LOCKED, lock.decode("utf-8-sig", errors="replace").lower()))
 
 
 def _has_related_pair(addresses: set[str]) -> bool:
