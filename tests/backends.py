@@ -124,6 +124,12 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        _, port = probe.getsockname()
+    return port
+
+
 class PgBackend:
     """A PostgreSQL server for `backend "pg"`, which has workspaces. Use it in a `with`."""
 
@@ -133,8 +139,7 @@ class PgBackend:
         self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         if self._user:
             shutil.chown(self._folder, "nobody")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self._run("initdb", "--username=test", "--auth=trust", "--no-sync", "--no-locale")
         settings = f"-c listen_addresses=127.0.0.1 -c port={self.port} -c unix_socket_directories= -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "--timeout=300", f"--log={self._folder}/log", f"--options={settings}")

@@ -4,11 +4,10 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 import tomllib
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from string import Template
@@ -17,7 +16,7 @@ from typing import NamedTuple
 from tests import binaries
 from tfwrap.base.versions import parse_constraint, within
 from tfwrap.base.world import World
-from tfwrap.binaries.asking import pull_state
+from tfwrap.binaries.asking import kill_with_children, pull_state
 from tfwrap.facts.invocation import GUARDED, read_invocation
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
 from tfwrap.workflows.explain import flatten
@@ -191,8 +190,7 @@ def _run(command, folder, env):
         try:
             status = process.wait(timeout=300)
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_with_children(process)
         stdout.seek(0)
         stderr.seek(0)
         return status, flatten((stdout.read() + stderr.read()).decode(errors="replace"))

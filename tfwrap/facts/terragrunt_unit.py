@@ -66,7 +66,6 @@ class Unit:
     def __init__(self, world: World, path: str) -> None:
         self.world = world
         self.directory = os.path.dirname(path)
-        self.path = path
         self._own = read_terragrunt_file(world, path)
         self._locals: dict[tuple[str, str], Any] = {}
         self._steps = 0

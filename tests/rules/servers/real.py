@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import socket
 import ssl
 import subprocess
 import time
@@ -11,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import trustme
 
 from tests import binaries
+from tests.backends import free_port
 from tests.rules.servers.aws import ALLOWED_PREFIX, MOTO, NARROW_BUCKET, REGION, STRICT_BUCKET, Aws
 from tests.rules.servers.kubernetes import Kubernetes
 from tests.rules.servers.programs import end_to_end, exchange
@@ -31,12 +31,6 @@ for bucket in buckets:
 role = {"RoleArn": "arn:aws:iam::123456789012:role/example", "RoleSessionName": "example", "Policy": policy}
 print(json.dumps(session.client("sts", endpoint_url=endpoint).assume_role(**role)["Credentials"], default=str))
 """
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        _, port = probe.getsockname()
-    return port
 
 
 @contextmanager
@@ -63,8 +57,8 @@ def _wait_for(ask, path, folder):
 @contextmanager
 def real_kubernetes(folder):
     """Gives a class to use in place of Kubernetes. It passes each request to kube-apiserver."""
-    store, peers = (f"http://127.0.0.1:{_free_port()}" for _ in range(2))
-    port = _free_port()
+    store, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    port = free_port()
     authority = trustme.CA()
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
     trust = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
@@ -139,7 +133,7 @@ def _prepare_minio(port, folder):
 @contextmanager
 def real_policies(folder):
     """Gives a class to use in place of Aws. MinIO holds the two buckets that have a policy, and enforces it."""
-    port = _free_port()
+    port = free_port()
     settings = {
         "HOME": str(folder),
         "MINIO_ROOT_USER": "example",

@@ -60,15 +60,16 @@ class _ByEveryPartIfUnknown(_ByEveryPart):
         key = node.names, scope
         if key not in self._from_a_variable:
             self._from_a_variable[key] = False  # which is what a cycle back to it finds
-            for meaning, where in self.evaluator.meanings(node, scope):
-                if isinstance(meaning, Reference):
-                    found = meaning.names[0] == "var"
-                else:
-                    found = self._reads_a_variable(meaning, where)
-                if found or not isinstance(meaning, Reference):
-                    self._from_a_variable[key] = found
-                    break
+            self._from_a_variable[key] = self._leads_to_a_variable(node, scope)
         return self._from_a_variable[key]
+
+    def _leads_to_a_variable(self, node: Reference, scope: Scope) -> bool:
+        for meaning, where in self.evaluator.meanings(node, scope):
+            if not isinstance(meaning, Reference):
+                return self._reads_a_variable(meaning, where)
+            if meaning.names[0] == "var":
+                return True
+        return False
 
 
 def in_root_output(context: Context) -> Iterator[Hit]:
