@@ -8,10 +8,10 @@ import shlex
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tfwrap.addresses.address_arguments import Slot, Written, find_slots, has_flag
 from tfwrap.addresses.grammar import Address, parse, spell, with_key
+from tfwrap.addresses.instances import look_up
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.levels import look_up
-from tfwrap.addresses.slots import Slot, Written, find_slots, has_flag
 from tfwrap.addresses.verdict import Action, Verdict
 from tfwrap.addresses.wording import Wording, counted, listing
 from tfwrap.base.messages import Message

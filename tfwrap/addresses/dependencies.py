@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tfwrap.addresses.expansion import MAX_MODULE_INSTANCES, TooMany, module_unread
 from tfwrap.addresses.grammar import Address, Dialect, Step, parse, spell, without_keys
+from tfwrap.addresses.instances import addressable_blocks, step_of
 from tfwrap.addresses.inventory import StoredObject
-from tfwrap.addresses.levels import addressable_blocks, step_of
 from tfwrap.addresses.moves import endpoint
 from tfwrap.addresses.providers import ProviderName, provider_of, provider_source, providers_in, providers_passed
 from tfwrap.base.errors import TfwrapError

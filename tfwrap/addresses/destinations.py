@@ -3,8 +3,8 @@
 import re
 
 from tfwrap.addresses.grammar import MAX_LENGTH, Address, Step, parse, with_key
+from tfwrap.addresses.instances import Status, look_up
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.levels import Status, look_up
 from tfwrap.addresses.readings import readings, with_quotes
 from tfwrap.addresses.verdict import Action, Verdict, stop
 

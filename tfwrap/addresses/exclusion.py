@@ -7,12 +7,12 @@ depends on nothing that is left out, so as targets it pulls in nothing more.
 from typing import NamedTuple
 
 from tfwrap.addresses.dependencies import Dependencies, Unsure, leftover_of, vertex_of
+from tfwrap.addresses.destroy_exclusion import spared_by_destroy
 from tfwrap.addresses.expansion import MAX_MODULE_INSTANCES, TooMany, keys_unknown
 from tfwrap.addresses.grammar import Address, Dialect, containers, in_order, is_within, spell, with_key, without_keys
+from tfwrap.addresses.instances import Entry, Level, Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Entry, Level, Status, look_up
 from tfwrap.addresses.moves import declaration
-from tfwrap.addresses.sparing import spared_by_destroy
 
 _NO_INSTANCE = "tfwrap: no instance"  # a key that selects a resource's block, and none of its objects
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tfwrap.addresses.grammar import Address, Key, spell, with_key
-from tfwrap.addresses.levels import Entry, Level
+from tfwrap.addresses.instances import Entry, Level
 from tfwrap.addresses.patterns import ANY_DEPTH, EVERY_KEY, Glob, Pattern, StepPattern
 from tfwrap.base.errors import TfwrapError
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.addresses.grammar import Address, Dialect, Step, normal, parse
-from tfwrap.addresses.levels import Level
+from tfwrap.addresses.instances import Level
 from tfwrap.addresses.moves import Moves
 from tfwrap.base.world import World
 from tfwrap.facts.inputs import Inputs

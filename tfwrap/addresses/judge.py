@@ -8,8 +8,8 @@
 from typing import TYPE_CHECKING
 
 from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, is_within, parse, spell, without_keys
+from tfwrap.addresses.instances import Level, Match, Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Level, Match, Status, look_up
 from tfwrap.addresses.moves import declaration
 from tfwrap.addresses.readings import Reading, lacks_only_quotes, readings, split_list, with_quotes
 from tfwrap.addresses.verdict import Action, Role, Verdict, stop

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfwrap.addresses.grammar import Address, Dialect, Key, normal, parse, parse_key, spell_key
-from tfwrap.addresses.levels import Entry, Level
+from tfwrap.addresses.instances import Entry, Level
 
 _MAX_READINGS = 50
 _QUOTES = (("'", "'"), ('\\"', '\\"'), ("“", "”"), ("”", "”"), ("„", "“"), ("‘", "’"))

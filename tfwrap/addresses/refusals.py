@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from tfwrap.addresses import suggest
 from tfwrap.addresses.grammar import Address, Dialect, spell, with_key
+from tfwrap.addresses.instances import Match, Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Match, Status, look_up
 from tfwrap.addresses.readings import Reading, with_quotes
 from tfwrap.addresses.verdict import Role, Verdict, stop
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tfwrap.addresses.expansion import Expansion, TooMany, compacted, expand
+from tfwrap.addresses.instances import Level
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Level
 from tfwrap.addresses.patterns import Pattern, parse_pattern
 from tfwrap.addresses.readings import readings
 from tfwrap.addresses.refusals import Refusals

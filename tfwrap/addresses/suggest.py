@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 from tfwrap.addresses.grammar import Address, Dialect, spell, with_key
+from tfwrap.addresses.instances import Level, Match, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Level, Match, look_up
 from tfwrap.addresses.verdict import Role
 
 Choice = TypeVar("Choice")

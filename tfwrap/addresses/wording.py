@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
+from tfwrap.addresses.address_arguments import Slot
 from tfwrap.addresses.grammar import Address, spell, with_key
+from tfwrap.addresses.instances import look_up
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.levels import look_up
-from tfwrap.addresses.slots import Slot
 from tfwrap.addresses.verdict import Action, Verdict
 from tfwrap.base.messages import Message
 from tfwrap.facts.invocation import Invocation

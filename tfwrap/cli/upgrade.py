@@ -13,8 +13,8 @@ from tfwrap.report.upgrades_json import render_json
 from tfwrap.workflows.rehearsal.workshop import Workshop
 from tfwrap.workflows.roots import find_roots
 from tfwrap.workflows.session import Root
-from tfwrap.workflows.upgrade import upgrade
 from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
+from tfwrap.workflows.upgrading.run import upgrade
 
 _FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_json}
 _HELD_BACK = 3

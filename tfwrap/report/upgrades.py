@@ -12,7 +12,7 @@ from tfwrap.report import table
 from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.workflows.rehearsal.plans import Difference
 from tfwrap.workflows.rehearsal.trials import VALIDATIONS
-from tfwrap.workflows.upgrading.holds import Breaks, Concern, Hold, MayBreak
+from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
 from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
 
 _MOST_DIFFERENCES = 20  # for each root; the JSON has them all

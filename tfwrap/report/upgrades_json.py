@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from tfwrap.workflows.rehearsal.failures import Failure
-from tfwrap.workflows.upgrading.holds import Breaks, Hold, MayBreak
+from tfwrap.workflows.upgrading.blockers import Breaks, Hold, MayBreak
 from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
 
 Fields = dict[str, object]

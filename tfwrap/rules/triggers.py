@@ -10,7 +10,7 @@ from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Literal, Node
 from tfwrap.language.tree import Module
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.circumstances import circumstances_hold
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.keys import ARGUMENT_KEYS, BLOCK_KEYS, SHAPE_KEYS, block_patterns
@@ -74,7 +74,7 @@ class Triggers:
     def _search(self, spec: Table, validated: bool) -> Iterator[Hit]:
         config = self.context.config
         in_tests = any(path.startswith(_IN_TESTS) for path in listed(spec.get("block", ())))
-        if not in_tests and not all(needles.possible(pattern, config) for pattern in block_patterns(spec)):
+        if not in_tests and not all(prefilter.possible(pattern, config) for pattern in block_patterns(spec)):
             return
         for module in config.readable:
             for block, arguments in self._candidates(spec, module):
@@ -99,13 +99,13 @@ class Triggers:
         if "block" in spec:
             return
         pattern = spec.get("contains") or spec.get("anywhere") or {}
-        texts = needles.own_needles(pattern)
+        texts = prefilter.own_needles(pattern)
         if texts is None:
             for block in _along([_ANY_DEPTH], module.folder.blocks):
                 yield block, None
             return
         called = "call" in pattern and not any(map(has_wildcard, listed(pattern["call"])))
-        for argument in needles.arguments_with(module.folder, texts, called=called):
+        for argument in prefilter.arguments_with(module.folder, texts, called=called):
             yield argument.block, [argument]
 
     def _blocks_at(self, path: str, spec: Table, module: Module) -> Iterable[Block]:
@@ -195,17 +195,17 @@ class Triggers:
                 yield _quoting(node_hit(argument, part, reach.severity_of(certain)), pattern)
 
     def _value_matches(self, pattern: Table, argument: Argument, scope: Scope) -> bool:
-        return needles.could_be(pattern, argument.text) and self.patterns.match(pattern, argument.expression, scope)
+        return prefilter.could_be(pattern, argument.text) and self.patterns.match(pattern, argument.expression, scope)
 
     def _matching_parts(
         self, spec: Table, pattern: Table, argument: Argument, scope: Scope
     ) -> Iterator[tuple[Node, reach.Path]]:
         # A search of every block comes to each definition by itself. One of some blocks has to follow references.
         follows = "block" in spec and not pattern.get("direct") and not SHAPE_KEYS.isdisjoint(pattern)
-        texts = needles.own_needles(pattern)
+        texts = prefilter.own_needles(pattern)
         if texts and follows:
             texts = texts + _LEADING_ELSEWHERE
-        if texts and not needles.may_hold(argument.text, texts):
+        if texts and not prefilter.may_hold(argument.text, texts):
             return
         for part, path in reach.parts(argument.expression):
             matches = self.patterns.match(pattern, part, scope, direct=True)
@@ -233,7 +233,7 @@ def _with_argument(blocks: Iterable[Block], names: Sequence[str], pattern: Table
     for block in blocks:
         for name in names:
             text = block.text_of(name)
-            if text is not None and needles.could_be(pattern, text):
+            if text is not None and prefilter.could_be(pattern, text):
                 yield block
                 break
 

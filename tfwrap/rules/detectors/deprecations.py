@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import Node, Object, Tuple, references, walk
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.detectors.search import is_deprecated_output
 from tfwrap.rules.rule import Hit, argument_hit, node_hit
@@ -67,6 +67,6 @@ def _module_readers(context: Context) -> Iterator[tuple[Argument, Scope]]:
     for module in context.config.readable:
         if not any(call.module and call.module.folder.mentions(b"deprecated") for call in module.calls.values()):
             continue
-        for argument in needles.arguments_with(module.folder, [b"module"], called=False):
+        for argument in prefilter.arguments_with(module.folder, [b"module"], called=False):
             for scope in context.evaluator.scopes[module]:
                 yield argument, scope

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import Attribute, For, FunctionCall, Index, Names, Node, Operation, Reference, references
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import blocks_of
 from tfwrap.rules.rule import Hit, node_hit
@@ -64,7 +64,7 @@ def chdir(context: Context) -> Iterator[Hit]:
 def short_circuit(context: Context) -> Iterator[Hit]:
     """A use of null that only goes unevaluated if `&&` and `||` stop at the operand that decides them."""
     for module in context.config.readable:
-        for argument in needles.arguments_with(module.folder, [b"&&", b"||"], called=False):
+        for argument in prefilter.arguments_with(module.folder, [b"&&", b"||"], called=False):
             if b"null" not in argument.text:
                 continue
             for scope in context.evaluator.scopes[module]:

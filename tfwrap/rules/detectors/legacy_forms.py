@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from tfwrap.language.syntax import Reference
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, Severity, node_hit
 
@@ -13,7 +13,7 @@ _REMOTE_STATE_ATTRIBUTES = ("backend", "config", "defaults", "outputs", "workspa
 
 def remote_state_without_outputs(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
-        for argument in needles.arguments_with(module.folder, [b"terraform_remote_state"], called=False):
+        for argument in prefilter.arguments_with(module.folder, [b"terraform_remote_state"], called=False):
             for node, path in reach.parts(argument.expression):
                 if not isinstance(node, Reference):
                     continue

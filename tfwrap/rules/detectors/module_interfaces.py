@@ -7,7 +7,7 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import FunctionCall, Names, Reference, references
 from tfwrap.language.tree import Call, Module
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.detectors.addresses import missing_call
 from tfwrap.rules.detectors.search import blocks_of, refer_to
@@ -33,7 +33,7 @@ def missing_output(context: Context) -> Iterator[Hit]:
         single = {call.block.name: child for call, child in _readable_calls(module) if not call.block.repetition}
         if not single:
             continue
-        for argument in needles.arguments_with(module.folder, [b"try", b"can"], called=True):
+        for argument in prefilter.arguments_with(module.folder, [b"try", b"can"], called=True):
             for reference in _module_references(argument):
                 match reference.names:
                     case (_, name, output, *_) if name in single and not single[name].named("output", output):
@@ -55,7 +55,7 @@ def _references_while_empty(context: Context, module: Module, call: Block) -> It
     empty = [scope for scope in context.evaluator.scopes[module] if context.instances(call, scope) is Instances.NONE]
     if not empty:
         return
-    for argument in needles.arguments_with(module.folder, [call.name.encode()], called=False):
+    for argument in prefilter.arguments_with(module.folder, [call.name.encode()], called=False):
         if argument.name == "depends_on" or argument.block.type in _NAMING_ONLY:
             continue
         # References are looked up before the expression runs, so neither try() nor a condition helps.

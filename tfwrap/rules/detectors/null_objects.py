@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import Literal, Node, Reference, is_call
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
@@ -18,7 +18,7 @@ def merged_alone(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         if not any(_ONE_VARIABLE.search(file.source) for file in module.folder.files):
             continue
-        for argument in needles.arguments_with(module.folder, [b"merge(var."], called=False):
+        for argument in prefilter.arguments_with(module.folder, [b"merge(var."], called=False):
             if _ONE_VARIABLE.search(argument.text):
                 for scope in context.evaluator.scopes[module]:
                     yield from _null_merges(context, argument, scope)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from tfwrap.language.blocks import Argument
 from tfwrap.language.syntax import FunctionCall, Node, walk
 from tfwrap.language.tree import Module
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
@@ -63,7 +63,7 @@ def _severity(context: Context, module: Module, argument: Argument, path: reach.
 
 
 def _arguments(module: Module) -> list[Argument]:
-    return list(needles.arguments_with(module.folder, [_PREFIX.encode()], called=False))
+    return list(prefilter.arguments_with(module.folder, [_PREFIX.encode()], called=False))
 
 
 def _is_call(node: Node) -> bool:

@@ -8,7 +8,7 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import FunctionCall, Names, Node, Reference, Template, references, traversal
 from tfwrap.language.tree import Module
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
@@ -40,7 +40,7 @@ def calls(
 def written_calls(
     module: Module, functions: tuple[str, ...], arity: int
 ) -> Iterator[tuple[Argument, FunctionCall, reach.Path]]:
-    for argument in needles.arguments_with(module.folder, [name.encode() for name in functions], called=True):
+    for argument in prefilter.arguments_with(module.folder, [name.encode() for name in functions], called=True):
         for node, path in reach.parts(argument.expression):
             if isinstance(node, FunctionCall) and node.name in functions and len(node.arguments) >= arity:
                 yield argument, node, path

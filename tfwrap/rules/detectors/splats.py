@@ -7,7 +7,7 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Node, Reference, Splat
-from tfwrap.rules import needles, reach
+from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import target_of
 from tfwrap.rules.rule import Hit, node_hit
@@ -20,7 +20,7 @@ def on_for_each(context: Context) -> Iterator[Hit]:
     if not context.config.mentions(b"for_each"):
         return
     for module in context.config.readable:
-        for argument in needles.arguments_with(module.folder, [b"*]", b".*", b"* ]"], called=False):
+        for argument in prefilter.arguments_with(module.folder, [b"*]", b".*", b"* ]"], called=False):
             if _may_have_one(argument, module.folder):
                 for scope in context.evaluator.scopes[module]:
                     yield from _in_argument(context, argument, scope)

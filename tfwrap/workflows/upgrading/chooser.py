@@ -13,7 +13,7 @@ from tfwrap.workflows.rehearsal.side import Overlay, Program
 from tfwrap.workflows.rehearsal.trials import Rehearsal, Unsteady
 from tfwrap.workflows.rehearsal.workshop import together
 from tfwrap.workflows.roots import core_count, has_configuration
-from tfwrap.workflows.upgrading.holds import (
+from tfwrap.workflows.upgrading.blockers import (
     Concern,
     Hold,
     MayBreak,

@@ -9,7 +9,7 @@ from tfwrap.base.versions import Version
 from tfwrap.facts.constraint_text import moved_constraint
 from tfwrap.facts.pins import Pin, rewritten
 from tfwrap.facts.terragrunt_unit import Written
-from tfwrap.workflows.upgrading.holders import Bound
+from tfwrap.workflows.upgrading.pin_groups import Bound
 
 _LINES_OF_A_VALUE = 3  # JSON may put a value on a line after its key
 _REPOSITORIES = {"terraform": b"hashicorp/terraform", "opentofu": b"opentofu/opentofu"}

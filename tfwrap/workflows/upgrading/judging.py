@@ -20,9 +20,7 @@ from tfwrap.workflows.evidence import unread_in_root, unread_modules
 from tfwrap.workflows.rehearsal.script import Script, is_fetched
 from tfwrap.workflows.rehearsal.side import Overlay, Side
 from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.upgrading.edits import with_bound_moved, with_program_switched
-from tfwrap.workflows.upgrading.holders import Bound, Holding, bound_of, bounds_of
-from tfwrap.workflows.upgrading.holds import (
+from tfwrap.workflows.upgrading.blockers import (
     Breaks,
     Concern,
     Hold,
@@ -31,6 +29,8 @@ from tfwrap.workflows.upgrading.holds import (
     OutsideBound,
     ReaderCannotRead,
 )
+from tfwrap.workflows.upgrading.edits import with_bound_moved, with_program_switched
+from tfwrap.workflows.upgrading.pin_groups import Bound, Holding, bound_of, bounds_of
 from tfwrap.workflows.upgrading.relevant import RelevantRules, narrowed
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader

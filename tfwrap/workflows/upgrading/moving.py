@@ -17,7 +17,7 @@ from tfwrap.facts.pins import Pin, file_pins, rewritten
 from tfwrap.workflows.choosing import remember_upgrade
 from tfwrap.workflows.session import Session
 from tfwrap.workflows.upgrading import edits
-from tfwrap.workflows.upgrading.holders import Group, Holding, bounds_of, is_inside
+from tfwrap.workflows.upgrading.pin_groups import Group, Holding, bounds_of, is_inside
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
 

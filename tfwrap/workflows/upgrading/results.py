@@ -9,7 +9,7 @@ from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Incompatibility, Release, must_apply_before_leaving
 from tfwrap.workflows.evidence import Basis, Coverage, Evidence
 from tfwrap.workflows.rehearsal.trials import Trial
-from tfwrap.workflows.upgrading.holds import Concern, Hold, MustApplyFirst, is_policy
+from tfwrap.workflows.upgrading.blockers import Concern, Hold, MustApplyFirst, is_policy
 
 
 class Status(StrEnum):

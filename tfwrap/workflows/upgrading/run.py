@@ -15,9 +15,9 @@ from tfwrap.workflows.rehearsal.workshop import Workshop, together
 from tfwrap.workflows.roots import core_count
 from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.chooser import Chooser, OnTrial
-from tfwrap.workflows.upgrading.holders import Group, Grouping, Unmovable, surroundings
 from tfwrap.workflows.upgrading.judging import Judge
 from tfwrap.workflows.upgrading.moving import edited_meanwhile, make_move, plan_move
+from tfwrap.workflows.upgrading.pin_groups import Group, Grouping, Unmovable, surroundings
 from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
 from tfwrap.workflows.upgrading.relevant import RelevantRules
 from tfwrap.workflows.upgrading.request import UpgradeRequest

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tfwrap.addresses.dependencies import Dependencies, Unsure, vertex_of
 from tfwrap.addresses.grammar import Address, Dialect, in_order, is_within, parse, spell, without_keys
+from tfwrap.addresses.instances import Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.levels import Status, look_up
 
 
 class Spared(NamedTuple):
