@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.mirror import Mirror
-from tests.sandbox import TFWRAP, Sandbox
+from tests.support.mirror import Mirror
+from tests.support.sandbox import TFWRAP, Sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)

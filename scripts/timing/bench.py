@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tests import binaries
-from tests.installing import install_checkout
-from tests.rules.fixtures import write_files
+from tests.support import binaries
+from tests.support.files import write_files
+from tests.support.installing import install_checkout
 
 RELEASE = "1.15.5"
 _SAMPLE_SECONDS = 0.002

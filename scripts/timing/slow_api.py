@@ -2,7 +2,7 @@
 
 import time
 
-from tests.backends import HttpBackend
+from tests.support.backends import HttpBackend
 
 CALL_SECONDS = 0.25
 _EMPTY_STATE = b'{"version": 4, "terraform_version": "1.5.7", "serial": 1, "lineage": "x"}'

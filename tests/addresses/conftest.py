@@ -1,8 +1,8 @@
 import pytest
 
-from tests import binaries
 from tests.addresses import projects
-from tests.backends import HttpBackend
+from tests.support import binaries
+from tests.support.backends import HttpBackend
 
 
 class Project:

@@ -11,8 +11,8 @@ import shutil
 import subprocess
 from dataclasses import dataclass, field
 
-from tests import binaries
-from tests.rules.fixtures import write_files
+from tests.support import binaries
+from tests.support.files import write_files
 
 REPEATS = [None, None, None, 2, 2, ("a", "b"), ("0", "1"), ("eu-1", "eu-2", "us")]
 NAMES = ["web", "web_a", "db", "net", "app", "dns", "log"]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.addresses import projects
-from tests.rules.fixtures import write_files
+from tests.support.files import write_files
 from tfwrap.addresses import exclusion
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World

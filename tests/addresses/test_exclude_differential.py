@@ -11,7 +11,7 @@ import pytest
 
 from tests.addresses import projects
 from tests.addresses.projects import prepare, run, seeds
-from tests.backends import HttpBackend
+from tests.support.backends import HttpBackend
 
 MODES = [["plan"], ["plan"], ["plan", "-destroy"], ["plan", "-destroy"], ["plan", "-destroy", "-refresh=false"]]
 CASES = 6  # for each project

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import world_in, write_files
+from tests.support import binaries
+from tests.support.files import world_in, write_files
 from tfwrap.addresses.grammar import Dialect, Step, dialect_of, parse, spell
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.judge import Judge

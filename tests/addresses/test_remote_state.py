@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.addresses.conftest import Project
-from tests.backends import PgBackend
+from tests.support.backends import PgBackend
 
 KEPT = 'resource "terraform_data" "kept" {\n  for_each = toset(["a"])\n}\n'
 ORPHAN = 'resource "terraform_data" "orphan" {\n  input = "the-secret"\n}\n'

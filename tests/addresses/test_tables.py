@@ -9,7 +9,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from tests import binaries
+from tests.support import binaries
 
 PROJECT = Path(__file__).with_name("project")
 SERVER = "module.gateway.module.proxy.null_resource.server"

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.backends import HttpBackend
-from tests.mirror import PLATFORM, stand_in, zipped
-from tests.upgrading import apply, leftovers, only_have, snapshot, use_project
+from tests.support.backends import HttpBackend
+from tests.support.mirror import PLATFORM, stand_in, zipped
+from tests.support.upgrading import apply, leftovers, only_have, snapshot, use_project
 
 RULE = "import-for-each-single-resource"
 

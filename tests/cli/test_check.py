@@ -4,8 +4,8 @@ import re
 import jsonschema
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import RULES
+from tests.support import binaries
+from tests.support.rule_fixtures import RULES
 
 FAULT = 'provider "null" {\n  count = 1\n}\n'
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import gate_examples
+from tests.support import binaries
+from tests.support.rule_fixtures import gate_examples
 
 
 def failure(box, gate, release, *flags):

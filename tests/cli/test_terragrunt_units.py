@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests import binaries
-from tests.backends import HttpBackend
-from tests.upgrading import (
+from tests.support import binaries
+from tests.support.backends import HttpBackend
+from tests.support.upgrading import (
     candidate,
     first_disagreement,
     git,

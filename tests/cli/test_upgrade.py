@@ -5,7 +5,7 @@ import json
 import pexpect
 import pytest
 
-from tests.upgrading import git, requiring, snapshot, upgrade, upgrade_one
+from tests.support.upgrading import git, requiring, snapshot, upgrade, upgrade_one
 
 PIN = "\ufeff# ours\r\nnodejs 20.1.0\r\nterraform v1.9.7  # why\r\n"
 NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from tests import binaries
-from tests.upgrading import git, only_have, use_project
+from tests.support import binaries
+from tests.support.upgrading import git, only_have, use_project
 
 JOB = yaml.safe_load((binaries.CHECKOUT / "examples/ci/github-upgrade.yml").read_text())["jobs"]["upgrade"]
 

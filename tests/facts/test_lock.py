@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from tests.mirror import PLATFORM, stand_in, zipped
+from tests.support.mirror import PLATFORM, stand_in, zipped
 
 # As format 1 was first written. Every later tfwrap must open it.
 FORMAT_1 = """\

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import write_files
+from tests.support import binaries
+from tests.support.files import write_files
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import engine_for, world_in, write_files
+from tests.support import binaries
+from tests.support.files import world_in, write_files
+from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
 from tfwrap.facts.terragrunt_unit import find_unit

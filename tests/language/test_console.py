@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from tests import binaries
-from tests.language import console
+from tests.support import binaries, console
 
 
 @pytest.mark.parametrize(("release", "syntax"), [("1.3.9", "tf"), ("1.15.5", "tf.json"), ("tofu 1.11.5", "tf")])

@@ -5,7 +5,8 @@ import random
 import hcl2
 import pytest
 
-from tests.rules.fixtures import engine_for, write_files
+from tests.support.files import write_files
+from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.language import hcl
 from tfwrap.language.calculate import constant

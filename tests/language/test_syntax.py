@@ -4,7 +4,8 @@ import random
 import hcl2
 import pytest
 
-from tests.rules.fixtures import RULES, engine_for, write_files
+from tests.support.files import write_files
+from tests.support.rule_fixtures import RULES, engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
 from tfwrap.language import hcl, hcl_outline, json_syntax

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from tests import synthetic
-from tests.rules.fixtures import engine_for, write_files
+from tests.support import synthetic
+from tests.support.files import write_files
+from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World

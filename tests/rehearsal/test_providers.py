@@ -9,9 +9,9 @@ import zipfile
 import pytest
 import trustme
 
-from tests import binaries
-from tests.mirror import PLATFORM, Mirror
-from tests.upgrading import only_have, upgrade
+from tests.support import binaries
+from tests.support.mirror import PLATFORM, Mirror
+from tests.support.upgrading import only_have, upgrade
 
 ADDRESS = "registry.terraform.io/hashicorp/null"
 

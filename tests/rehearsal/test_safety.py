@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from tests.backends import HttpBackend
-from tests.upgrading import (
+from tests.support.backends import HttpBackend
+from tests.support.upgrading import (
     apply,
     candidate,
     first_disagreement,

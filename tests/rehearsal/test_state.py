@@ -6,9 +6,9 @@ import shlex
 
 import pytest
 
-from tests import binaries
-from tests.backends import HttpBackend, PgBackend
-from tests.upgrading import apply, candidate, git, only_have, requiring, upgrade, upgrade_one, use_project
+from tests.support import binaries
+from tests.support.backends import HttpBackend, PgBackend
+from tests.support.upgrading import apply, candidate, git, only_have, requiring, upgrade, upgrade_one, use_project
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import parse_version
 from tfwrap.facts.state_formats import Contents, Release, cannot_read_outputs, cannot_take_over

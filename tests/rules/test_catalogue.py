@@ -3,8 +3,18 @@ import tomllib
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import RULES, can_run, catalogue, edges, engine_for, place_of, replay, reported, steps_of
+from tests.support import binaries
+from tests.support.rule_fixtures import (
+    RULES,
+    can_run,
+    catalogue,
+    edges,
+    engine_for,
+    place_of,
+    replay,
+    reported,
+    steps_of,
+)
 from tfwrap.base.tools import TOOLS
 from tfwrap.rules.schema import check_rule
 

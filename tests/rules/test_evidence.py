@@ -5,9 +5,9 @@ import ssl
 import httpx
 import pytest
 
-from tests.rules.fixtures import RULES, can_run, catalogue
-from tests.rules.runs import edges_not_run, read_runs, record_runs
-from tests.rules.servers import SITES, serving
+from tests.support.rule_fixtures import RULES, can_run, catalogue
+from tests.support.rule_runs import edges_not_run, read_runs, record_runs
+from tests.support.servers import SITES, serving
 from tfwrap.base.tools import OPENTOFU, TERRAFORM, TOOLS
 from tfwrap.base.versions import Version
 

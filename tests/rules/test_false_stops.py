@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import binaries
-from tests.backends import HttpBackend
-from tests.rules import disarming
-from tests.rules.fixtures import RULES, catalogue, engine_for, write_files
+from tests.support import binaries, disarming
+from tests.support.backends import HttpBackend
+from tests.support.files import write_files
+from tests.support.rule_fixtures import RULES, catalogue, engine_for
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import parse_version
 

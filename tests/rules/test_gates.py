@@ -1,6 +1,7 @@
 import pytest
 
-from tests.rules.fixtures import catalogue, engine_for, gate_examples, reported, write_files
+from tests.support.files import write_files
+from tests.support.rule_fixtures import catalogue, engine_for, gate_examples, reported
 from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import parse_constraint, within
 from tfwrap.rules.schema import check_trigger

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pytest
 
-from tests import binaries
-from tests.rules.fixtures import RULES, can_run, catalogue, replay, steps_of
-from tests.rules.servers import SITES, real
+from tests.support import binaries
+from tests.support.rule_fixtures import RULES, can_run, catalogue, replay, steps_of
+from tests.support.servers import SITES, real
 
 BY_ID = {rule.id: rule for rule in catalogue().rules}
 USE_KUBERNETES = [rule.id for rule in BY_ID.values() if "kubernetes" in rule.fixture.get("servers", ())]

@@ -9,8 +9,9 @@ import pytest
 
 from scripts.comparing import cases
 from scripts.comparing.outcomes import CRASH, ERROR, Runner
-from tests import binaries
-from tests.rules.fixtures import RULES, catalogue, write_files
+from tests.support import binaries
+from tests.support.files import write_files
+from tests.support.rule_fixtures import RULES, catalogue
 from tfwrap.base.versions import parse_version
 
 LEDGERS = sorted(RULES.glob("weighed/*/*.tsv"))

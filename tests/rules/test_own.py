@@ -1,6 +1,7 @@
 import pytest
 
-from tests.rules.fixtures import catalogue, engine_for, write_files
+from tests.support.files import write_files
+from tests.support.rule_fixtures import catalogue, engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
 from tfwrap.rules.rule import Rule

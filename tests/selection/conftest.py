@@ -1,6 +1,6 @@
 import pytest
 
-from tests.backends import HttpBackend
+from tests.support.backends import HttpBackend
 
 
 @pytest.fixture

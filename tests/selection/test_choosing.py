@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.selection.projects import requiring
+from tests.support.projects import requiring
 
 IMPORT = "import-for-each-single-resource/bad"
 

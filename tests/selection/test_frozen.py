@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.selection.projects import RESOURCE, release, requiring
+from tests.support.projects import RESOURCE, release, requiring
 
 FROZEN = {"TFWRAP_FROZEN": "true"}
 

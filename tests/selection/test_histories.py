@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.selection.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
+from tests.support.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
 from tfwrap.base.versions import parse_constraint, parse_version
 
 RELEASES = ["1.5.7", "1.7.5", "1.8.5", "1.9.8", "1.13.5", "1.15.5"]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.selection.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
+from tests.support.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
 
 
 def writer(backend):

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import binaries
-from tests.mirror import stand_in
-from tests.rules.fixtures import write_files
-from tests.selection.projects import release, requiring
+from tests.support import binaries
+from tests.support.files import write_files
+from tests.support.mirror import stand_in
+from tests.support.projects import release, requiring
 
 CHECKOUTS = sorted(Path(os.environ.get("TFWRAP_TEST_MANAGERS", os.devnull)).glob("*"))
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests import binaries
-from tests.selection.projects import APPLY, RESOURCE, release
+from tests.support import binaries
+from tests.support.projects import APPLY, RESOURCE, release
 
 
 def terragrunt(box, *args, **options):

@@ -1,0 +1,37 @@
+import pytest
+
+from tests.support import binaries
+
+RULE = "import-for-each-single-resource"
+
+
+@pytest.mark.parametrize("args", [["validate"], ["validate", "-no-color"], ["validate", "-json"], ["plan", "-json"]])
+def test_explain_recognises_real_output_in_each_form(box, args):
+    box.copy(f"{RULE}/bad")
+    failure = box.run(binaries.real("1.10.0"), *args, status=1)
+    answer = box.tfwrap("explain", input=failure.stdout + failure.stderr, cwd=box.root).stdout
+    assert answer.startswith(f"{RULE}: ")
+    assert "fixed in: Terraform 1.10.1" in answer
+
+
+@pytest.mark.parametrize(
+    ("rule", "cure"), [("sibling-provider", "Terraform 1.2.1"), ("provider-in-repeated-module", "no Terraform release")]
+)
+def test_explain_tells_apart_faults_that_share_their_words(box, rule, cure):
+    box.copy(f"{rule}/bad", pin="1.2.0")
+    answer = box.tfwrap(
+        "explain", input="│ Error: Module is incompatible with count,\n│ for_each, and depends_on"
+    ).stdout
+    assert [line.partition(":")[0] for line in answer.splitlines() if not line.startswith(" ")] == [rule]
+    assert f"fixed in: {cure}" in answer
+
+
+@pytest.mark.parametrize("text", ["", "Error: No valid credential sources found", '{"diagnostic": 1}\n\udcff'])
+def test_explain_says_when_it_knows_none(box, text):
+    assert "knows no regression" in box.tfwrap("explain", input=text, status=1).stdout
+
+
+def test_explain_does_not_blame_a_release_that_is_not_in_use(box):
+    box.write({".terraform-version": "1.9.8"})
+    answer = box.tfwrap("explain", input="Error: Use of import for_each in an invalid context", status=1).stdout
+    assert "knows no regression of Terraform 1.9.8" in answer

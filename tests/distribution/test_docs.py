@@ -1,0 +1,56 @@
+"""Runs each page's `console` blocks in one shell. Output that is shown must appear, in order; `...` is anything."""
+
+import re
+import sys
+
+import pytest
+
+from tests.support import binaries
+from tests.support.installing import offline_pip, published
+from tests.support.rule_fixtures import catalogue
+from tfwrap.base.settings import Settings
+
+PAGES = [binaries.CHECKOUT / "README.md", *sorted(binaries.CHECKOUT.glob("docs/*.md"))]
+
+
+def commands(page):
+    blocks = "".join(re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S))
+    return [(each.partition("\n")[0], each.splitlines()[1:]) for each in re.split(r"^\$ ", blocks, flags=re.M)[1:]]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_do_what_the_page_shows(box, page):
+    box.mirror.add_real("1.5.7", "1.9.8", "1.10.0", "1.15.5")
+    env = {}
+    if page.name == "README.md":  # which starts from nothing
+        pipx = box.program(box.root / "pipx/pipx", f'#!/bin/sh\nexec {sys.executable} -m pipx "$@"\n'.encode())
+        env = offline_pip() | {"PATH": f"{pipx.parent}:{box.home}/.local/bin:/usr/bin:/bin"}
+    script = "".join(f'{command}\necho "@@@$?"\n' for command, _ in commands(page))
+    parts = re.split(
+        r"@@@(\d+)\n", box.run("bash", "-c", f"exec 2>&1\n{script}", cwd=published(box.root), env=env).stdout
+    )
+    for (command, shown), output, status in zip(commands(page), parts[:-1:2], parts[1::2], strict=True):
+        lines = (re.escape(line).replace(r"\.\.\.", ".*") for line in shown if line != "...")
+        assert re.search("(?s:.*?)".join(f"^{line}$" for line in lines), output, re.M), f"{command}\n{output}"
+        fails = re.search(r"(?<!0 )error", "".join(shown)) is not None
+        assert (status == "1") == (fails or "sarif" in command), f"{command}\n{output}"
+        assert status in "01"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub("`.*?`", "", page.read_text())):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_pages_keep_up_with_the_code():
+    regressions = [rule for rule in catalogue().rules if rule.kind == "regression"]
+    run = sum(rule.evidence == "run" for rule in regressions)
+    readme = " ".join(PAGES[0].read_text().split())
+    assert f"{len(regressions)} regressions, {run} of them" in readme
+    assert f"{len(catalogue().gates)} language gates" in readme
+    assert all(lasts[-1] in readme for lasts in catalogue().last_patches.values())
+    listed = re.findall(r"^\| `([a-z_]+)` \|", (binaries.CHECKOUT / "docs/settings.md").read_text(), re.M)
+    assert sorted(listed) == sorted(Settings._fields)

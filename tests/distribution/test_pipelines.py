@@ -1,0 +1,167 @@
+"""The action, the hook and the recipes in examples/ci, with their commands really run."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import binaries
+from tests.support.installing import offline_pip, published
+from tests.support.projects import release
+
+RECIPES = binaries.CHECKOUT / "examples" / "ci"
+ACTION = yaml.safe_load((binaries.CHECKOUT / "action.yml").read_text())
+
+
+def commit(box):
+    box.run("sh", "-ec", "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm.")
+
+
+@pytest.fixture
+def box(box):
+    box.env |= offline_pip() | {"PATH": f"{box.env['PATH']}:/usr/bin:/bin"}
+    return box
+
+
+def test_actionlint_accepts_the_action_and_the_workflows(box):
+    files = {
+        f".github/workflows/{path.name}": path.read_text().replace("OWNER/tfwrap@REF", "./")
+        for path in RECIPES.glob("github-*")
+    }
+    # actionlint looks inside steps only in a workflow, so the action's are put in one.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    steps = {
+        "on": {"workflow_call": {"inputs": inputs}},
+        "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
+    }
+    box.write(
+        files
+        | {
+            "action.yml": (binaries.CHECKOUT / "action.yml").read_text(),
+            ".github/workflows/steps.yml": yaml.safe_dump(steps),
+        }
+    )
+    commit(box)
+    assert box.run(binaries.program("actionlint"), "-verbose").stderr.count("Found total 0 errors") == 3
+
+
+def test_the_actions_steps_put_a_guarded_terraform_on_path(box):
+    box.mirror.add_stand_ins("1.9.8")
+    box.write({"my infra/main.tf": "", ".terraform-version": "1.9.8"})
+    values = {
+        "steps.python.outputs.python-path": sys.executable,
+        "runner.temp": box.root,
+        "inputs.directory": "my infra",
+        "inputs.frozen": ACTION["inputs"]["frozen"]["default"],
+    }
+    box.env |= {
+        "GITHUB_ACTION_PATH": published(box.root),
+        "GITHUB_ENV": box.root / "env",
+        "GITHUB_PATH": box.root / "path",
+    }
+    box.env["PATH"] = "/usr/bin:/bin"
+    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
+        env = {
+            name: re.sub(r"\$\{\{ (.*?) }}", lambda m: str(values[m[1]]), text) for name, text in step["env"].items()
+        }
+        box.run("bash", "-eo", "pipefail", "-c", step["run"], env=env)
+        box.env |= dict(line.split("=", 1) for line in (box.root / "env").read_text().splitlines())
+        box.env["PATH"] = f"{(box.root / 'path').read_text().strip()}:/usr/bin:/bin"
+    (cached,) = [step["with"]["path"] for step in ACTION["runs"]["steps"] if "cache" in step.get("uses", "")]
+    assert Path(cached.replace("${{ runner.temp }}", str(box.root)), "terraform/1.9.8").is_dir()
+    assert box.running() == "1.9.8"
+    box.tfwrap("lock")
+    box.write({".terraform-version": "1.14"})
+    assert "`frozen` is on" in box.terraform("plan", status=1).stderr
+
+
+def test_the_pre_commit_hook(box):
+    source = published(box.root)
+    revision = box.run("git", "rev-parse", "HEAD", cwd=source).stdout.strip()
+    box.copy("sibling-provider/bad", pin="1.2.0")
+    box.write(
+        {
+            ".pre-commit-config.yaml": yaml.safe_dump(
+                {"repos": [{"repo": str(source), "rev": revision, "hooks": [{"id": "tfwrap"}]}]}
+            )
+        }
+    )
+    commit(box)
+    run = [sys.executable, "-m", "pre_commit", "run", "--files", ".terraform-version"]
+    box.env["VIRTUALENV_NO_PERIODIC_UPDATE"] = "1"
+    assert "error[sibling-provider]" in box.run(*run, status=1).stdout
+    box.write({".terraform-version": "1.2.1"})
+    assert "Passed" in box.run(*run).stdout
+
+
+def test_the_gitlab_job_keeps_the_store_out_of_the_checkout_and_holds_to_a_lock(box):
+    job = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["plan"]
+    assert "cache" not in job
+    assert "TFWRAP_HOME" not in job["variables"]
+    release(box, "1.9.8")
+    box.copy(binaries.CHECKOUT / "examples/gateway", pin="1.9")
+    box.tfwrap("lock")
+    box.run("sh", "-ec", "\n".join(job["script"]), env=job["variables"])
+    box.write({".terraform-version": "1.14"})
+    assert "`frozen` is on" in box.run("sh", "-c", job["script"][-1], env=job["variables"], status=1).stderr
+
+
+ATLANTIS_PROJECT = """\
+variable "size" {}
+variable "note" { default = "" }
+resource "terraform_data" "a" {
+  for_each = toset(["x,y", "z"])
+  input    = "${var.size} ${var.note}"
+}
+resource "terraform_data" "b" {}
+"""
+
+
+def atlantis(box, stage, *comment, version="1.15.5", status=0):
+    """Runs a stage's steps with the variables that Atlantis's RunStepRunner sets."""
+    escaped = ",".join("".join(f"\\{character}" for character in word) for word in comment)
+    env = {"COMMENT_ARGS": escaped, "WORKSPACE": "staging", "PATH": f"{RECIPES}:{box.env['PATH']}"}
+    env |= {"ATLANTIS_TERRAFORM_VERSION": version, "ATLANTIS_TERRAFORM_DISTRIBUTION": "terraform"}
+    env |= {"PLANFILE": box.project / "a plan", "SHOWFILE": box.project / "shown.json"}
+    steps = yaml.safe_load((RECIPES / "atlantis-repos.yaml").read_text())["workflows"]["tfwrap"][stage]["steps"]
+    script = "\n".join(step["run"] for step in steps if isinstance(step, dict))
+    return box.run("sh", "-ec", script, env=env, status=status)
+
+
+def shown_plan(box):
+    atlantis(box, "policy_check")
+    return json.loads((box.project / "shown.json").read_text())
+
+
+def test_atlantis_passes_the_comments_arguments_and_the_workspaces_variables_in_every_stage(box):
+    release(box, "1.9.8", "1.15.5")
+    box.write({"main.tf": ATLANTIS_PROJECT, "env/staging.tfvars": "size = 7", ".terraform-version": "1.9.8"})
+    note = "a, b; $(touch ran) `touch ran` \\ '\" *"
+    atlantis(box, "plan", '-target=terraform_data.a["x,y"]', "-var", f"note={note}")
+    plan = shown_plan(box)
+    assert plan["terraform_version"] == "1.9.8"
+    assert [each["change"]["after"]["input"] for each in plan["resource_changes"]] == [f"7 {note}"]
+    assert not (box.project / "ran").exists()
+    assert "not to the apply" in atlantis(box, "apply", "-target=terraform_data.b", status=1).stderr
+    assert "1 added" in atlantis(box, "apply").stdout
+    atlantis(box, "import", "-var=size=1", "terraform_data.b", "id")
+    atlantis(box, "state_rm", 'terraform_data.a["x,y"]')
+    state = json.loads((box.project / "terraform.tfstate.d/staging/terraform.tfstate").read_text())
+    assert (state["terraform_version"], [each["name"] for each in state["resources"]]) == ("1.9.8", ["b"])
+
+
+def test_atlantis_terraform_version_is_a_pin_and_its_default_is_a_default(box):
+    release(box, "1.5.7", "1.9.8", "1.15.5")
+    box.write({"main.tf": "locals {}"})
+    commit(box)
+    atlantis(box, "plan", version="1.9.8")
+    assert shown_plan(box)["terraform_version"] == "1.9.8"
+    box.write(
+        {".terraform-version": "1.9.8", "atlantis.yaml": "projects:\r\n- dir: .\r\n  terraform_version: v1.5.7\r\n"}
+    )
+    atlantis(box, "plan", version="1.5.7")
+    atlantis(box, "policy_check", version="1.5.7")
+    assert json.loads((box.project / "shown.json").read_text())["terraform_version"] == "1.5.7"

@@ -1,0 +1,104 @@
+"""Policy, which nothing waives."""
+
+import pytest
+
+from tests.support.files import write_files
+
+HEAD = 'title = "not here"\nseverity = "error"\n'
+BAN = f'{HEAD}kind = "release"\n[affected]\nterraform = ["1.9.8"]\n'
+NO_EXEC = f'{HEAD}commands = ["plan", "apply"]\n[affected]\nterraform = [">= 1.0"]\n'
+NO_EXEC += '[[trigger]]\nblock = "resource/provisioner.local-exec"\n'
+EXEC = 'resource "terraform_data" "a" {\n  provisioner "local-exec" {\n    command = "touch ran"\n  }\n}\n'
+APPLY = ("apply", "-auto-approve")
+
+
+@pytest.fixture
+def box(box):
+    box.have("1.9.6", "1.9.8")
+    box.write({".terraform-version": "1.9.8", "main.tf": EXEC})
+    return box
+
+
+def impose(box, **rules):
+    write_files(box.root / "policy", {f"{name.replace('_', '-')}.toml": text for name, text in rules.items()})
+    write_files(box.store, {"config.toml": f'policy = "{box.root}/policy"\n'})
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "env"),
+    [
+        ({}, ["-json"], {}),
+        ({}, ["-target=terraform_data.a"], {}),
+        ({".tfwrap.toml": 'ignore = ["no-exec"]'}, [], {}),
+        ({".tfwrap.toml": 'checks = "off"'}, [], {}),
+        ({".tfwrap.toml": 'checks = "warn"\npolicy = []'}, [], {}),
+        ({"main.tf": f"# tfwrap:ignore no-exec\n{EXEC}"}, [], {}),
+        ({".tfwrap.toml": 'rules = "mine"', "mine/no-exec.toml": BAN.replace("1.9.8", "0.1.0")}, [], {}),
+        ({".tfwrap.toml": 'rules = "missing"'}, [], {}),
+        ({"main.tf": EXEC + f"locals {{\n{'a {' * 120}{'}' * 120}\n}}\n"}, [], {}),
+        ({}, [], {"TFWRAP_CHECKS": "off", "TFWRAP_IGNORE": "no-exec"}),
+    ],
+)
+def test_nothing_gets_round_a_policy(box, files, args, env):
+    impose(box, no_exec=NO_EXEC)
+    box.write(files)
+    stopped = box.terraform(*APPLY, *args, env=env, status=1)
+    assert (stopped.stdout, (box.project / "ran").exists()) == ("", False)
+    assert "No setting overrides a policy" in stopped.stderr
+    assert "TFWRAP_IGNORE" not in stopped.stderr
+    assert box.tfwrap("check", env=env, status=None).returncode
+
+
+def test_a_plan_that_was_saved_before_the_policy_is_checked_when_it_is_applied(box):
+    box.terraform("plan", "-out=saved")
+    impose(box, no_exec=NO_EXEC)
+    assert "error[no-exec]" in box.terraform("apply", "saved", status=1).stderr
+
+
+def test_a_policy_that_is_imposed_after_a_warm_call_holds_at_once(box):
+    impose(box, other=BAN.replace("1.9.8", "0.1.0"))
+    box.warm_up("terraform", "plan")
+    impose(box, banned=BAN)
+    box.terraform("plan", status=1)
+
+
+def test_a_first_choice_avoids_a_banned_release_even_with_checks_off(box):
+    impose(box, banned=BAN)
+    box.write({".terraform-version": "1.9", ".tfwrap.toml": 'checks = "off"'})
+    assert box.running() == "1.9.6"
+
+
+@pytest.mark.parametrize("fault", ["missing", "empty", "broken"])
+def test_a_policy_that_cannot_be_read_stops_guarded_commands_only(box, fault):
+    folder = box.root / "policy"
+    if fault != "missing":
+        write_files(folder, {"README.md": ""} | ({"good.toml": NO_EXEC, "bad.toml": "x"} if fault == "broken" else {}))
+    box.write({"main.tf": "", ".tfwrap.toml": 'checks = "off"'})
+    env = {"TFWRAP_POLICY": folder}
+    assert "the policy cannot be read" in box.terraform("validate", "-json", env=env, status=1).stderr
+    assert "the policy cannot be read" in box.tfwrap("check", env=env, status=1).stdout
+    assert "the policy cannot be read" in box.tfwrap("doctor", env=env, status=1).stdout
+    box.terraform("output", env=env)
+
+
+def test_one_broken_rule_of_your_own_leaves_the_others_on_and_those_stop_json_commands(box):
+    box.write({".tfwrap.toml": 'rules = "mine"', "mine/a-broken.toml": "title =", "mine/banned.toml": BAN})
+    stopped = box.terraform(*APPLY, "-json", status=1)
+    assert "a-broken.toml" in stopped.stderr
+    assert "error[banned]" in stopped.stderr
+    assert stopped.stdout == ""
+
+
+def test_your_rule_still_holds_when_the_catalogue_gains_one_of_its_name(box):
+    box.write({".tfwrap.toml": 'rules = "mine"', "mine/yaml-number.toml": BAN})
+    stopped = box.terraform("plan", status=1).stderr
+    assert "error[yaml-number]: not here" in stopped
+    assert "rename yours" in stopped
+
+
+@pytest.mark.parametrize("spelling", ["upper", r"upp\u0065r", r"\u0075pper", r"upper\u0020"])
+@pytest.mark.parametrize("trigger", ['call = "upper"', 'block = "output"\ncontains = { call = "upper" }'])
+def test_an_escape_in_json_does_not_hide_a_function(box, spelling, trigger):
+    impose(box, no_upper=f'{HEAD}[affected]\nterraform = [">= 1.0"]\n[[trigger]]\n{trigger}\n')
+    box.write({"main.tf": "", "main.tf.json": f'{{"output": {{"a": {{"value": "${{{spelling}(1)}}"}}}}}}'})
+    assert "no-upper" in box.terraform("validate", status=1).stderr
