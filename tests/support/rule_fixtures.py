@@ -16,7 +16,8 @@ from typing import NamedTuple
 from tests.support import binaries
 from tests.support.files import world_in
 from tfwrap.base.versions import parse_constraint, within
-from tfwrap.binaries.asking import kill_with_children, pull_state
+from tfwrap.binaries.asking import pull_state
+from tfwrap.binaries.running import kill_with_children
 from tfwrap.facts.invocation import GUARDED, read_invocation
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
 from tfwrap.workflows.explain import flatten

@@ -9,15 +9,16 @@ from tfwrap.addresses.grammar import Address, Dialect, Step, parse, spell, witho
 from tfwrap.addresses.instances import addressable_blocks, step_of
 from tfwrap.addresses.inventory import StoredObject
 from tfwrap.addresses.moves import endpoint
-from tfwrap.addresses.providers import ProviderName, provider_of, provider_source, providers_in, providers_passed
 from tfwrap.base.errors import TfwrapError
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.graph import holds_only_names, references_in
 from tfwrap.language.syntax import FunctionCall, Names, Opaque, walk
 from tfwrap.language.tree import Module
+from tfwrap.objects.provider_source import stored_source
+from tfwrap.objects.providers import ProviderName, provider_of, providers_in, providers_passed, source_of
 
 _RESOURCE_KINDS = ("resource", "data", "ephemeral")
-_STORED_PROVIDER = r'(?:(?P<module>.*)\.)?provider\["(?P<source>[^"]+)"\](?:\.(?P<alias>[\w-]+))?(?:\[.*\])?'
+_STORED_PROVIDER = r'(?:(?P<module>.*)\.)?provider\["[^"]+"\](?:\.(?P<alias>[\w-]+))?(?:\[.*\])?'
 
 
 class Unsure(TfwrapError):
@@ -67,12 +68,14 @@ class Dependencies:
         if vertex.module in self._modules:
             self._add_member(vertex)
         match = re.fullmatch(_STORED_PROVIDER, stored.instance.provider)
-        if match is None:
+        source = stored_source(stored.instance.provider)
+        if match is None or source is None:
             raise Unsure(f"the state does not say which provider {spell(address)} has")
         path = parse(match.group("module") or "", Dialect()) or ()
-        name = ProviderName(provider_source(match.group("source")), match.group("alias") or "")
         if path in self._modules:
-            self._connect_provider(vertex, path, name)
+            # OpenTofu moves an object to its own registry, unless the configuration names the other one.
+            for each in {source, source.short.for_tool(self._modules[path].folder.tool)}:
+                self._connect_provider(vertex, path, ProviderName(each, match.group("alias") or ""))
 
     def dependents(self, starts: Iterable[Vertex]) -> set[Vertex]:
         """All that depends on any of these. A start is among them only if it depends on another."""
@@ -204,7 +207,7 @@ class Dependencies:
         """OpenTofu calls a provider's function on the module's own configuration of it, or else on the root's."""
         _, local_name, *alias, _ = function.split("::")
         module = self._modules[path]
-        name = ProviderName.local(module.folder, local_name, "".join(alias))
+        name = ProviderName(source_of(module.folder, local_name), "".join(alias))
         if name in self._providers[module] or name in self._passed(path):
             self._connect_provider(vertex, path, name)
         else:

@@ -1,6 +1,5 @@
 """What exists in a project: the configuration, and the state, which is read only if something asks for it."""
 
-import os
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -15,8 +14,9 @@ from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state import Instance, Obstacle, State, StateUnavailable, local_state
 from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.tree import Configuration
-
-_PROVIDER_IN_ADDRESS = r'provider\b\W+(?:[^"]*/)?([\w-]+)'  # in the state, of any age, and in the provider lock
+from tfwrap.objects.provider_lock import read_provider_lock
+from tfwrap.objects.provider_source import stored_source
+from tfwrap.objects.providers import local_names
 
 
 class StoredObject(NamedTuple):
@@ -109,16 +109,12 @@ class Inventory:
     def _provider_words(self) -> set[str]:
         names = {"terraform"}
         for folder in self.config.folders:
-            for kind in ("resource", "data", "ephemeral", "provider"):
-                names.update(block.labels[0] for block in folder.of(kind) if block.labels)
-            for settings in folder.of("terraform"):
-                for block in settings.children("required_providers"):
-                    names.update(block.arguments)
+            names |= local_names(folder)
         names.update(address[-1].name for address in self.addresses)
         # The lock still has a provider after its last object is gone, so a command that is run again reads the same.
-        lock = self.world.read(os.path.join(self.config.root.folder.path, ".terraform.lock.hcl")) or b""
-        for text in {lock.decode(errors="replace"), *(stored.instance.provider for stored in self.objects)}:
-            names.update(re.findall(_PROVIDER_IN_ADDRESS, text))
+        lock = read_provider_lock(self.world, self.config.root.folder.path)
+        stored = map(stored_source, {stored.instance.provider for stored in self.objects})
+        names.update(source.type for source in (*lock.entries, *stored) if source)
         return set(map(_first_word, names))
 
 

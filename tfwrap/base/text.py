@@ -3,6 +3,7 @@
 import os
 import re
 
+from tfwrap.base.secrets import SECRET_NAME
 from tfwrap.base.world import World
 
 
@@ -23,9 +24,7 @@ def _printable_character(character: str) -> str:
 
 def without_credentials(text: str) -> str:
     text = re.sub(r'(?<=://)(?:\S*|[^"]*)@|^[^\s/:@]+:[^\s/]\S*@', "", text)
-    return re.sub(
-        r"""([?&][\w-]*(?:key|token|sig|secret|password|credential)[\w-]*=)[^&\s"]+""", r"\1...", text, flags=re.I
-    )
+    return re.sub(rf'([?&][\w-]*(?:{SECRET_NAME})[\w-]*=)[^&\s"]+', r"\1...", text, flags=re.I)
 
 
 def series(items: list[str], joiner: str = "and") -> str:

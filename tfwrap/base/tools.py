@@ -10,6 +10,7 @@ class Tool(NamedTuple):
     suffixes: tuple[str, ...]  # of configuration files
     pin_file: str
     manager: str  # the prefix of tfenv's or tofuenv's variables
+    registry: str  # the host of a provider or module whose source names none
     index_url: str
     folder_url: str
     signatures: tuple[str, ...]  # suffixes of the checksum file's signature, best first
@@ -24,6 +25,7 @@ TERRAFORM = Tool(
     suffixes=(".tf", ".tf.json"),
     pin_file=".terraform-version",
     manager="TFENV",
+    registry="registry.terraform.io",
     index_url="https://releases.hashicorp.com/terraform/index.json",
     folder_url="https://releases.hashicorp.com/terraform/{version}",
     signatures=(".72D7468F.sig", ".sig"),
@@ -37,6 +39,7 @@ OPENTOFU = Tool(
     suffixes=(".tf", ".tf.json", ".tofu", ".tofu.json"),
     pin_file=".opentofu-version",
     manager="TOFUENV",
+    registry="registry.opentofu.org",
     index_url="https://get.opentofu.org/tofu/api.json",
     folder_url="https://github.com/opentofu/opentofu/releases/download/v{version}",
     signatures=(".gpgsig",),

@@ -89,16 +89,13 @@ def _answer(world: World, path: str) -> str:
 
 
 def _ask(world: World, path: str) -> str | None:
-    import subprocess
+    from tfwrap.binaries.running import Programs, unattended
 
-    environ = {name: value for name, value in world.environ.items() if not name.startswith(("TF_", "COMP_"))}
-    environ |= {"CHECKPOINT_DISABLE": "1", PROBING: "1"}
+    environ = unattended(world.environ) | {PROBING: "1"}
     try:
         # Away from the project, whose files `version` would otherwise read.
-        output = subprocess.run(
-            [path, "version"], cwd=os.sep, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
+        output = Programs().run([path, "version"], os.sep, environ, seconds=20).output
+    except OSError:
         return None
     match = re.search(rb"^(?:Terraform|OpenTofu) v[\w.-]+", output, re.M)
     return match[0].decode() if match else None

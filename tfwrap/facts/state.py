@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
+from tfwrap.facts.backends.record import read_backend_record
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.tree import Configuration, data_folder
 
@@ -266,21 +267,12 @@ def _local_backend_settings(config: Configuration, world: World) -> dict[str, An
     storage = folder.storage
     if folder.problems or (storage and (storage.type, storage.name) != ("backend", "local")):
         return None
-    try:
-        # What `init` recorded includes any -backend-config.
-        record = read_json(world, os.path.join(data_folder(world, folder.path), "terraform.tfstate")) or {}
-        if not isinstance(record, dict):
-            return None
-        backend = _mapping(record, "backend")
-        settings = _mapping(backend, "config")
-    except (OSError, ValueError, StateUnavailable):
-        return None
-    if backend and backend.get("type") not in ("local", ""):
+    record = read_backend_record(world, data_folder(world, folder.path))  # it includes any -backend-config
+    if record is None or record.type not in ("local", ""):
         return None
     if storage is None:
-        return settings
-    if not backend:
-        settings = {name: storage.literal(name) for name in storage.arguments}
+        return record.config
+    settings = record.config if record.type else {name: storage.literal(name) for name in storage.arguments}
     if all(isinstance(settings.get(name), str) for name in storage.arguments):
         return settings
     return None

@@ -1,11 +1,11 @@
 """The line of source that a finding shows. It goes to logs, so it holds no literal but the one it is about."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from tfwrap.base.secrets import is_secret_name
 from tfwrap.base.text import printable, without_credentials
 from tfwrap.language.blocks import File, Place
 from tfwrap.language.literal_spans import literal_spans
@@ -15,7 +15,6 @@ from tfwrap.rules.rule import Hit
 _WIDTH = 110
 _WINDOW_BYTES = 8 * _WIDTH  # on each side; generated JSON may be one line
 _LEFT_OUT = "..."
-_SECRET_NAME = r"(?i)passw|passphrase|secret|token|credential|auth|key\b|conn_str"
 
 _literal_spans = lru_cache(maxsize=16)(literal_spans)
 
@@ -31,7 +30,7 @@ def quotable(hit: Hit) -> Span | None:
         return None
     if hit.argument:
         is_default = hit.argument.block.type == "variable" and hit.argument.name == "default"
-        if is_default or re.search(_SECRET_NAME, hit.argument.name):
+        if is_default or is_secret_name(hit.argument.name):
             return None
     return hit.quoted.span
 

@@ -3,9 +3,9 @@
 import os
 
 from tfwrap.base.world import World
+from tfwrap.facts.backends.record import read_backend_record
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
 from tfwrap.facts.invocation import Invocation
-from tfwrap.facts.state import read_json
 from tfwrap.language.blocks import Block, File
 from tfwrap.language.bodies import file_body
 from tfwrap.language.evaluate import Scope
@@ -44,15 +44,9 @@ def as_recorded(block: BackendSettings, world: World) -> BackendUse:
 
 
 def recorded_settings(world: World, root: str, backend: str) -> dict[str, object]:
-    """Empty unless the last `init` started a backend of this type."""
-    try:
-        record = read_json(world, os.path.join(data_folder(world, root), "terraform.tfstate"))
-    except (OSError, ValueError, RecursionError):
-        return {}
-    match record:
-        case {"backend": {"type": recorded_type, "config": dict(settings)}} if recorded_type == backend:
-            return settings
-    return {}
+    """Return what the last `init` recorded, if it started a backend of this type."""
+    record = read_backend_record(world, data_folder(world, root))
+    return record.settings_for(backend) if record else {}
 
 
 def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
-from tfwrap.language.syntax import Index, Literal, Names, Object, Scalar, references
+from tfwrap.language.syntax import Index, Names, Scalar, references
 from tfwrap.language.tree import Module
+from tfwrap.objects.providers import required_providers, source_of
 from tfwrap.rules import reach
 from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.detectors.addresses import missing_call
@@ -135,25 +136,13 @@ def ignored_provider(context: Context) -> Iterator[Hit]:
 
 def _wrong_guess(context: Context, block: Block, folder: Folder, chosen: Names) -> Iterator[Hit]:
     guess, _, _ = _target_type(block).partition("_")
-    if guess in ("", "terraform") or guess in provider_sources(context.config.root.folder):
+    if guess in ("", "terraform") or guess in required_providers(context.config.root.folder):
         return
     local_name, *_ = chosen or (guess,)
-    source = provider_sources(folder).get(local_name, "").lower()
+    source = source_of(folder, local_name).short
     # With hashicorp/google-beta the guess is wrong too, but it exists, so init only fetches one provider more.
-    if "/" in source and f"hashicorp/{guess}" not in source:
+    if local_name in required_providers(folder) and f"hashicorp/{guess}" not in str(source):
         yield Hit(block.place, block, detail=f"the resource belongs to {source}, but hashicorp/{guess} is required too")
-
-
-def provider_sources(folder: Folder) -> dict[str, str]:
-    """By local name. It is empty where an entry gives no source."""
-    found = {}
-    for settings in folder.of("terraform"):
-        for required in settings.children("required_providers"):
-            for name, entry in required.arguments.items():
-                members = entry.expression.named_members() if isinstance(entry.expression, Object) else {}
-                source = members.get("source")
-                found[name] = str(source.value) if isinstance(source, Literal) else ""
-    return found
 
 
 def _imports(context: Context) -> list[Block]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from tfwrap.language.tree import data_folder
+from tfwrap.objects.providers import local_names
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
@@ -28,21 +29,14 @@ def unused_locked_provider(context: Context) -> Iterator[Hit]:
     installed = os.path.join(data_folder(context.world, root), "providers")
     if not context.world.is_folder(installed):
         return
-    for address in sorted(locked_providers(context)):
-        if context.world.is_folder(os.path.join(installed, address)):
+    for source in locked_providers(context):
+        if context.world.is_folder(os.path.join(installed, *source)):
             continue
-        if not _may_need_provider(context, os.path.basename(address)):
-            yield Hit(detail=f"the lock has {address}")
+        if not _may_need_provider(context, source.type):
+            yield Hit(detail=f"the lock has {source}")
 
 
 def _may_need_provider(context: Context, name: str) -> bool:
     if context.config.mentions(f'/{name}"'.encode()):
         return True
-    for folder in context.config.folders:
-        for kind in ("resource", "data", "provider"):
-            if any(block.labels and block.labels[0].partition("_")[0] == name for block in folder.of(kind)):
-                return True
-        for settings in folder.of("terraform"):
-            if any(name in required.arguments for required in settings.children("required_providers")):
-                return True
-    return False
+    return any(name in local_names(folder) for folder in context.config.folders)

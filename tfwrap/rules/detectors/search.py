@@ -1,18 +1,18 @@
 """What several detectors look for."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import FunctionCall, Names, Node, Reference, Template, references, traversal
 from tfwrap.language.tree import Module
+from tfwrap.objects.provider_lock import read_provider_lock
+from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
-_LOCKED_PROVIDER = r'(?m)^[ \t]*provider[ \t]+"([\w.:-]+/[\w-]+/[\w-]+)"'
 _MAX_FILE_BYTES = 2**20
 
 
@@ -46,11 +46,9 @@ def written_calls(
                 yield argument, node, path
 
 
-def locked_providers(context: Context) -> set[str]:
-    """`init` locks the providers of the state as well as those of the configuration."""
-    path = os.path.join(context.config.root.folder.path, ".terraform.lock.hcl")
-    lock = context.world.read_if_possible(path) or b""
-    return set(re.findall(_LOCKED_PROVIDER, lock.decode("utf-8-sig", errors="replace").lower()))
+def locked_providers(context: Context) -> list[ProviderSource]:
+    """Return the providers in the lock. `init` locks those of the state as well as those of the configuration."""
+    return sorted(read_provider_lock(context.world, context.config.root.folder.path).entries)
 
 
 def file_at(context: Context, path: Node, scope: Scope) -> bytes | None:

@@ -1,22 +1,15 @@
 """Objects in the state whose provider or type is not the one that the configuration or the lock file has now."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 
-from tfwrap.facts.state import Resource
+from tfwrap.base.tools import OPENTOFU
 from tfwrap.language.blocks import Block
-from tfwrap.language.folder import Folder
+from tfwrap.objects.provider_source import BUILT_IN, ProviderSource, stored_source
+from tfwrap.objects.providers import provider_of
 from tfwrap.rules.context import Context
-from tfwrap.rules.detectors.imports import provider_sources
 from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of, stored
-
-_OPENTOFU_REGISTRY = "registry.opentofu.org"
-_TERRAFORM_REGISTRY = "registry.terraform.io"
-_BUILT_IN = "terraform.io/builtin/terraform"
-_STORED = r'provider\["([^"]+)"\]'
 
 
 def changed_address(context: Context) -> Iterator[Hit]:
@@ -30,11 +23,12 @@ def changed_address(context: Context) -> Iterator[Hit]:
         block = module.resource_at(names) if module else None
         if module is None or block is None or resource.mode != "managed":
             continue
-        old = _stored_address(resource)
-        new = _configured_address(block, module.folder)
+        old = stored_source(resource.provider)
+        new = provider_of(block, module.folder).source
+        if old is None or old not in locked or new not in locked:
+            continue
         # OpenTofu moves an object to its own registry by itself, unless the configuration names the other one.
-        same = new in (old, old.replace(_TERRAFORM_REGISTRY, _OPENTOFU_REGISTRY))
-        if old in locked and new in locked and not same and (old, new) not in reported:
+        if new not in (old, old.short.for_tool(OPENTOFU)) and (old, new) not in reported:
             reported.add((old, new))
             yield Hit(block.place, block, detail=f"the state has {old}, and the configuration has {new}")
 
@@ -44,11 +38,11 @@ def not_installed(context: Context) -> Iterator[Hit]:
     locked = locked_providers(context)
     if not locked or context.state is None:
         return
-    installed = {_without_host(address) for address in locked}
+    installed = {source.short for source in locked}
     for resource in context.state.resources:
-        address = _stored_address(resource)
-        if address not in ("", _BUILT_IN) and _without_host(address) not in installed:
-            yield Hit(detail=f"the state needs {address}")
+        source = stored_source(resource.provider)
+        if source and source != BUILT_IN and source.short not in installed:
+            yield Hit(detail=f"the state needs {source}")
             return
 
 
@@ -73,34 +67,7 @@ def _resource_type(moved: Block, argument: str) -> str:
     return ""
 
 
-def _has_related_pair(addresses: set[str]) -> bool:
+def _has_related_pair(sources: list[ProviderSource]) -> bool:
     """Whether two may have the same resource types, as google and google-beta do. If not, no state is fetched."""
-    families: Counter[str] = Counter()
-    for address in addresses:
-        _, _, name = address.rpartition("/")
-        family, _, _ = name.partition("-")
-        families[family] += 1
-    return any(count > 1 for count in families.values())
-
-
-def _stored_address(resource: Resource) -> str:
-    """Empty in a state from before 0.13."""
-    match = re.search(_STORED, resource.provider)
-    return match.group(1).lower() if match else ""
-
-
-def _configured_address(resource: Block, folder: Folder) -> str:
-    type_, *_ = resource.labels
-    implied, _, _ = type_.partition("_")
-    name, *_ = resource.names("provider") or (implied,)
-    source = provider_sources(folder).get(name) or name
-    if "/" not in source:
-        source = f"hashicorp/{source}"
-    if source.count("/") == 1:
-        source = f"{_OPENTOFU_REGISTRY}/{source}"
-    return source.lower()
-
-
-def _without_host(address: str) -> str:
-    _, _, rest = address.partition("/")
-    return rest
+    families = {source.type.partition("-")[0] for source in sources}
+    return len(families) < len(sources)

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
 
-from tfwrap.binaries.asking import kill_with_children
 from tfwrap.binaries.releases import ProgressDisplay
+from tfwrap.binaries.running import kill_with_children
 from tfwrap.workflows.rehearsal.providers import ProviderCache
 from tfwrap.workflows.roots import core_count
 

@@ -1,0 +1,1 @@
+"""What Terraform names and tracks: addresses, instances, moves, providers and their lock."""
