@@ -115,6 +115,7 @@ def test_a_banned_release_steers_a_floating_pin_and_stops_an_exact_one(box):
         (HEAD + RANGE + '[[trigger]]\nblok = "a"\n', "'blok' is not a key here; did you mean 'block'?"),
         (HEAD + RANGE + '[[trigger]]\nvalue = { matches = "(" }\n', "trigger[0].value.matches: is not a regular"),
         (HEAD + RANGE + '[[trigger]]\nunless = { detector = "os.system" }\n', "for built-in rules only"),
+        (HEAD + RANGE + '[[trigger]]\nbackend = "s3"\nblock = "a"\n', "'block' would be ignored beside 'backend'"),
         ("title = ", "not valid TOML"),
     ],
 )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.files import write_files
@@ -37,3 +39,19 @@ def test_the_engine_knows_exactly_the_keys_that_the_schema_accepts():
 def test_no_built_in_rule_or_gate_has_an_unknown_key():
     for rule in (*catalogue().rules, *catalogue().gates):
         assert [*rule.unknown_keys, *(key for each in rule.trigger for key in keys.unknown_keys(each))] == [], rule.id
+
+
+@pytest.mark.parametrize(
+    ("trigger", "message"),
+    [
+        ({"detector": "a.b", "block": "locals"}, "trigger[0]: 'block' would be ignored beside 'detector'"),
+        ({"detector": "a.b", "module": "root"}, "'module' would be ignored beside 'detector'"),
+        ({"detector": "a.b", "backend": "s3"}, "'backend' would be ignored beside 'detector'"),
+        ({"env": "A", "unless": {"backend": "s3", "block": "a"}}, "unless[0]: 'block' would be ignored"),
+        ({"child": {"contains": {}, "anywhere": {}}}, "child: 'anywhere' would be ignored beside 'contains'"),
+        ({"env": "A", "also": [{"env": "B", "severity": "note"}]}, "also[0]: 'severity' would be ignored"),
+    ],
+)
+def test_a_key_that_would_be_ignored_is_refused(trigger, message):
+    with pytest.raises(schema.Invalid, match=re.escape(message)):
+        schema.check_rule(RULE | {"trigger": [trigger]}, builtin=True)

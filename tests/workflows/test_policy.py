@@ -102,3 +102,10 @@ def test_an_escape_in_json_does_not_hide_a_function(box, spelling, trigger):
     impose(box, no_upper=f'{HEAD}[affected]\nterraform = [">= 1.0"]\n[[trigger]]\n{trigger}\n')
     box.write({"main.tf": "", "main.tf.json": f'{{"output": {{"a": {{"value": "${{{spelling}(1)}}"}}}}}}'})
     assert "no-upper" in box.terraform("validate", status=1).stderr
+
+
+def test_a_policy_with_a_key_that_would_be_ignored_stops_commands_and_says_which_key(box):
+    impose(box, no_exec=NO_EXEC + "contains = {}\nanywhere = {}\n")
+    assert "'anywhere' would be ignored beside 'contains'" in box.terraform(*APPLY, status=1).stderr
+    assert "'anywhere' would be ignored beside 'contains'" in box.tfwrap("rules", status=None).stderr
+    assert not (box.project / "ran").exists()

@@ -24,7 +24,7 @@ STAGES = {
     "test": ("test",),
     "command": (),
 }
-_GATE_KEYS = {"feature", "severity", "terraform", "opentofu", "stage", "instead", "symptom", "trigger"}
+_GATE_KEYS = {"feature", "severity", "terraform", "opentofu", "stage", "instead", "symptom", "trigger", "fix"}
 
 
 class Catalogue(NamedTuple):
@@ -44,7 +44,7 @@ class Catalogue(NamedTuple):
 
 
 def sources(world: World, folder: str) -> dict[str, bytes]:
-    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml", "fixes.toml"]
+    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml"]
     found = {}
     for name in names:
         source = world.read(os.path.join(folder, name))
@@ -75,14 +75,13 @@ def _builtin_tables(world: World) -> dict[str, Any]:
 
 def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
     tables = _builtin_tables(world)
-    written = tables.pop("fixes.toml")
-    fixes = {name: written.get(fix.get("same_as"), fix) for name, fix in written.items()}
     last_patches = tables.pop("releases.toml")
-    gates = [_gate(name, table, fixes.get(name, {})) for name, table in tables.pop("gates.toml").items()]
-    rules = []
-    for name, table in tables.items():
-        rule_id = name.removesuffix("/rule.toml")
-        rules.append(rule_from(rule_id, {"fix": fixes.get(rule_id, {}), **table}))
+    gate_tables = tables.pop("gates.toml")
+    for table in (*tables.values(), *gate_tables.values()):
+        if gate := table.get("fix", {}).get("same_as"):
+            table["fix"] = gate_tables[gate]["fix"]
+    gates = [_gate(name, table) for name, table in gate_tables.items()]
+    rules = [rule_from(name.removesuffix("/rule.toml"), table) for name, table in tables.items()]
     builtin = Catalogue(rules, gates, last_patches)
     if own_folders or policy_folders:
         return _with_own_rules(world, builtin, own_folders, policy_folders)
@@ -108,7 +107,7 @@ def _with_own_rules(
     return Catalogue([*rules, *added.values()], gates, builtin.last_patches, problems, policy.problems)
 
 
-def _gate(name: str, table: Table, fix: Table) -> Rule:
+def _gate(name: str, table: Table) -> Rule:
     return Rule(
         id=name,
         title=table["feature"],
@@ -118,7 +117,7 @@ def _gate(name: str, table: Table, fix: Table) -> Rule:
         commands=STAGES[table["stage"]],
         workaround=table.get("instead", ""),
         trigger=table["trigger"],
-        fix=fix,
+        fix=table.get("fix", {}),
         unknown_keys=sorted(table.keys() - _GATE_KEYS),
         symptom=table.get("symptom", ""),
     )

@@ -89,13 +89,34 @@ def _patterns_by_name(value: Any, where: str) -> None:
     _table(dict.fromkeys(value, _pattern))(value, where)
 
 
+def _none_ignored(check_keys: Check) -> Check:
+    """Also refuses a key that another one would make the engine ignore."""
+
+    def check(value: Any, where: str) -> None:
+        check_keys(value, where)
+        displaced = {"detector": [*BLOCK, "backend"], "backend": ["block"], "contains": ["anywhere"]}
+        for key, others in displaced.items():
+            for other in others:
+                if key in value and other in value:
+                    raise Invalid(where, f"{other!r} would be ignored beside {key!r}; remove it, or put it in 'also'")
+
+    return check
+
+
+def _condition(value: Any, where: str) -> None:
+    """Checks a trigger in `also` or `unless`, which gives no finding of its own."""
+    check_trigger(value, where)
+    if "severity" in value:
+        raise Invalid(where, "'severity' would be ignored here; remove it, or move it to the [[trigger]]")
+
+
 # These three refer to each other, so they are made first and filled in afterwards.
 PATTERN: dict[str, Check] = {}
 BLOCK: dict[str, Check] = {}
 TRIGGER: dict[str, Check] = {}
 _pattern = _table(PATTERN)
-_block = _table(BLOCK)
-check_trigger = _table(TRIGGER)
+_block = _none_ignored(_table(BLOCK))
+check_trigger = _none_ignored(_table(TRIGGER))
 _names = _list(_text, or_one=True)
 _NODES = set(NodeKind) - {NodeKind.SYMBOL, NodeKind.SPREAD, NodeKind.OPAQUE}
 PATTERN |= {
@@ -148,8 +169,8 @@ TRIGGER |= BLOCK | {
     "files": _names,
     "mentions": _names,
     "tool": _one_of("terraform", "opentofu"),
-    "also": _list(check_trigger, or_one=True),
-    "unless": _list(check_trigger, or_one=True),
+    "also": _list(_condition, or_one=True),
+    "unless": _list(_condition, or_one=True),
     "detector": _text,
     "severity": _one_of(*SEVERITIES),
 }
@@ -208,6 +229,8 @@ _fix_keys = _table(
 
 
 def check_fix(value: Any, where: str) -> None:
+    if isinstance(value, dict) and value.keys() == {"same_as"}:
+        return
     _fix_keys(value, where)
     if not value.get("title"):
         raise Invalid(where, "'title' is required")
@@ -251,8 +274,9 @@ def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
     for key in ("title", "severity", "affected"):
         if not table.get(key):
             raise Invalid("", f"{key!r} is required")
-    if "function" in table.get("fix", {}) and not builtin:
-        raise Invalid("fix", "'function' is for built-in rules only")
+    for key in ("function", "same_as"):
+        if key in table.get("fix", {}) and not builtin:
+            raise Invalid("fix", f"{key!r} is for built-in rules only")
     triggers = table.get("trigger", [])
     if (table.get("kind") == RuleKind.RELEASE) == bool(triggers):
         raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')

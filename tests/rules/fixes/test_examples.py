@@ -9,12 +9,14 @@ import pytest
 from tests.rules.fixes.running import Project, binary_of, fix, fixed_text, formatted
 from tests.support import binaries
 from tests.support.files import write_files
-from tests.support.rule_fixtures import catalogue
+from tests.support.rule_fixtures import RULES, catalogue, gate_examples
 from tests.support.servers import serving
 from tfwrap.rules.lower_bound import TOO_LOW
 from tfwrap.rules.schema import check_fix
 
-EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text())
+EXAMPLES = {path.parent.name: tomllib.loads(path.read_text()) for path in sorted(RULES.glob("*/fix-example.toml"))}
+EXAMPLES |= {name: example["fix"] for name, example in gate_examples().items() if "fix" in example}
+EXAMPLES[TOO_LOW.id] = tomllib.loads(Path(__file__).with_name(f"{TOO_LOW.id}.toml").read_text())
 WITH_FIXES = {rule.id: rule for rule in (*catalogue().rules, *catalogue().gates) if rule.fix}
 S3 = 'bucket = "example"\nkey    = "app"\nregion = "us-east-1"\n\n'
 OUTPUT = 'output "stored" { value = "in S3" }\n'
@@ -42,7 +44,6 @@ def files_of(example, side, container):
 def test_every_fix_is_well_formed_and_has_an_example():
     assert len(WITH_FIXES) >= 25
     assert EXAMPLES.keys() == {*WITH_FIXES, TOO_LOW.id}
-    assert tomllib.loads((binaries.CHECKOUT / "rules/fixes.toml").read_text()).keys() == WITH_FIXES.keys()
     for rule in WITH_FIXES.values():
         check_fix(rule.fix, rule.id)
 
@@ -65,7 +66,11 @@ def test_the_result_is_exact_keeps_how_the_file_was_saved_and_needs_no_second_ru
 
 
 def written_fix(name):
-    return tomllib.loads((binaries.CHECKOUT / "rules/fixes.toml").read_text()).get(name, {})
+    path = RULES / name / "rule.toml"
+    table = (
+        tomllib.loads(path.read_text()) if path.exists() else tomllib.loads((RULES / "gates.toml").read_text())[name]
+    )
+    return table["fix"]
 
 
 @pytest.mark.parametrize(("name", "container"), CASES)
