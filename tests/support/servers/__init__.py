@@ -3,6 +3,7 @@
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from tests.support import binaries
 from tests.support.servers.aws import Aws
 from tests.support.servers.azure import Azure, AzureStorage
 from tests.support.servers.cloud import Cloud
@@ -42,6 +43,8 @@ def serving(names, scratch):
     with ExitStack() as stack:
         sites, environment = [], {}
         for name in names:
+            for program in SITES[name].missing():
+                binaries.missing(program)
             folder = Path(scratch, f"{name}-server")
             folder.mkdir()
             site = stack.enter_context(SITES[name](folder))
