@@ -20,6 +20,7 @@ from tfwrap.binaries.asking import pull_state
 from tfwrap.binaries.running import kill_with_children
 from tfwrap.facts.invocation import GUARDED, read_invocation
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
+from tfwrap.rules.rule import listed
 from tfwrap.workflows.explain import flatten
 from tfwrap.workflows.session import Root, Session
 
@@ -55,6 +56,14 @@ def catalogue_of(rule):
     if rule.kind == "gate":
         return catalogue()._replace(rules=[], gates=[rule])
     return catalogue()._replace(rules=[rule], gates=[])
+
+
+def detectors_of(rule):
+    """Each "file.function" that the rule's triggers name, at any depth."""
+    triggers = list(rule.trigger)
+    for trigger in triggers:
+        triggers += [*listed(trigger.get("also", [])), *listed(trigger.get("unless", []))]
+    return {trigger["detector"] for trigger in triggers if "detector" in trigger}
 
 
 def engine_for(tool, folder, args=None, env=None, only=None):

@@ -23,7 +23,7 @@ class _Changed(NamedTuple):
     planned: Value
 
 
-def complex_value(context: Context) -> Iterator[Hit]:
+def saved_plan_complex_env_variable(context: Context) -> Iterator[Hit]:
     if context.invocation and not context.runs("apply", "destroy"):
         return
     for declared, origin in _given(context):
@@ -34,26 +34,26 @@ def complex_value(context: Context) -> Iterator[Hit]:
             yield Hit(declared.place, declared, detail=f"its value comes from {where}")
 
 
-def overridden_file(context: Context) -> Iterator[Hit]:
+def saved_plan_overridden_auto_tfvars(context: Context) -> Iterator[Hit]:
     for declared, origin, _ in _changed(context):
         if origin is Origin.AUTOMATIC_FILE:
             yield Hit(declared.place, declared, detail="a tfvars file and the plan disagree on its value")
 
 
-def changed_environment(context: Context) -> Iterator[Hit]:
+def saved_plan_overridden_env_variable(context: Context) -> Iterator[Hit]:
     for declared, origin, _ in _changed(context):
         if origin is Origin.ENVIRONMENT:
             yield Hit(declared.place, declared, detail=f"TF_VAR_{declared.name} and the plan disagree on its value")
 
 
-def changed_secret(context: Context) -> Iterator[Hit]:
+def saved_plan_prints_sensitive_variable(context: Context) -> Iterator[Hit]:
     for declared, origin, planned in _changed(context):
         is_quoted_in_full = kind_of(planned) in (Kind.STRING, Kind.NUMBER)
         if origin is not Origin.AUTOMATIC_FILE and declared.is_true("sensitive") and is_quoted_in_full:
             yield Hit(declared.place, declared)
 
 
-def set_since_plan(context: Context) -> Iterator[Hit]:
+def saved_plan_takes_new_variable(context: Context) -> Iterator[Hit]:
     """A plan does not record a variable that was left to its default."""
     if context.plan is None or context.plan.version is None:
         return
@@ -68,7 +68,7 @@ def set_since_plan(context: Context) -> Iterator[Hit]:
             yield Hit(declared.place, declared, detail="the plan used its default, and apply is given a value")
 
 
-def other_workspace(context: Context) -> Iterator[Hit]:
+def saved_plan_in_other_workspace(context: Context) -> Iterator[Hit]:
     if context.plan is None:
         return
     backend, planned = context.plan.backend()
@@ -77,7 +77,7 @@ def other_workspace(context: Context) -> Iterator[Hit]:
         yield Hit(detail=f"the plan is for workspace {planned!r}, and {current!r} is selected")
 
 
-def replaced_by_test_values(context: Context) -> Iterator[Hit]:
+def test_variables_outside_tests(context: Context) -> Iterator[Hit]:
     """The files in tests/ do harm where they change a variable that is used. A flag still wins over them."""
     folder = context.config.root.folder
     from_tests = Inputs(context.world, os.path.join(folder.path, "tests"), None)

@@ -8,7 +8,7 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, node_hit
 
 
-def on_module_without_resources(context: Context) -> Iterator[Hit]:
+def assertion_on_module_without_resources(context: Context) -> Iterator[Hit]:
     for condition in _conditions_after_apply(context):
         for reference in references(condition.expression):
             match reference.names:

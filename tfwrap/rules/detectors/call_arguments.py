@@ -21,22 +21,22 @@ class _NegativeIndex(NamedTuple):
     panics: bool  # as it does for a tuple, unless the index wraps round to 0
 
 
-def negative_into_tuple(context: Context) -> Iterator[Hit]:
+def element_negative_index(context: Context) -> Iterator[Hit]:
     return (hit for hit, panics in _negative_indexes(context) if panics)
 
 
-def negative_into_other(context: Context) -> Iterator[Hit]:
+def element_negative_index_in_list(context: Context) -> Iterator[Hit]:
     return (hit for hit, panics in _negative_indexes(context) if not panics)
 
 
-def impure_template(context: Context) -> Iterator[Hit]:
+def templatefile_impure_function(context: Context) -> Iterator[Hit]:
     for hit, call, scope in calls(context, ("templatefile",), 2, lambda *_: True):
         path, *_ = call.arguments
         if found := re.search(_IMPURE, file_at(context, path, scope) or b""):
             yield hit._replace(detail=f"the template calls {found.group(1).decode()}()")
 
 
-def deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
+def templatefile_deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
     def faulty(call: FunctionCall, scope: Scope) -> bool:
         _, variables, *_ = call.arguments
         variables, scope = context.evaluator.last_meaning(variables, scope)
@@ -48,7 +48,7 @@ def deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
             yield hit
 
 
-def typed_variable_as_template_map(context: Context) -> Iterator[Hit]:
+def templatefile_unknown_map(context: Context) -> Iterator[Hit]:
     """During validation a variable is unknown, and so is any condition, loop or path that may depend on one."""
     for module in context.config.readable:
         scope, *_ = context.evaluator.scopes[module]

@@ -11,7 +11,7 @@ from tfwrap.rules.detectors.search import refer_to
 from tfwrap.rules.rule import Hit
 
 
-def in_droppable_module(context: Context) -> Iterator[Hit]:
+def check_in_unchanged_module(context: Context) -> Iterator[Hit]:
     """A module stays in the apply while anything that stays there needs one of its values."""
     for module in context.config.readable:
         checks = module.folder.of("check")
@@ -35,7 +35,7 @@ def _is_exported(context: Context, scope: Scope) -> bool:
     return any(refer_to(output.all_arguments(), ("module", scope.call.block.name)) for output in outputs)
 
 
-def condition_in_several_instances(context: Context) -> Iterator[Hit]:
+def condition_in_repeated_module(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         if not module.callers:
             continue

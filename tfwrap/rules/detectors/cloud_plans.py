@@ -8,7 +8,7 @@ from tfwrap.rules.rule import Hit
 _MAX_BYTES = 4096
 
 
-def applied(context: Context) -> Iterator[Hit]:
+def cloud_saved_plan_auto_approve(context: Context) -> Iterator[Hit]:
     if context.plan is None or context.plan.version is not None:
         return
     try:

@@ -16,12 +16,12 @@ _MAX_STARTS = 50  # places in one tangle from which the shortest cycle is sought
 _MAX_HOPS = 60  # shown
 
 
-def through_values(context: Context) -> Iterator[Hit]:
+def module_value_cycle(context: Context) -> Iterator[Hit]:
     for cycle in _cycles(context.config, Graph(with_depends_on=False)):
         yield _hit(_spelled_out(cycle))
 
 
-def through_depends_on(context: Context) -> Iterator[Hit]:
+def module_depends_on_cycle(context: Context) -> Iterator[Hit]:
     if not any(_cycles(context.config, Graph(with_depends_on=False))):  # which would have to be mended first
         for cycle in _cycles(context.config, Graph(with_depends_on=True)):
             hops = list(islice(_spelled_out(cycle), 100 * _MAX_HOPS))
@@ -29,7 +29,7 @@ def through_depends_on(context: Context) -> Iterator[Hit]:
             yield _hit(hops[start:] + hops[:start])
 
 
-def mutual_references(context: Context) -> Iterator[Hit]:
+def mutual_module_references(context: Context) -> Iterator[Hit]:
     graph = Graph(with_depends_on=True)
     if any(_cycles(context.config, graph)):
         return

@@ -11,7 +11,7 @@ from tfwrap.rules.detectors.search import is_deprecated_output
 from tfwrap.rules.rule import Hit, argument_hit, node_hit
 
 
-def in_enabled(context: Context) -> Iterator[Hit]:
+def enabled_from_deprecated_output(context: Context) -> Iterator[Hit]:
     for argument, scope in _module_readers(context):
         if argument is not argument.block.top.enabled or context.module_instances(scope) is Instances.NONE:
             continue
@@ -22,7 +22,7 @@ def in_enabled(context: Context) -> Iterator[Hit]:
                 yield node_hit(argument, node, reach.severity_of(certain))
 
 
-def together(context: Context) -> Iterator[Hit]:
+def deprecated_outputs_together(context: Context) -> Iterator[Hit]:
     for argument, scope in _module_readers(context):
         deprecated = [member for member in _members(argument, scope) if is_deprecated_output(member, scope)]
         if len(deprecated) > 1:
@@ -42,7 +42,7 @@ def _members(argument: Argument, scope: Scope) -> Sequence[Node]:
     return ()
 
 
-def in_assertion(context: Context) -> Iterator[Hit]:
+def deprecated_output_in_test(context: Context) -> Iterator[Hit]:
     outputs = context.config.root.folder.of("output")
     deprecated = {("output", output.name) for output in outputs if "deprecated" in output.arguments}
     if not deprecated:

@@ -55,7 +55,7 @@ def _resource_type(names: Names) -> str | None:
     return None
 
 
-def chdir(context: Context) -> Iterator[Hit]:
+def flag_chdir(context: Context) -> Iterator[Hit]:
     """It stands before the subcommand, so it is not among the command's flags."""
     if context.invocation and context.invocation.chdir_words:
         yield Hit()

@@ -15,13 +15,13 @@ from tfwrap.rules.rule import Hit, Severity, argument_hit, node_hit
 _FIRST_TO_VALIDATE_IDS = (1, 11)  # an older OpenTofu evaluates an id only when it imports
 
 
-def in_json(context: Context) -> Iterator[Hit]:
+def import_in_json(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         if block.file.is_json:
             yield argument_hit(block.arguments["to"])
 
 
-def same_id_twice(context: Context) -> Iterator[Hit]:
+def import_same_id_twice(context: Context) -> Iterator[Hit]:
     seen: dict[tuple[str, Scalar], Block] = {}
     for block in _imports(context):
         type_ = _target_type(block)
@@ -33,7 +33,7 @@ def same_id_twice(context: Context) -> Iterator[Hit]:
             yield Hit(block.place, block, related=((first.place, "this import has the same id"),))
 
 
-def id_in_module_scope(context: Context) -> Iterator[Hit]:
+def import_id_in_module_scope(context: Context) -> Iterator[Hit]:
     root = context.config.root
     for block in _imports(context):
         module, _ = root.descend(block.names("to"))
@@ -54,11 +54,11 @@ def _is_pending(context: Context, block: Block, target: Module) -> bool:
     return Instances.SOME in instances and stored(context, block, context.evaluator.root).lacks_any is True
 
 
-def refused_for_missing_module(context: Context) -> Iterator[Hit]:
+def import_target_module_missing(context: Context) -> Iterator[Hit]:
     """A block whose module was retired has a rule of its own. With for_each, it may have no instances."""
-    from tfwrap.rules.detectors.spent_imports import into_retired_module
+    from tfwrap.rules.detectors.spent_imports import spent_import
 
-    spent = {hit.place for hit in into_retired_module(context)}
+    spent = {hit.place for hit in spent_import(context)}
     for hit in _into_missing_module(context):
         exists = context.exists(hit.block, context.evaluator.root) if hit.block else None
         if hit.place not in spent and exists is not False:
@@ -71,7 +71,7 @@ def _into_missing_module(context: Context) -> Iterator[Hit]:
             yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
 
 
-def ignored_for_missing_module(context: Context) -> Iterator[Hit]:
+def import_into_missing_module(context: Context) -> Iterator[Hit]:
     """It does harm only if the resource that was meant is about to be created. A spent block does none."""
     for hit in _into_missing_module(context):
         # With a key on the resource, a check after planning catches it.
@@ -101,7 +101,7 @@ def _meant_resource_is_created(context: Context, block: Block) -> bool | None:
     return True if True in answers else None
 
 
-def pending_import(context: Context) -> Iterator[Hit]:
+def destroy_imports_first(context: Context) -> Iterator[Hit]:
     """With an empty state, a destroy refreshes nothing and so imports nothing."""
     from tfwrap.rules.stored import stored
 
@@ -118,7 +118,7 @@ def pending_import(context: Context) -> Iterator[Hit]:
             yield Hit(block.place, block, detail=f"{'.'.join(address)} is not in the state")
 
 
-def guessed_provider(context: Context) -> Iterator[Hit]:
+def import_guesses_provider(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         module, names = context.config.root.descend(block.names("to"))
         if module is None or "provider" in block.arguments:
@@ -128,7 +128,7 @@ def guessed_provider(context: Context) -> Iterator[Hit]:
             yield from _wrong_guess(context, block, module.folder, resource.names("provider"))
 
 
-def ignored_provider(context: Context) -> Iterator[Hit]:
+def import_provider_ignored(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         if chosen := block.names("provider"):
             yield from _wrong_guess(context, block, context.config.root.folder, chosen)

@@ -39,7 +39,7 @@ class _Stored(NamedTuple):
         return self.repeated_by == "" and 0 in self.keys and None not in self.keys
 
 
-def repeated_in_dropped_module(context: Context) -> Iterator[Hit]:
+def dropped_module_instance_crash(context: Context) -> Iterator[Hit]:
     """Objects with keys, in an instance of a module that is no longer wanted."""
     if not _child_has_repeated_resource(context):
         return
@@ -51,7 +51,7 @@ def repeated_in_dropped_module(context: Context) -> Iterator[Hit]:
             yield _hit(context, stored, certain=True)
 
 
-def count_changed_in_module(context: Context) -> Iterator[Hit]:
+def count_change_in_module_replaces(context: Context) -> Iterator[Hit]:
     """An object that should stay, where `count` was added or taken away."""
     for stored in _in_child_modules(context):
         if stored.resource.mode != "managed" or stored.module_exists is False or not stored.needs_implied_move:
@@ -63,7 +63,7 @@ def count_changed_in_module(context: Context) -> Iterator[Hit]:
             yield _hit(context, stored, certain=wanted is not None and stored.module_exists is True)
 
 
-def count_changed_in_package(context: Context) -> Iterator[Hit]:
+def count_change_in_downloaded_module(context: Context) -> Iterator[Hit]:
     """`count` was added or taken away in a module that is downloaded. Its value does not matter."""
     if not _calls_package(context):
         return
@@ -72,7 +72,7 @@ def count_changed_in_package(context: Context) -> Iterator[Hit]:
             yield _hit(context, stored, certain=True)
 
 
-def dropped_instance(context: Context) -> Iterator[Hit]:
+def refresh_only_with_dropped_instance(context: Context) -> Iterator[Hit]:
     """An object whose key `count` or `for_each` no longer gives."""
     for stored in _stored_resources(context):
         if stored.resource.mode != "managed" or not stored.repeated_by or stored.needs_implied_move:

@@ -11,7 +11,7 @@ from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of
 
 
-def removed_resource(context: Context) -> Iterator[Hit]:
+def removed_resource_already_gone(context: Context) -> Iterator[Hit]:
     """The state has a resource whose block is gone."""
     if context.config.problems or context.config.unknown_calls or context.state is None:
         return
@@ -21,7 +21,7 @@ def removed_resource(context: Context) -> Iterator[Hit]:
             return
 
 
-def unused_locked_provider(context: Context) -> Iterator[Hit]:
+def unused_provider_in_lock(context: Context) -> Iterator[Hit]:
     """The lock has a provider that `init` did not install, and that nothing asks for."""
     if context.config.problems or context.config.unknown_calls:
         return

@@ -36,14 +36,14 @@ def second_required_providers(context: Context) -> Iterator[Hit]:
             yield Hit(block.place, block)
 
 
-def directory_operand(context: Context) -> Iterator[Hit]:
+def directory_as_argument(context: Context) -> Iterator[Hit]:
     invocation = context.invocation
     for operand in invocation.operands if invocation else ():
         if context.world.is_folder(os.path.join(context.config.root.folder.path, operand.text)):
             yield Hit()
 
 
-def proxy_provider(context: Context) -> Iterator[Hit]:
+def proxy_provider_block(context: Context) -> Iterator[Hit]:
     """An empty `provider` block in a module whose caller passes that configuration in."""
     for module in context.config.readable:
         if not any("providers" in call.block.arguments for call in module.callers):

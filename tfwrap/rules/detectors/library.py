@@ -15,7 +15,7 @@ _NULL_DOCUMENTS = (["---"], ["null"], ["~"], ["---", "null"], ["---", "~"])
 _YAML_ENTRY = r"( *(?:- +)*)([^\s\[{].*?:(?: +|$))?(.*)"  # indentation and dashes, a key, and a value
 
 
-def sum_starting_with_string(context: Context) -> Iterator[Hit]:
+def sum_of_strings(context: Context) -> Iterator[Hit]:
     def faulty(call: FunctionCall, scope: Scope) -> bool:
         match context.evaluator.value(call.arguments[0], scope):
             case Items([str(), _, *_]):
@@ -41,14 +41,14 @@ def flatten_untyped_null(context: Context) -> Iterator[Hit]:
     return _never_known(context, ("flatten",), faulty)
 
 
-def yaml_null_document(context: Context) -> Iterator[Hit]:
+def yamldecode_null_document(context: Context) -> Iterator[Hit]:
     def faulty(call: FunctionCall, scope: Scope) -> bool:
         return re.sub(r"(?<!\S)#.*", "", _document(context, call, scope)).split() in _NULL_DOCUMENTS
 
     return _never_known(context, ("yamldecode",), faulty)
 
 
-def yaml_lone_plus(context: Context) -> Iterator[Hit]:
+def yamldecode_lone_plus(context: Context) -> Iterator[Hit]:
     def faulty(call: FunctionCall, scope: Scope) -> bool:
         document = _document(context, call, scope)
         return "+" in document and "+" in _whole_values(document)

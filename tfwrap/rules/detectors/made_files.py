@@ -13,7 +13,7 @@ from tfwrap.rules.rule import Hit, Severity
 from tfwrap.rules.stored import Stored, stored
 
 
-def looked_for_then_made(context: Context) -> Iterator[Hit]:
+def file_made_by_apply(context: Context) -> Iterator[Hit]:
     def writer_of(call: Node, scope: Scope) -> Block | None:
         argument, *_ = call.parts
         path = _path(context, argument, scope)

@@ -19,7 +19,7 @@ _DOTTED_NAME = rb"\w\w\w+\.[\w-]+"
 _NAMING_ONLY = ("moved", "removed", "import")
 
 
-def missing_argument(context: Context) -> Iterator[Hit]:
+def init_needs_module_arguments(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for call, child in _readable_calls(module):
             for declared in child.of("variable"):
@@ -28,7 +28,7 @@ def missing_argument(context: Context) -> Iterator[Hit]:
                     yield Hit(call.block.place, call.block, detail=f"no value is given for {declared.name!r}")
 
 
-def missing_output(context: Context) -> Iterator[Hit]:
+def try_on_missing_module_output(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         single = {call.block.name: child for call, child in _readable_calls(module) if not call.block.repetition}
         if not single:
@@ -40,7 +40,7 @@ def missing_output(context: Context) -> Iterator[Hit]:
                         yield node_hit(argument, reference)
 
 
-def empty_with_typed_outputs(context: Context) -> Iterator[Hit]:
+def empty_module_with_typed_outputs(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for call, child in _readable_calls(module):
             if call.block.repetition and all(map(_is_fully_typed, child.of("output"))):
@@ -67,7 +67,7 @@ def _references_while_empty(context: Context, module: Module, call: Block) -> It
                 yield node_hit(argument, reference, reach.severity_of(True in reached))
 
 
-def repeated_import_into_single(context: Context) -> Iterator[Hit]:
+def import_for_each_single_resource(context: Context) -> Iterator[Hit]:
     """For a target in a child module, where only the resource's own count or for_each is considered."""
     root = context.config.root
     for block in root.folder.of("import"):
@@ -79,13 +79,13 @@ def repeated_import_into_single(context: Context) -> Iterator[Hit]:
             yield Hit(block.place, block)
 
 
-def moved_into_missing(context: Context) -> Iterator[Hit]:
+def moved_into_missing_module(context: Context) -> Iterator[Hit]:
     for block, module in blocks_of(context, "moved"):
         if name := missing_call(module, block.names("to")):
             yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
 
 
-def provider_function_in_init(context: Context) -> Iterator[Hit]:
+def provider_function_during_init(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         if not module.folder.mentions(b"::"):
             continue
@@ -126,14 +126,14 @@ def _conditions(variable: Block) -> Iterator[Argument]:
             yield validation.arguments["condition"]
 
 
-def overridden_repetition(context: Context) -> Iterator[Hit]:
+def override_module_with_repetition(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for block in folder.blocks:
             if block.repetition and refer_to([block.repetition], ("local",)):
                 yield Hit(override.place, override, related=((block.repetition.place, "this is still evaluated"),))
 
 
-def overridden_provider(context: Context) -> Iterator[Hit]:
+def override_module_with_provider(context: Context) -> Iterator[Hit]:
     for override, folder in _overridden(context):
         for provider in folder.of("provider"):
             if refer_to(provider.all_arguments(), ("local",), ("var",)):
@@ -164,7 +164,7 @@ def _folders_beneath(module: Module) -> list[Folder]:
     return [each.folder for each in found if not each.folder.problems]
 
 
-def validation_of_other_objects(context: Context) -> Iterator[Hit]:
+def validation_blocks_destroy(context: Context) -> Iterator[Hit]:
     """Conditions that reach a resource by some way other than the variable they are about."""
     patterns = Triggers(context).patterns
     for declared, module in blocks_of(context, "variable"):

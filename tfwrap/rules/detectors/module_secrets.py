@@ -9,12 +9,12 @@ from tfwrap.rules.context import Context, Instances
 from tfwrap.rules.rule import Hit, argument_hit
 
 
-def constant(context: Context) -> Iterator[Hit]:
+def validation_prints_module_constant(context: Context) -> Iterator[Hit]:
     """`validate`, which a plan starts with, tries the condition when no variable goes into the value."""
     return (hit for hit, is_constant in _failing(context) if is_constant)
 
 
-def from_variable(context: Context) -> Iterator[Hit]:
+def validation_prints_module_variable(context: Context) -> Iterator[Hit]:
     return (hit for hit, is_constant in _failing(context) if not is_constant)
 
 

@@ -8,13 +8,13 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
 
-def module_with_children(context: Context) -> Iterator[Hit]:
+def moved_module_leaves_nested(context: Context) -> Iterator[Hit]:
     for block, destination in _module_moves(context):
         for call in list(destination.calls.values())[:1]:
             yield Hit(block.place, block, related=((call.block.place, "this call's resources are left behind"),))
 
 
-def key_change_around_move(context: Context) -> Iterator[Hit]:
+def moved_module_key_cycle(context: Context) -> Iterator[Hit]:
     for block, destination in _module_moves(context):
         if block.names("from") == block.names("to"):
             for inner in destination.folder.of("moved")[:1]:

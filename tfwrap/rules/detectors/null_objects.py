@@ -14,7 +14,7 @@ _ONE_VARIABLE = re.compile(rb"merge\(var\.[\w-]+\s*\)")
 _SEEKS_NULL = re.compile(rb"contains\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*?,\s*null[\s,]*\)")
 
 
-def merged_alone(context: Context) -> Iterator[Hit]:
+def merge_null_object(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         if not any(_ONE_VARIABLE.search(file.source) for file in module.folder.files):
             continue
@@ -25,7 +25,10 @@ def merged_alone(context: Context) -> Iterator[Hit]:
 
 
 def sought_by_contains(context: Context) -> Iterator[Hit]:
-    """The keyword itself. A variable that may be null is usually tested first."""
+    """Calls of `contains` that seek the keyword `null`, for contains-null and contains-untyped-null.
+
+    A variable that may be null does not count, as it is usually tested first.
+    """
     if not any(_SEEKS_NULL.search(file.source) for folder in context.config.folders for file in folder.files):
         return
     from tfwrap.rules.detectors.search import calls

@@ -9,7 +9,7 @@ from tfwrap.rules.detectors.search import blocks_of
 from tfwrap.rules.rule import Hit, argument_hit
 
 
-def module_with_depends_on(context: Context) -> Iterator[Hit]:
+def override_of_module_with_depends_on(context: Context) -> Iterator[Hit]:
     for call, _ in blocks_of(context, "module"):
         depends_on = call.arguments.get("depends_on")
         if call.overrides and depends_on and depends_on.block is call and depends_on.expression.parts:
@@ -17,7 +17,7 @@ def module_with_depends_on(context: Context) -> Iterator[Hit]:
             yield argument_hit(depends_on)._replace(related=((override.place, "the call is overridden here"),))
 
 
-def ignore_all_changes(context: Context) -> Iterator[Hit]:
+def ignore_all_changes_in_override(context: Context) -> Iterator[Hit]:
     """The setting says nothing about an object that is still to be created, so losing it does no harm there."""
     from tfwrap.rules.stored import stored
 

@@ -12,7 +12,7 @@ from tfwrap.rules.rule import Hit, Severity, argument_hit
 _FULL_SLICE_LENGTHS = (0, 1, 2, 4, 8)
 
 
-def unreadable_variables(context: Context) -> Iterator[Hit]:
+def plan_ignores_unreadable_variables(context: Context) -> Iterator[Hit]:
     inputs = context.inputs
     paths = inputs.automatic_files()
     for flag in inputs.flags:
@@ -49,7 +49,7 @@ def _syntax_error(context: Context, path: str) -> Place | None:
     return None if offset is None else Place(file, offset)
 
 
-def shared_replace_list(context: Context) -> Iterator[Hit]:
+def replace_flags_hide_triggered_replacement(context: Context) -> Iterator[Hit]:
     """The race needs spare room in the Go slice of -replace addresses, which doubles as it grows."""
     if context.invocation is None or len(context.invocation.values("replace")) in _FULL_SLICE_LENGTHS:
         return
@@ -68,7 +68,7 @@ def shared_replace_list(context: Context) -> Iterator[Hit]:
         yield from hits
 
 
-def dropped_create_before_destroy(context: Context) -> Iterator[Hit]:
+def refresh_false_leaks_replaced_object(context: Context) -> Iterator[Hit]:
     from tfwrap.rules.stored import address_of
 
     # A resource inherits the setting from those that depend on it, so any that is left may explain the record.

@@ -13,7 +13,7 @@ _PREFIX = "provider::"
 _PLAIN_BLOCKS = ("locals", "output", "module", "validation", "precondition", "postcondition")
 
 
-def in_import(context: Context) -> Iterator[Hit]:
+def provider_function_in_import(context: Context) -> Iterator[Hit]:
     root = context.config.root
     if not root.folder.of("import") or root.folder.problems:
         return
@@ -28,11 +28,11 @@ def in_import(context: Context) -> Iterator[Hit]:
                 yield node_hit(argument, call, reach.severity_of(reached and not used_elsewhere))
 
 
-def in_dynamic_block(context: Context) -> Iterator[Hit]:
+def provider_function_in_dynamic_block(context: Context) -> Iterator[Hit]:
     return _in_arguments(context, lambda argument: argument.block.type == "dynamic" and argument.name == "for_each")
 
 
-def in_parentheses(context: Context) -> Iterator[Hit]:
+def provider_function_in_parentheses(context: Context) -> Iterator[Hit]:
     return _in_arguments(context, lambda argument: _stands_alone(argument) and _is_parenthesised(argument))
 
 

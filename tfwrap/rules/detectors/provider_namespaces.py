@@ -10,7 +10,7 @@ from tfwrap.rules.rule import Hit, argument_hit
 _UNDERSCORE = re.compile(rb'^[^#\n]*\bsource"?\s*[=:]\s*"(?:[^"/]+/)?[^"/.]*_[^"/.]*/[^"/]+"', re.M)
 
 
-def with_underscore(context: Context) -> Iterator[Hit]:
+def provider_namespace_underscore(context: Context) -> Iterator[Hit]:
     for settings, _ in blocks_of(context, "terraform"):
         for block in settings.children("required_providers"):
             for requirement in block.arguments.values():

@@ -13,11 +13,11 @@ from tfwrap.rules.rule import Hit, node_hit
 Restriction = Callable[[Block], Argument | None]
 
 
-def in_repeated_module(context: Context) -> Iterator[Hit]:
+def provider_in_repeated_module(context: Context) -> Iterator[Hit]:
     return _in_restricted_module(context, _restriction)
 
 
-def in_enabled_module(context: Context) -> Iterator[Hit]:
+def provider_in_enabled_module(context: Context) -> Iterator[Hit]:
     return _in_restricted_module(context, lambda block: block.enabled)
 
 
@@ -27,7 +27,7 @@ def _in_restricted_module(context: Context, restriction: Restriction) -> Iterato
             yield from _hits(module, restriction(call.block), "this call reaches it, and uses")
 
 
-def above_repeated_call(context: Context) -> Iterator[Hit]:
+def provider_above_repeated_call(context: Context) -> Iterator[Hit]:
     """1.2.0 sets its flag while looping over a module's calls, then checks that module's own providers."""
     if _any_in_children(context):
         invalid = _beneath_restricted(context)
@@ -36,7 +36,7 @@ def above_repeated_call(context: Context) -> Iterator[Hit]:
                 yield from _hits(module, _restriction(calls[0].block), "the same module has this call, which uses")
 
 
-def beside_repeated_call(context: Context) -> Iterator[Hit]:
+def sibling_provider(context: Context) -> Iterator[Hit]:
     """In 1.2.0 the flag also reaches whichever sibling calls the loop happens to visit later."""
     if not _any_in_children(context):
         return
@@ -52,7 +52,7 @@ def beside_repeated_call(context: Context) -> Iterator[Hit]:
             yield from _hits(module, _restriction(cause.block), "this call does not reach it, but uses")
 
 
-def computed_reference(context: Context) -> Iterator[Hit]:
+def computed_provider_reference(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for argument, node in provider_choices(module.folder):
             if _is_computed(node, module.folder):

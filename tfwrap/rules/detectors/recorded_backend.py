@@ -7,11 +7,11 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
 
 
-def has_role_arguments(context: Context) -> Iterator[Hit]:
+def s3_needs_reconfigure(context: Context) -> Iterator[Hit]:
     return _recorded_for_s3(context, "role_arn")
 
 
-def has_legacy_workflow(context: Context) -> Iterator[Hit]:
+def s3_legacy_workflow_recorded(context: Context) -> Iterator[Hit]:
     return _recorded_for_s3(context, "use_legacy_workflow")
 
 

@@ -13,7 +13,7 @@ from tfwrap.rules.detectors.search import blocks_of
 from tfwrap.rules.rule import Hit
 
 
-def mocked_ephemeral(context: Context) -> Iterator[Hit]:
+def ephemeral_with_mock_provider(context: Context) -> Iterator[Hit]:
     ephemerals = list(blocks_of(context, "ephemeral"))
     mocks = _mocks_in_use(context) if ephemerals else {}
     for block, module in ephemerals:
@@ -44,7 +44,7 @@ def _provider_of(resource: Block) -> str:
     return prefix
 
 
-def module_source_from_variable(context: Context) -> Iterator[Hit]:
+def test_module_variable_source(context: Context) -> Iterator[Hit]:
     for run in context.test_blocks:
         for module in run.children("module"):
             for argument in _sources_that_need_variables(context, module):

@@ -16,19 +16,19 @@ class _SelfReference(NamedTuple):
     names_one_instance: bool  # as a literal key makes it do
 
 
-def own_instance(context: Context) -> Iterator[Hit]:
+def count_refers_to_own_instance(context: Context) -> Iterator[Hit]:
     return (found.hit for found in _in_repetitions(context) if found.names_one_instance)
 
 
-def own_resource(context: Context) -> Iterator[Hit]:
+def count_refers_to_own_resource(context: Context) -> Iterator[Hit]:
     return (found.hit for found in _in_repetitions(context) if not found.names_one_instance)
 
 
-def import_id(context: Context) -> Iterator[Hit]:
+def import_id_refers_to_target(context: Context) -> Iterator[Hit]:
     return _in_imports(context, "id")
 
 
-def import_for_each(context: Context) -> Iterator[Hit]:
+def import_for_each_refers_to_target(context: Context) -> Iterator[Hit]:
     return _in_imports(context, "for_each")
 
 

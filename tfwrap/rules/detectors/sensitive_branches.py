@@ -72,19 +72,19 @@ class _ByEveryPartIfUnknown(_ByEveryPart):
         return False
 
 
-def in_root_output(context: Context) -> Iterator[Hit]:
+def sensitive_branch(context: Context) -> Iterator[Hit]:
     return _outputs(context, _ByBranchTaken(context.evaluator), _ByEveryPartIfUnknown(context.evaluator))
 
 
-def in_for_each(context: Context) -> Iterator[Hit]:
+def sensitive_branch_in_for_each(context: Context) -> Iterator[Hit]:
     return _for_each(context, _ByBranchTaken(context.evaluator), _ByEveryPartIfUnknown(context.evaluator))
 
 
-def constant_in_root_output(context: Context) -> Iterator[Hit]:
+def sensitive_branch_constant(context: Context) -> Iterator[Hit]:
     return _outputs(context, _ByEveryPartIfUnknown(context.evaluator), _ByEveryPart(context.evaluator))
 
 
-def constant_in_for_each(context: Context) -> Iterator[Hit]:
+def sensitive_branch_constant_in_for_each(context: Context) -> Iterator[Hit]:
     return _for_each(context, _ByEveryPartIfUnknown(context.evaluator), _ByEveryPart(context.evaluator))
 
 

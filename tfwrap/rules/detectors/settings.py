@@ -14,12 +14,12 @@ def blank_encryption_variable(context: Context) -> Iterator[Hit]:
         yield Hit()
 
 
-def tracing_enabled(context: Context) -> Iterator[Hit]:
+def tracing_fails_to_start(context: Context) -> Iterator[Hit]:
     if context.world.env("OTEL_TRACES_EXPORTER") == "otlp":
         yield Hit()
 
 
-def http_authorization_header(context: Context) -> Iterator[Hit]:
+def http_backend_drops_authorization(context: Context) -> Iterator[Hit]:
     backend = context.config.root.folder.storage
     if backend and backend.name == "http" and (headers := backend.arguments.get("headers")):
         value = context.evaluator.value(headers.expression, context.evaluator.root)

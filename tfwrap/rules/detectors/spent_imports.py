@@ -9,7 +9,7 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, argument_hit
 
 
-def into_retired_module(context: Context) -> Iterator[Hit]:
+def spent_import(context: Context) -> Iterator[Hit]:
     """A `moved` or `removed` block shows that the module once existed, so the name is not a typo."""
     root = context.config.root
     if root.folder.problems:

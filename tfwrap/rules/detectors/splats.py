@@ -16,7 +16,7 @@ _SPLAT = rb"([\w\x80-\xff-]+)[\s)]*(?:\[\s*\*\s*\]|\.\s*\*)\s*\."
 _MAX_REFERENCE_BYTES = 200
 
 
-def on_for_each(context: Context) -> Iterator[Hit]:
+def splat_on_for_each(context: Context) -> Iterator[Hit]:
     if not context.config.mentions(b"for_each"):
         return
     for module in context.config.readable:

@@ -40,11 +40,11 @@ def _local_resources(context: Context) -> list[Resource]:
         return []
 
 
-def variable_checks(context: Context) -> Iterator[Hit]:
+def state_has_variable_checks(context: Context) -> Iterator[Hit]:
     return _states_with_checks(context, "var")
 
 
-def check_blocks(context: Context) -> Iterator[Hit]:
+def state_has_check_blocks(context: Context) -> Iterator[Hit]:
     return _states_with_checks(context, "check")
 
 
@@ -84,7 +84,7 @@ def _states_read_from_files(context: Context) -> Iterator[tuple[Block, State, Se
         yield block, State(data or b""), Severity.ERROR if certain else Severity.WARNING
 
 
-def legacy_providers(context: Context) -> Iterator[Hit]:
+def state_has_legacy_providers(context: Context) -> Iterator[Hit]:
     """`upgrade` finds this for itself, so it is only judged for a command."""
     if context.invocation is None:
         return
@@ -98,7 +98,7 @@ def legacy_providers(context: Context) -> Iterator[Hit]:
             return
 
 
-def deposed_object(context: Context) -> Iterator[Hit]:
+def deposed_object_already_gone(context: Context) -> Iterator[Hit]:
     return (Hit(block.place, block) for block in _with_deposed_objects(context))
 
 
@@ -118,11 +118,12 @@ def _with_deposed_objects(context: Context) -> Iterator[Block]:
 
 
 def empty(context: Context) -> Iterator[Hit]:
+    """A state with no resources, for empty-destroy-plan-saved and destroy-indexes-missing-instance."""
     if context.state is not None and not context.state.resources:
         yield Hit()
 
 
-def data_waiting_for_new_resource(context: Context) -> Iterator[Hit]:
+def refresh_only_with_waiting_data(context: Context) -> Iterator[Hit]:
     root = context.evaluator.root
     for block in root.folder.of("data"):
         if not context.exists(block, root):
@@ -140,7 +141,10 @@ def data_waiting_for_new_resource(context: Context) -> Iterator[Hit]:
 
 
 def first_plan_applied_again(context: Context) -> Iterator[Hit]:
-    """A plan that was made with no state, where there is one by now."""
+    """A plan that was made with no state, where there is one by now.
+
+    It serves first-plan-applied-twice and first-plan-applied-twice-remote.
+    """
     import zipfile
 
     if context.plan is None or context.plan.version is None:

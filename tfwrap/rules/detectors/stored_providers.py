@@ -12,7 +12,7 @@ from tfwrap.rules.rule import Hit
 from tfwrap.rules.stored import address_of, stored
 
 
-def changed_address(context: Context) -> Iterator[Hit]:
+def provider_change_taken_for_move(context: Context) -> Iterator[Hit]:
     """OpenTofu only. Each provider that has lost a resource to another is reported once."""
     locked = locked_providers(context)
     if not _has_related_pair(locked) or context.state is None:
@@ -33,7 +33,7 @@ def changed_address(context: Context) -> Iterator[Hit]:
             yield Hit(block.place, block, detail=f"the state has {old}, and the configuration has {new}")
 
 
-def not_installed(context: Context) -> Iterator[Hit]:
+def state_needs_missing_provider(context: Context) -> Iterator[Hit]:
     """Providers that the state needs and the lock file lacks. With no lock file, `init` has yet to run."""
     locked = locked_providers(context)
     if not locked or context.state is None:
@@ -46,7 +46,7 @@ def not_installed(context: Context) -> Iterator[Hit]:
             return
 
 
-def pending_change_of_type(context: Context) -> Iterator[Hit]:
+def moved_type_names_provider_wrongly(context: Context) -> Iterator[Hit]:
     """`moved` blocks that have yet to take an object to another resource type of a provider."""
     for module in context.config.readable:
         for block in module.folder.of("moved"):

@@ -10,13 +10,13 @@ from tfwrap.rules.stored import address_of
 _FIRST_TO_COMPARE_DECODED_VALUES = (1, 10)
 
 
-def several_sensitive(context: Context) -> Iterator[Hit]:
+def refresh_only_false_exit_code_from_sensitive(context: Context) -> Iterator[Hit]:
     address = _first_resource(context, _has_several_sensitive)
     if address:
         yield Hit(detail=f"{address} has several sensitive attributes")
 
 
-def number(context: Context) -> Iterator[Hit]:
+def refresh_only_false_exit_code_from_number(context: Context) -> Iterator[Hit]:
     address = _first_resource(context, _has_number)
     if address:
         yield Hit(detail=f"{address} has a number", since=_FIRST_TO_COMPARE_DECODED_VALUES)

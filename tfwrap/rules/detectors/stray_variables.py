@@ -13,7 +13,7 @@ _PREFIX = "TF_VAR_"
 _MAY_BE_AN_EXPRESSION = r'\s*([-!(\[{"<0-9]|(true|false|null)\b)'
 
 
-def undeclared_plain_text(context: Context) -> Iterator[Hit]:
+def test_with_undeclared_variable(context: Context) -> Iterator[Hit]:
     """The environment gives text, with no quotes, to a variable that the root module does not declare."""
     root = context.config.root.folder
     if root.problems:
@@ -24,7 +24,7 @@ def undeclared_plain_text(context: Context) -> Iterator[Hit]:
             yield Hit(detail=f"{_PREFIX}{name} is set")
 
 
-def only_in_output_message(context: Context) -> Iterator[Hit]:
+def variable_only_in_output_message(context: Context) -> Iterator[Hit]:
     """A child module's output uses a variable in the message of a precondition, and nowhere else.
 
     An output that refers to nothing does not wait for its conditions either.

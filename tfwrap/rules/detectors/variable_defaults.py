@@ -18,7 +18,7 @@ class _Given(NamedTuple):
     typed: bool  # it has been through an object type already
 
 
-def null_for_validated_default(context: Context) -> Iterator[Hit]:
+def non_nullable_validation_sees_null(context: Context) -> Iterator[Hit]:
     for variable, scope in _variables(context, b"nullable"):
         given = _callers_argument(variable, scope)
         validations = variable.children("validation")
@@ -28,16 +28,16 @@ def null_for_validated_default(context: Context) -> Iterator[Hit]:
             yield argument_hit(given)._replace(related=((validations[0].place, "this is given the null"),))
 
 
-def any_null_object(context: Context) -> Iterator[Hit]:
+def optional_object_invented(context: Context) -> Iterator[Hit]:
     """A null that has no object type yet."""
     return _invented(context, typed=False)
 
 
-def typed_null_object(context: Context) -> Iterator[Hit]:
+def null_object_given_defaults(context: Context) -> Iterator[Hit]:
     return _invented(context, typed=True)
 
 
-def unconverted_collection_default(context: Context) -> Iterator[Hit]:
+def optional_collection_default(context: Context) -> Iterator[Hit]:
     """Only a value that is already a list, set or map needs its items to keep one type."""
     for variable, scope in _variables(context, b"optional"):
         type_ = variable.arguments.get("type")

@@ -13,7 +13,7 @@ _PROVIDERS = ("aws_", "azurerm_", "google_", "kubernetes_")
 _NAME = re.compile(rb'_wo"?\s*[=:]')
 
 
-def given(context: Context) -> Iterator[Hit]:
+def write_only_argument(context: Context) -> Iterator[Hit]:
     for module in context.config.readable:
         for block in module.folder.of("resource") if module.folder.mentions(b"_wo") else ():
             type_, *_ = block.labels or ("",)

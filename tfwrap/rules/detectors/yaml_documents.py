@@ -18,11 +18,11 @@ _ANCHOR = re.compile(r"^&\S+\s+")
 _MERGE_OF_A_LIST = re.compile(r"<<\s*:\s*\[")
 
 
-def number_becomes_string(context: Context) -> Iterator[Hit]:
+def yaml_number(context: Context) -> Iterator[Hit]:
     return _decoded_with(context, _has_changed_number)
 
 
-def merge_of_a_list(context: Context) -> Iterator[Hit]:
+def yaml_merge_list(context: Context) -> Iterator[Hit]:
     return _decoded_with(context, lambda line: _MERGE_OF_A_LIST.search(line) is not None)
 
 

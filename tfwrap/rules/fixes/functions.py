@@ -20,7 +20,7 @@ def _call(site: Site) -> FunctionCall:
     return node
 
 
-def map_call(site: Site) -> list[Edit]:
+def function_map(site: Site) -> list[Edit]:
     """`map(k, v)` becomes `tomap({ k = v })`."""
     call = _call(site)
     if len(call.arguments) % 2:
@@ -81,8 +81,11 @@ def _on_one_line(value: Node, text: bytes) -> bytes:
     return text
 
 
-def index_from_the_end(site: Site) -> list[Edit]:
-    """`element` wraps an index round, so adding the length changes nothing but the sign."""
+def element_negative_index(site: Site) -> list[Edit]:
+    """Adds the length to the index, for element-negative-index and element-negative-index-in-list.
+
+    `element` wraps an index round, so that changes nothing but the sign.
+    """
     items, index = _call(site).arguments
     length = b"length(" + site.text(items) + b")"
     written = site.text(index)
@@ -92,7 +95,7 @@ def index_from_the_end(site: Site) -> list[Edit]:
     return [Edit(index.at, index.end, operand + b" % " + length + b" + " + length)]
 
 
-def splat_of_values(site: Site) -> list[Edit]:
+def splat_on_for_each(site: Site) -> list[Edit]:
     node = site.node
     if not isinstance(node, Splat):
         raise NoFix("the splat is not written there")
@@ -101,7 +104,7 @@ def splat_of_values(site: Site) -> list[Edit]:
     return [Edit(node.source.at, node.source.end, b"values(" + site.text(node.source) + b")")]
 
 
-def without_interpolation(site: Site) -> list[Edit]:
+def interpolation_only(site: Site) -> list[Edit]:
     argument = site.argument
     inner = argument.text[len(b'"${') : -len(b'}"')].strip(b"~").strip()
     if b"\n" in inner:
@@ -109,7 +112,7 @@ def without_interpolation(site: Site) -> list[Edit]:
     return [Edit(argument.value_start, argument.end, inner)]
 
 
-def without_parentheses(site: Site) -> list[Edit]:
+def provider_function_in_parentheses(site: Site) -> list[Edit]:
     argument = site.argument if site.hit.argument else None
     for candidate in site.block.arguments.values():
         if site.hit.place and candidate.start <= site.hit.place.offset < candidate.end:
@@ -119,7 +122,7 @@ def without_parentheses(site: Site) -> list[Edit]:
     return [Edit(argument.value_start, argument.end, argument.text[1:-1].strip())]
 
 
-def guard_as_conditional(site: Site) -> list[Edit]:
+def short_circuit(site: Site) -> list[Edit]:
     """`a && b` becomes `a ? b : false`, which never looks at `b` when `a` is false, on any release."""
     whole = site.argument.expression
     for node in walk(whole):
@@ -163,11 +166,11 @@ def _is_null(node: Node) -> bool:
 FUNCTIONS: dict[str, Callable[[Site], list[Edit]]] = {
     function.__name__: function
     for function in (
-        map_call,
-        index_from_the_end,
-        splat_of_values,
-        without_interpolation,
-        without_parentheses,
-        guard_as_conditional,
+        function_map,
+        element_negative_index,
+        splat_on_for_each,
+        interpolation_only,
+        provider_function_in_parentheses,
+        short_circuit,
     )
 }
