@@ -1,5 +1,6 @@
 """Writing a project, and reading it as tfwrap does."""
 
+import subprocess
 from pathlib import Path
 
 from tfwrap.base.world import World
@@ -17,3 +18,11 @@ def world_in(folder, extra=None):
     world = World(extra or {}, str(folder))
     world.writable_home = None
     return world
+
+
+def commit_all(folder, tag):
+    """Makes the folder a git repository, with everything in one tagged commit."""
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    for args in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm."], ["tag", tag]):
+        subprocess.run(["git", *args], cwd=folder, check=True)
+    return folder

@@ -135,7 +135,9 @@ def _varint(message: bytes, start: int) -> tuple[int, int]:
 
 def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configuration:
     """What `apply` will use, whatever has been edited since."""
-    directories = _module_directories(plan)
+    from tfwrap.language.installed import parse_manifest
+
+    records = parse_manifest(plan.sources.get("tfconfig/modules.json", b"")).records
     sources: dict[str, dict[str, bytes]] = {}
     for name, source in sorted(plan.sources.items()):
         if match := re.fullmatch(r"tfconfig/m-([^/]*)/([^/]+)", name):
@@ -144,7 +146,7 @@ def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configurati
     folders: dict[str, Folder] = {}
 
     def folder(key: str) -> Folder:
-        path = os.path.normpath(os.path.join(root, directories.get(key, ".")))
+        path = os.path.normpath(os.path.join(root, records[key].directory if key in records else "."))
         if path not in folders:
             files = [File(os.path.join(path, name), source) for name, source in sources.get(key, {}).items()]
             folders[path] = Folder(path, tool, files, fill_in(files, {}))
@@ -152,22 +154,6 @@ def planned_configuration(plan: SavedPlan, tool: Tool, root: str) -> Configurati
 
     def locate(_caller: Folder, caller_key: str | None, block: Block) -> Located | None:
         key = manifest_key(caller_key or "", block)
-        return Located(folder(key), key) if key in directories else None
+        return Located(folder(key), key, records[key]) if key in records else None
 
     return build(tool, folder(""), locate)
-
-
-def _module_directories(plan: SavedPlan) -> dict[str, str]:
-    """By key in the module manifest."""
-    from tfwrap.language.json_depth import load_json
-
-    try:
-        entries = load_json(plan.sources.get("tfconfig/modules.json", b""))
-    except ValueError:
-        return {}
-    directories = {}
-    for entry in entries if isinstance(entries, list) else ():
-        match entry:
-            case {"Key": str(key), "Dir": str(directory)}:
-                directories[key] = directory
-    return directories

@@ -74,7 +74,7 @@ class Graph:
 
     def _of_call(self, module: Module, vertex: Vertex) -> Iterator[Edge]:
         kind, name, *_ = vertex
-        block, _, child = module.calls[name]
+        block, child = module.calls[name].block, module.calls[name].module
         if kind == "call":
             settings = [block.repetition, block.arguments.get("depends_on")]
             yield from self._references(module, vertex, filter(None, settings))

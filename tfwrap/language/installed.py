@@ -1,62 +1,126 @@
-"""The manifest of the modules that `init` installed."""
+"""The manifest of the modules that `init` installed, and how the binary matches a call to a record in it."""
 
 import os
-import re
+from functools import cached_property
+from typing import NamedTuple
 
+from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import parse_constraint, parse_version
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Block
+from tfwrap.language.module_source import ModuleSource, parse_module_source
+from tfwrap.language.syntax import Literal
+
+
+class InstalledModule(NamedTuple):
+    """One record of `modules.json`."""
+
+    key: str  # the names of the calls that lead to it, joined by dots; "" for the root
+    source: str  # as recorded, which before Terraform 1.1 is as it was written
+    version: str  # "" unless it came from a registry
+    directory: str  # relative to the root module, or absolute
+
+    def parsed_source(self, tool: Tool) -> ModuleSource | None:
+        return parse_module_source(self.source, tool)
+
+    def fits(self, call: Block) -> bool:
+        """True if the binary would use this record for the call, and not ask for another `init`.
+
+        What is computed is taken to fit, since the binary runs this record or nothing.
+        """
+        source = call.expression("source")
+        version = call.expression("version")
+        if isinstance(source, Literal) and not self._has_source(str(source.value)):
+            return False
+        if isinstance(version, Literal) and version.value is not None:
+            return self._meets(str(version.value))
+        return source is not None
+
+    def _has_source(self, written: str) -> bool:
+        """Either tool's reading will do, so that what one installed can be checked against the other."""
+        if written == self.source:
+            return True
+        for tool in TOOLS:
+            source = parse_module_source(written, tool)
+            if source is None:
+                return False
+            query_first = f"{source.package}//{source.subdirectory}"  # as Terraform 1.1 and 1.2 record it
+            if source == self.parsed_source(tool) or self.source == query_first:
+                return True
+        return False
+
+    def _meets(self, written: str) -> bool:
+        constraint = parse_constraint(written)
+        without_build, _, _ = self.version.partition("+")
+        version = parse_version(without_build)
+        if constraint is None or version is None:
+            return False
+        if version.pre:  # only a constraint that names a prerelease of the same version allows one
+            return any(term.pre and term.version.core == version.core for term in constraint.terms)
+        return constraint.allows(version)
 
 
 class Manifest:
-    def __init__(self, entries: dict[str, dict[str, str]]) -> None:
-        self._entries = entries
-        self.above_remote: set[str] = set()
-        for key, entry in entries.items():
-            if not entry.get("Source", "").startswith(("./", "../")):
-                names = key.split(".")
-                self.above_remote.update(".".join(names[:length]) for length in range(1, len(names)))
+    def __init__(self, records: list[InstalledModule]) -> None:
+        self.records = {record.key: record for record in records}
 
-    def directory(self, key: str, call: Block) -> str | None:
-        """Where the call's module is, unless the call has changed since it was installed."""
-        entry = self._entries.get(key)
-        source = call.literal("source")
-        if entry is None or not isinstance(source, str) or _essence(source) != _essence(entry.get("Source", "")):
-            return None
-        if "version" in call.arguments:
-            wanted = parse_constraint(str(call.literal("version")))
-            version = parse_version(entry.get("Version", ""))
-            if not wanted or not version:
-                return None
-            if not (wanted.allows(version) or wanted.text.lstrip("=v ") == str(version)):
-                return None
-        return entry.get("Dir")
+    def representative(self, key: str) -> str | None:
+        """One key for all the calls that have the same modules installed beneath them. None if this one has none."""
+        return self._representatives.get(key)
+
+    @cached_property
+    def _representatives(self) -> dict[str, str]:
+        beneath: dict[str, set[tuple[str | None, ...]]] = {}
+        first_with: dict[frozenset[tuple[str | None, ...]], str] = {}
+        representatives = {}
+        for key in sorted(_with_callers(self.records), key=len, reverse=True):
+            if key in beneath:
+                representatives[key] = first_with.setdefault(frozenset(beneath[key]), key)
+            caller, _, name = key.rpartition(".")
+            _, *installed = self.records.get(key, (key,))
+            beneath.setdefault(caller, set()).add((name, *installed, representatives.get(key)))
+        return representatives
 
 
-def _essence(source: str) -> str:
-    """A source address without what `init` adds when it records one: the registry's host, a scheme, `.git`."""
-    source = re.sub(r"^(\w+::)?(\w+://)?", "", source)
-    source = re.sub(r"^(registry\.terraform\.io|registry\.opentofu\.org)/", "", source)
-    source = re.sub(r"^([\w.-]+@[\w.-]+):(?!\d+/)/?", r"\1/", source)
-    return re.sub(r"\.git(?=$|[/?])", "", source).replace("%2F", "/").replace("//", "/")
+def _with_callers(records: dict[str, InstalledModule]) -> dict[str, None]:
+    """The keys, and those of the calls above them that have no record. The root's is left out."""
+    keys: dict[str, None] = {}
+    for key in records:
+        while key and key not in keys:
+            keys[key] = None
+            key, _, _ = key.rpartition(".")
+    return keys
+
+
+def is_computed(call: Block) -> bool:
+    """True if a variable or a local decides the call's source or version."""
+    given = [call.expression(name) for name in ("source", "version") if name in call.arguments]
+    return not all(isinstance(node, Literal) for node in given)
+
+
+def manifest_path(data_folder: str) -> str:
+    return os.path.join(data_folder, "modules", "modules.json")
 
 
 def read_manifest(world: World, data_folder: str) -> Manifest:
-    data = world.read_if_possible(os.path.join(data_folder, "modules", "modules.json"))
-    return Manifest({} if data is None else _entries(data))
+    return parse_manifest(world.read_if_possible(manifest_path(data_folder)) or b"")
 
 
-def _entries(data: bytes) -> dict[str, dict[str, str]]:
-    """None of a damaged manifest: the binary reports it, and `init` rewrites it."""
+def parse_manifest(data: bytes) -> Manifest:
+    """Reads `modules.json`, as `init` or a saved plan has it. A damaged one is empty: the binary reports that."""
+    if not data:
+        return Manifest([])
     from tfwrap.language.json_depth import load_json
 
     try:
         document = load_json(data)
     except ValueError:
-        return {}
-    records = document.get("Modules") if isinstance(document, dict) else None
-    entries = {}
-    for record in records if isinstance(records, list) else ():
-        if isinstance(record, dict) and "Key" in record:
-            entries[str(record["Key"])] = {name: str(value) for name, value in record.items()}
-    return entries
+        return Manifest([])
+    entries = document.get("Modules") if isinstance(document, dict) else document
+    records = []
+    for entry in entries if isinstance(entries, list) else ():
+        match entry:
+            case {"Key": str(key), "Dir": str(directory)}:
+                source = str(entry.get("Source", ""))
+                records.append(InstalledModule(key, source, str(entry.get("Version", "")), directory))
+    return Manifest(records)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.tools import Tool
@@ -11,7 +11,7 @@ from tfwrap.language.blocks import Block, Place, Unread
 from tfwrap.language.folder import Folder, Problem, Requirement, read_folder
 
 if TYPE_CHECKING:
-    from tfwrap.language.installed import Manifest
+    from tfwrap.language.installed import InstalledModule, Manifest
 
 
 class Located(NamedTuple):
@@ -19,6 +19,7 @@ class Located(NamedTuple):
 
     folder: Folder
     key: str | None  # in the module manifest; None where nothing beneath it depends on that
+    installed: "InstalledModule | None" = None
 
 
 class Module:
@@ -57,6 +58,12 @@ class Call(NamedTuple):
     block: Block
     caller: Module
     module: Module | None  # None when its source is not on disk
+    installed: "InstalledModule | None" = None  # its record in the module manifest, if that fits the call
+
+    @property
+    def address(self) -> str:
+        """One address of this call, such as `module.a.module.b`."""
+        return f"{self.caller.path}.module.{self.block.name}".removeprefix(".")
 
 
 class Configuration:
@@ -105,9 +112,11 @@ class Configuration:
 
 def local_source(block: Block) -> str | None:
     source = block.literal("source")
-    if isinstance(source, str) and source.startswith(("./", "../", ".\\", "..\\")):
-        return source.replace("\\", "/")
-    return None
+    if not isinstance(source, str):
+        return None
+    from tfwrap.language.module_source import local_path
+
+    return local_path(source)
 
 
 def data_folder(world: World, root: str) -> str:
@@ -141,60 +150,89 @@ class Loader:
         modules = os.path.join(data_folder(self.world, config.root.folder.path), "modules")
         if not config.unknown_calls or self.world.is_file(os.path.join(modules, "modules.json")):
             return []
+        from tfwrap.language.module_source import split_subdirectory
+
         found = []
-        for block, caller, _ in config.unknown_calls:
-            call_names = caller.path.split(".")[1::2]
-            key = ".".join([*call_names, block.name])
-            if path := self.world.real_folder(os.path.join(modules, key, _subfolder(str(block.literal("source"))))):
+        for call in config.unknown_calls:
+            key = ".".join(call.address.split(".")[1::2])
+            _, subdirectory = split_subdirectory(str(call.block.literal("source")))
+            if path := self.world.real_folder(os.path.join(modules, key, subdirectory)):
                 found += self.folder(config.tool, path).requirements
         return found
 
-    def load(self, tool: Tool, root: str, *, installed: bool = True) -> Configuration:
-        @cache
-        def manifest() -> "Manifest":
-            from tfwrap.language.installed import Manifest, read_manifest
+    def load(self, tool: Tool, root: str, *, installed: bool = True, computed: bool = True) -> Configuration:
+        """Reads the tree below a root.
 
-            return read_manifest(self.world, data_folder(self.world, root)) if installed else Manifest({})
+        Without `installed`, what `init` installed is not used. Without `computed`, it is not used for a call whose
+        source or version is computed, which the next `init` may replace.
+        """
+        finder = _Finder(self, tool, root, installed, computed)
+        return build(tool, self.folder(tool, root), finder.locate)
 
-        def locate(caller: Folder, caller_key: str | None, block: Block) -> Located | None:
-            key = None if caller_key is None else manifest_key(caller_key, block)
-            if source := local_source(block):
-                path = os.path.join(caller.path, source)
-            elif key is not None and (directory := manifest().directory(key, block)):
-                path = os.path.join(root, directory)
-            else:
-                return None
-            real_path = self.world.real_folder(path)
-            if real_path is None:
-                return None
-            folder = self.folder(tool, real_path)
-            # Two calls of one folder differ only in what `init` installed beneath them.
-            key_matters = folder.of("module") and key in manifest().above_remote
-            return Located(folder, key if key_matters else None)
-
-        return build(tool, self.folder(tool, root), locate)
+    def load_test_module(self, tool: Tool, root: str, run: Block) -> Configuration | None:
+        """Reads the tree that a test's `run` block names in its `module` block. None if that is not on disk."""
+        file = os.path.relpath(run.file.path, root).removesuffix(".tftest.hcl")
+        key = ".".join(["test", *file.split(os.sep), run.name])
+        finder = _Finder(self, tool, root, installed=True, computed=True)
+        located = finder.locate_at(root, key, run.children("module")[0])
+        return located and build(tool, located.folder, finder.locate, located.key)
 
 
-def _subfolder(source: str) -> str:
-    """The part after `//` in a source address."""
-    address, _, _ = source.partition("?")
-    _, _, without_scheme = address.rpartition("://")
-    _, _, subfolder = without_scheme.partition("//")
-    return subfolder
+class _Finder:
+    """Finds the folder of each call below one root, as the binary does."""
+
+    def __init__(self, loader: Loader, tool: Tool, root: str, installed: bool, computed: bool) -> None:
+        self._loader = loader
+        self._tool = tool
+        self._root = root
+        self._installed = installed
+        self._computed = computed
+
+    @cached_property
+    def _manifest(self) -> "Manifest":
+        from tfwrap.language.installed import Manifest, read_manifest
+
+        world = self._loader.world
+        return read_manifest(world, data_folder(world, self._root)) if self._installed else Manifest([])
+
+    def locate(self, caller: Folder, caller_key: str | None, call: Block) -> Located | None:
+        return self.locate_at(caller.path, None if caller_key is None else manifest_key(caller_key, call), call)
+
+    def locate_at(self, caller_path: str, key: str | None, call: Block) -> Located | None:
+        world = self._loader.world
+        record = None if key is None else self._manifest.records.get(key)
+        if record and not self._uses(record, call):
+            key = record = None  # `init` will also discard what it installed beneath this call
+        # The record comes first even for a local source: it still leads to where a link once led.
+        path = record and world.real_folder(os.path.join(self._root, record.directory))
+        if not path and (source := local_source(call)):
+            path = world.real_folder(os.path.normpath(os.path.join(caller_path, source)))
+        if not path:
+            return None
+        # Two calls of one folder differ only in what `init` installed beneath them.
+        shared_key = None if key is None else self._manifest.representative(key)
+        return Located(self._loader.folder(self._tool, path), shared_key, record)
+
+    def _uses(self, record: "InstalledModule", call: Block) -> bool:
+        from tfwrap.language.installed import is_computed
+
+        return record.fits(call) and (self._computed or not is_computed(call))
 
 
 def manifest_key(caller_key: str, call: Block) -> str:
     return f"{caller_key}.{call.name}" if caller_key else call.name
 
 
-def build(tool: Tool, root: Folder, locate: Callable[[Folder, str | None, Block], Located | None]) -> Configuration:
-    """`locate` finds a call's source, given the caller's key in the module manifest."""
-    made: dict[Located, Module] = {}
+def build(
+    tool: Tool, root: Folder, locate: Callable[[Folder, str | None, Block], Located | None], root_key: str | None = ""
+) -> Configuration:
+    """Builds the tree below a root. `locate` finds a call's source, given the caller's key in the module manifest."""
+    made: dict[tuple[Folder, str | None], Module] = {}
     finished: list[Module] = []
     loops = []
     unfinished_folders = {root}
     # A stack, and not recursion, since calls may go to any depth.
-    stack: list[tuple[Module, str | None, Iterator[Block]]] = [(Module(root), "", iter(root.of("module")))]
+    stack: list[tuple[Module, str | None, Iterator[Block]]] = [(Module(root), root_key, iter(root.of("module")))]
     while stack:
         module, key, blocks = stack[-1]
         block = next(blocks, None)
@@ -207,12 +245,14 @@ def build(tool: Tool, root: Folder, locate: Callable[[Folder, str | None, Block]
         if located and located.folder in unfinished_folders:
             loops.append(Problem(block.place, "calls a module that leads back to it", limit=True))
             located = None
-        if located and located not in made:
-            made[located] = Module(located.folder)
+        if located is None:
+            module.calls[block.name] = Call(block, module, None)
+            continue
+        called = made.get((located.folder, located.key))
+        if called is None:
+            called = made[located.folder, located.key] = Module(located.folder)
             unfinished_folders.add(located.folder)
-            stack.append((made[located], located.key, iter(located.folder.of("module"))))
-        call = Call(block, module, made[located] if located else None)
-        module.calls[block.name] = call
-        if call.module:
-            call.module.callers.append(call)
+            stack.append((called, located.key, iter(located.folder.of("module"))))
+        module.calls[block.name] = Call(block, module, called, located.installed)
+        called.callers.append(module.calls[block.name])
     return Configuration(tool, finished[::-1], loops)

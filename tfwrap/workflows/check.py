@@ -200,8 +200,7 @@ def _gaps(session: Session, root: Root, engine: Engine, version: Version) -> Ite
 
     remarks = [remark(waived.NOT_CHECKED, "warning", f"not checked: {what}", at) for at, what in engine.unchecked()]
     for call in engine.context.config.unknown_calls:
-        name = f"{call.caller.path}.module.{call.block.name}".removeprefix(".")
-        message = f"{name} is not installed, so it was not checked"
+        message = f"{call.address} is not installed, so it was not checked"
         remarks.append(remark(waived.NOT_INSTALLED, Severity.NOTE, message, call.block.place))
     coverage = rules_evidence(session, root, version).coverage
     if version.core > coverage.end.core:

@@ -36,7 +36,7 @@ class Session:
         self._settings: dict[Root, tuple[Settings, list[str]]] = {}
         self._releases: dict[Tool, Releases] = {}
         self._catalogues: dict[tuple[tuple[str, ...], ...], Catalogue] = {}
-        self._configurations: dict[tuple[Root, bool], Configuration] = {}
+        self._configurations: dict[tuple[Root, bool, bool], Configuration] = {}
         self._units: dict[str, Unit | None] = {}
         self._unit_configurations: dict[Root, Configuration] = {}
         self._plans: dict[Invocation, SavedPlan | None] = {}
@@ -78,9 +78,12 @@ class Session:
             return self._unit_configurations[root]
         # What is installed says nothing about the modules that this command is about to fetch.
         installed = invocation is None or not invocation.replaces_modules
-        if (root, installed) not in self._configurations:
-            self._configurations[root, installed] = self.loader.load(root.tool, root.directory, installed=installed)
-        return self._configurations[root, installed]
+        computed = invocation is None or invocation.subcommand not in ("init", "get")
+        key = root, installed, computed
+        if key not in self._configurations:
+            config = self.loader.load(root.tool, root.directory, installed=installed, computed=computed)
+            self._configurations[key] = config
+        return self._configurations[key]
 
     def unit(self, root: Root) -> "Unit | None":
         """The Terragrunt unit that this root is, if it is one."""
