@@ -7,7 +7,7 @@ from tests.support import binaries
 
 
 def test_the_demo_runs_to_its_end_and_asks_no_release_server(box, outside):
-    for release in ("1.5.7", "1.9.8", "1.10.0"):
+    for release in ("1.5.7", "1.9.8", "1.10.3"):
         binaries.real(release)
     for folder in ("scripts", "examples"):
         shutil.copytree(binaries.CHECKOUT / folder, box.project / folder)
@@ -20,5 +20,5 @@ def test_the_demo_runs_to_its_end_and_asks_no_release_server(box, outside):
     assert "4 added" in result.stdout
     assert "1 to destroy" in result.stdout
     assert "moved Terraform 1.5.7 to 1.9.8" in result.stdout
-    assert "1.10.0 is the first release that disagrees (evidence: plan)" in result.stdout
+    assert "1.10.3 is the first release that disagrees (evidence: plan)" in result.stdout
     assert outside.requests == []
