@@ -188,3 +188,10 @@ def upwards(folder: str) -> Iterator[str]:
         if (parent := os.path.dirname(folder)) == folder:
             return
         folder = parent
+
+
+def repository_top(directory: str) -> str | None:
+    for folder in upwards(directory):
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+    return None

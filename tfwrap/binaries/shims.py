@@ -13,7 +13,7 @@ from tfwrap.base.files import replace_file
 from tfwrap.base.tools import TOOLS
 from tfwrap.binaries.system import is_ours
 from tfwrap.facts.managers import EXE
-from tfwrap.language.plain import read_plain
+from tfwrap.language.second_opinion import hcl2_parses
 
 _PACKAGE = os.path.dirname(os.path.abspath(tfwrap.__file__))
 _LONGEST_SHEBANG = 127
@@ -75,4 +75,4 @@ def _interpreter() -> str:
 def precompile() -> None:
     """Do now what the first call would otherwise do, and a read-only installation could never keep."""
     compileall.compile_dir(_PACKAGE, quiet=2)
-    read_plain(b"", False)  # python-hcl2 builds its grammar, which takes a second, and keeps it
+    hcl2_parses(b"")  # python-hcl2 builds its grammar, which takes a second, and keeps it

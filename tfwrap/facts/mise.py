@@ -9,7 +9,7 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.mise_files import MiseFiles
-from tfwrap.facts.pin_files import Written, line_of, quoted_value, read_tool_versions, shared_text
+from tfwrap.facts.pin_files import PinValues, line_of, quoted_value, read_tool_versions, shared_text
 
 _PLACEHOLDER = r"\{\{-?\s*(.*?)\s*-?\}\}"
 _QUOTED = r"""(?:'([^']*)'|"([^"]*)")"""
@@ -25,7 +25,7 @@ class _Definition(NamedTuple):
     line: int
 
 
-def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> Written | None:
+def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> PinValues | None:
     if not path.endswith(".toml"):
         written = read_tool_versions(world, tool, path)
         return written and _Templates(world, files, written).rendered()
@@ -36,7 +36,7 @@ def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> Wri
     for key, entry in tools.items():
         if _names_tool(key, tool) and (values := _values(entry)):
             line = line_of(text, key, values[0].removeprefix("prefix:"))
-            written = _Templates(world, files, Written(values, path, line)).rendered()
+            written = _Templates(world, files, PinValues(values, path, line)).rendered()
             return _locked(world, files, path, key, written.values[0]) or written
     return None
 
@@ -61,7 +61,7 @@ def _values(entry: Any) -> list[str]:
     return values
 
 
-def _locked(world: World, files: MiseFiles, config_path: str, key: str, value: str) -> Written | None:
+def _locked(world: World, files: MiseFiles, config_path: str, key: str, value: str) -> PinValues | None:
     """The release that `mise lock` recorded for a value that does not name one."""
     path = _lock_path(config_path)
     wanted = value.removeprefix("prefix:").removeprefix("v")
@@ -73,7 +73,7 @@ def _locked(world: World, files: MiseFiles, config_path: str, key: str, value: s
     for entry in entries if isinstance(entries, list) else [entries]:
         version = str(entry.get("version") if isinstance(entry, dict) else entry)
         if wanted == "latest" or version.removeprefix("v").startswith(f"{wanted}."):
-            return Written([version], path, line_of(text, key, version), changed_with="`mise upgrade`")
+            return PinValues([version], path, line_of(text, key, version), changed_with="`mise upgrade`")
     return None
 
 
@@ -108,13 +108,13 @@ def _table(world: World, path: str, name: str, word: str) -> dict[str, Any]:
 class _Templates:
     """The templates that only look a value up: `vars.NAME`, `env.NAME` and `get_env`."""
 
-    def __init__(self, world: World, files: MiseFiles, written: Written) -> None:
+    def __init__(self, world: World, files: MiseFiles, written: PinValues) -> None:
         self.world = world
         self.files = files
         self.written = written
         self.look_ups = 0
 
-    def rendered(self) -> Written:
+    def rendered(self) -> PinValues:
         first = self.written.values[0]
         if not any("{" in value for value in self.written.values):
             return self.written
@@ -123,7 +123,7 @@ class _Templates:
         if whole and first.count("{{") == 1:
             definition = self._look_up(whole[1])
             if definition.path and definition.value == values[0]:
-                return Written(values, definition.path, definition.line)
+                return PinValues(values, definition.path, definition.line)
         if values[0] == first:
             return self.written._replace(values=values)
         return self.written._replace(values=values, changed_with="an edit of what its template reads")

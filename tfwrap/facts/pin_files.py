@@ -11,7 +11,7 @@ from tfwrap.base.world import World
 _COMMENT = re.compile(r"#.*|^\s*//.*")
 
 
-class Written(NamedTuple):
+class PinValues(NamedTuple):
     """A pin's values as they stand in a file, the preferred one first."""
 
     values: list[str]
@@ -50,7 +50,7 @@ def shared_text(world: World, path: str, words: Sequence[str]) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
-def read_one_value(world: World, path: str) -> Written | None:
+def read_one_value(world: World, path: str) -> PinValues | None:
     lines = meaningful_lines(world.text(path) or "")
     if not lines:
         return None
@@ -58,10 +58,10 @@ def read_one_value(world: World, path: str) -> Written | None:
     for other in lines:
         if other.text != first.text:
             raise TfwrapError(f"{world.shown(path)}:{other.number}: this is a second value; the file must hold one")
-    return Written([first.text.strip("\"'")], path, first.number)
+    return PinValues([first.text.strip("\"'")], path, first.number)
 
 
-def read_tool_versions(world: World, tool: Tool, path: str) -> Written | None:
+def read_tool_versions(world: World, tool: Tool, path: str) -> PinValues | None:
     names = (tool.name, tool.command)
     found = None
     for line in meaningful_lines(shared_text(world, path, names)):
@@ -72,16 +72,16 @@ def read_tool_versions(world: World, tool: Tool, path: str) -> Written | None:
         if found and found.values != values:
             # asdf takes the first line, and tenv the last.
             raise TfwrapError(f"{world.shown(path)}:{line.number}: this is a second line for {name}; keep only one")
-        found = found or Written(values or [""], path, line.number)
+        found = found or PinValues(values or [""], path, line.number)
     return found
 
 
-def read_tfswitch(world: World, tool: Tool, path: str, key: str = "version") -> Written | None:
+def read_tfswitch(world: World, tool: Tool, path: str, key: str = "version") -> PinValues | None:
     text = shared_text(world, path, [key])
     table = _lower_case_keys(world.parse_toml(path, text))
     if key not in table or tfswitch_product(world, table) != tool.name:
         return None
-    return Written([quoted_value(table[key])], path, line_of(text, key, table[key]))
+    return PinValues([quoted_value(table[key])], path, line_of(text, key, table[key]))
 
 
 def tfswitch_product(world: World, table: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
@@ -10,10 +11,10 @@ from tfwrap.base.tools import TERRAFORM, UNIT_FILES, Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
 from tfwrap.facts import managers
+from tfwrap.facts.history import project_directory
 from tfwrap.facts.mise_files import MiseFiles
 from tfwrap.facts.pin_files import (
-    Written,
-    line_of,
+    PinValues,
     meaningful_lines,
     read_one_value,
     read_tfswitch,
@@ -106,34 +107,30 @@ def _defaults(world: World, tool: Tool, directory: str) -> Iterator[Pin]:
 
 
 def terragrunt_constraint(world: World, directory: str, unit: "Unit | None") -> Pin | None:
-    """The unit's, else the nearest literal one. It narrows the choice, as required_version does, and is no pin."""
-    setting = unit.setting(_TERRAGRUNT_KEY) if unit else None
-    if setting:
-        return _as_constraint(world, setting.value, setting.path, setting.line)
-    for folder in world.project_folders(directory):
-        for name in _TERRAGRUNT_FILES:
-            path = os.path.join(folder, name)
-            text = shared_text(world, path, [_TERRAGRUNT_KEY])
-            if any(_TERRAGRUNT_KEY in line.text for line in meaningful_lines(text)):
-                return _terragrunt_constraint_in(world, path, text)
+    """Return the unit's constraint, else the nearest. It narrows the choice, as required_version does."""
+    for each in chain([unit] if unit else [], _terragrunt_files_above(world, directory)):
+        if setting := each.setting(_TERRAGRUNT_KEY):
+            if not isinstance(setting.value, str) or not setting.value.strip():
+                return None  # one that cannot be worked out is left for Terragrunt to enforce
+            source = f"{world.shown(setting.path)}:{setting.line}"
+            return Pin(_readable_spec(setting.value, source, constraint_only=True), source, setting.path, setting.line)
     return None
 
 
-def _terragrunt_constraint_in(world: World, path: str, text: str) -> Pin | None:
-    from tfwrap.language.plain import read_plain
+def _terragrunt_files_above(world: World, directory: str) -> Iterator["Unit"]:
+    """Terragrunt's copy of a unit is passed over for the unit itself, where that is above it."""
+    for folder in world.project_folders(project_directory(directory)):
+        for name in _TERRAGRUNT_FILES:
+            path = os.path.join(folder, name)
+            if not world.is_file(path):
+                continue
+            from tfwrap.facts.terragrunt_unit import Unit, is_copy
 
-    try:
-        value = read_plain(text.encode(), path.endswith(".json")).get(_TERRAGRUNT_KEY)
-    except ValueError as error:
-        raise TfwrapError(f"{world.shown(path)}: cannot read {_TERRAGRUNT_KEY}: {error}") from None
-    return _as_constraint(world, value, path, line_of(text, _TERRAGRUNT_KEY, value))
-
-
-def _as_constraint(world: World, value: object, path: str, line: int) -> Pin | None:
-    if not isinstance(value, str) or not value.strip() or "${" in value:
-        return None  # one that has to be evaluated is left for Terragrunt to enforce
-    source = f"{world.shown(path)}:{line}"
-    return Pin(_readable_spec(value, source, constraint_only=True), source, path, line)
+            unit = Unit(world, path, in_place=name in UNIT_FILES and not is_copy(world, folder))
+            text = "" if unit.is_readable else shared_text(world, path, [_TERRAGRUNT_KEY])
+            if any(_TERRAGRUNT_KEY in line.text for line in meaningful_lines(text)):
+                raise TfwrapError(f"{world.shown(path)}: cannot read {_TERRAGRUNT_KEY}: the file has a syntax error")
+            yield unit
 
 
 def _in_single_tool_files(world: World, tool: Tool, folder: str) -> Iterator[Pin]:
@@ -162,7 +159,7 @@ def _mise_default(world: World, tool: Tool, mise: MiseFiles) -> list[Pin]:
 def _in_variable(world: World, name: str, *, several: bool = False) -> Iterator[Pin]:
     value = world.env(name).strip()
     if value:
-        yield _make_pin(Written(value.split() if several else [value], "", 0), name)
+        yield _make_pin(PinValues(value.split() if several else [value], "", 0), name)
 
 
 def _tfswitch_variable(world: World, tool: Tool, name: str) -> Iterator[Pin]:
@@ -184,13 +181,13 @@ def _uses_tfswitch(world: World, directory: str) -> bool:
     return any(map(world.signature, signs))
 
 
-def _as_pin(world: World, written: Written | None) -> list[Pin]:
+def _as_pin(world: World, written: PinValues | None) -> list[Pin]:
     if written is None:
         return []
     return [_make_pin(written, f"{world.shown(written.path)}:{written.line}")]
 
 
-def _make_pin(written: Written, source: str) -> Pin:
+def _make_pin(written: PinValues, source: str) -> Pin:
     first, *others = written.values
     fallbacks = tuple(filter(None, map(parse_spec, others)))
     return Pin(_readable_spec(first, source), source, written.path, written.line, fallbacks, written.changed_with)

@@ -13,24 +13,8 @@ _AS_ARGUMENT = {"remote_state": 0, "generate": 1}
 _IN_JSON = _AS_ARGUMENT | {"terraform": 0, "locals": 0, "dependencies": 0, "dependency": 1, "include": 1}
 
 
-class TerragruntFile:
-    def __init__(self, file: File, arguments: dict[str, Argument]) -> None:
-        self.file = file
-        self.path = file.path
-        self.arguments = arguments
-
-    def of(self, type_: str) -> list[Block]:
-        return [block for block in self.file.blocks if block.type == type_]
-
-    def local(self, name: str) -> Argument | None:
-        for block in self.of("locals"):
-            if name in block.arguments:
-                return block.arguments[name]
-        return None
-
-
-def read_terragrunt_file(world: World, path: str) -> TerragruntFile | None:
-    """None if the file is missing or cannot be parsed, which Terragrunt will report."""
+def read_terragrunt_file(world: World, path: str) -> tuple[File, dict[str, Argument]] | None:
+    """Return the file and its top-level arguments, or None if it is missing or cannot be parsed."""
     source = world.read_if_possible(path)
     if source is None:
         return None
@@ -45,7 +29,7 @@ def read_terragrunt_file(world: World, path: str) -> TerragruntFile | None:
         if type_ in arguments:
             blocks += _as_blocks(file, type_, (), label_count, arguments[type_].expression)
     file.blocks = [Block(file, block) for block in blocks]
-    return TerragruntFile(file, arguments)
+    return file, arguments
 
 
 def _as_blocks(file: File, type_: str, labels: Names, label_count: int, node: Node) -> Iterator[RawBlock]:

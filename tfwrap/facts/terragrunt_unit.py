@@ -7,20 +7,20 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tfwrap.base.tools import UNIT_FILES, Tool
-from tfwrap.base.world import World, upwards
-from tfwrap.facts.terragrunt_file import TerragruntFile, generated_backend, read_terragrunt_file
+from tfwrap.base.world import World
+from tfwrap.facts.terragrunt_file import generated_backend
+from tfwrap.facts.terragrunt_values import TerragruntFile, UnitFiles, is_path
 from tfwrap.language.blocks import Block
+from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder, read_folder
-from tfwrap.language.syntax import FunctionCall, Literal, Node, Object, Reference, Template, Tuple, is_call
 from tfwrap.language.tree import Configuration, Loader
 from tfwrap.language.values import UNKNOWN
 
 CACHE_FOLDER = ".terragrunt-cache"
 _COPY_MARK = ".terragrunt-module-manifest"  # in the folder that Terragrunt copies a unit to
-_MOST_STEPS = 10_000
 
 
-class Written(NamedTuple):
+class UnitSetting(NamedTuple):
     """A top-level argument of a Terragrunt file."""
 
     path: str
@@ -35,13 +35,7 @@ class GivenBackend(NamedTuple):
     type: Any
     settings: Any
     block: Block | None  # `remote_state`, or a generated `backend`; None if it could not be found
-
-
-def repository_top(directory: str) -> str | None:
-    for folder in upwards(directory):
-        if os.path.lexists(os.path.join(folder, ".git")):
-            return folder
-    return None
+    scope: Scope  # of that block's references
 
 
 def unit_file(world: World, directory: str) -> str | None:
@@ -55,59 +49,39 @@ def unit_file(world: World, directory: str) -> str | None:
 def find_unit(world: World, directory: str) -> "Unit | None":
     """None also in Terragrunt's copy of a unit, where the binary runs on ordinary files."""
     path = unit_file(world, directory)
-    if path is None:
-        return None
-    if CACHE_FOLDER in directory.split(os.sep) or world.is_file(os.path.join(directory, _COPY_MARK)):
-        return None
-    return Unit(world, path)
+    return Unit(world, path) if path and not is_copy(world, directory) else None
+
+
+def is_copy(world: World, directory: str) -> bool:
+    return CACHE_FOLDER in directory.split(os.sep) or world.is_file(os.path.join(directory, _COPY_MARK))
 
 
 class Unit:
-    def __init__(self, world: World, path: str) -> None:
+    def __init__(self, world: World, path: str, *, in_place: bool = True) -> None:
+        """Without `in_place`, the file is a copy or is meant to be included, so the paths in it are not known."""
         self.world = world
         self.directory = os.path.dirname(path)
-        self._own = read_terragrunt_file(world, path)
-        self._locals: dict[tuple[str, str], Any] = {}
-        self._steps = 0
-        self._includes: dict[str, TerragruntFile] = {}
-        if self._own:
-            self._read_includes(self._own)
-
-    def _read_includes(self, own: TerragruntFile) -> None:
-        for block in own.of("include"):
-            part = self._file_at(self._argument_value(block, "path", own))
-            if part:
-                self._includes[block.name] = part
-        self._locals.clear()  # some could not be worked out without the includes
-
-    def _file_at(self, path: Any) -> TerragruntFile | None:
-        if not isinstance(path, str):
-            return None
-        return read_terragrunt_file(self.world, os.path.normpath(os.path.join(self.directory, path)))
+        self._own = UnitFiles(world, self.directory if in_place else None).open(path)
+        self._includes = list(self._own.includes.values()) if self._own else []
+        self._parts = [self._own, *reversed(self._includes)] if self._own else []  # the one that wins first
+        self.is_readable = self._own is not None
 
     @property
     def included_paths(self) -> list[str]:
-        return [part.path for part in self._includes.values()]
-
-    @property
-    def _parts(self) -> list[TerragruntFile]:
-        """The one that wins first."""
-        if self._own is None:
-            return []
-        return [self._own, *reversed(self._includes.values())]
+        return [part.file.path for part in self._includes]
 
     def _blocks(self, type_: str) -> Iterator[tuple[Block, TerragruntFile]]:
         for part in self._parts:
             for block in part.of(type_):
                 yield block, part
 
-    def setting(self, name: str) -> Written | None:
+    def setting(self, name: str) -> UnitSetting | None:
         """A top-level argument, such as `terraform_binary`."""
         for part in self._parts:
             argument = part.arguments.get(name)
             if argument:
                 text = part.file.source[argument.start : argument.end]
-                return Written(part.path, argument.place.line, text, self._value(argument.expression, part))
+                return UnitSetting(part.file.path, argument.place.line, text, part.value(argument.expression))
         return None
 
     @cached_property
@@ -117,7 +91,7 @@ class Unit:
             return UNKNOWN
         for block, part in self._blocks("terraform"):
             if "source" in block.arguments:
-                return self._argument_value(block, "source", part)
+                return part.value_in(block, "source")
         if len(self._own.of("include")) > len(self._includes):
             return None if self.world.names(self.directory, (".tf", ".tofu")) else UNKNOWN
         return None
@@ -129,7 +103,7 @@ class Unit:
 
     @cached_property
     def local_source(self) -> str | None:
-        if not isinstance(self.source, str) or "::" in self.source or "://" in self.source:
+        if not is_path(self.source) or "::" in self.source or "://" in self.source:
             return None
         return self.world.real_folder(os.path.normpath(os.path.join(self.directory, self.source)))
 
@@ -159,13 +133,13 @@ class Unit:
         """The folders of the units that this one needs. None stands for one that cannot be worked out."""
         paths = []
         for block, part in self._blocks("dependency"):
-            paths.append(self._argument_value(block, "config_path", part))
+            paths.append(part.value_in(block, "config_path"))
         for block, part in self._blocks("dependencies"):
-            listed = self._argument_value(block, "paths", part)
+            listed = part.value_in(block, "paths")
             paths += listed if isinstance(listed, list) else [UNKNOWN]
         folders: list[str | None] = []
         for path in paths:
-            if isinstance(path, str):
+            if is_path(path):
                 folder = os.path.dirname(path) if os.path.basename(path) in UNIT_FILES else path
                 folders.append(os.path.realpath(os.path.join(self.directory, folder)))
             else:
@@ -175,49 +149,16 @@ class Unit:
     @cached_property
     def given_backend(self) -> GivenBackend | None:
         for part in self._parts:
-            given = self._remote_state_in(part) or self._generated_backend_in(part)
+            given = _remote_state_in(part) or _generated_backend_in(part)
             if given:
                 return given
         return None
-
-    def _remote_state_in(self, part: TerragruntFile) -> GivenBackend | None:
-        holder = self._holder_of("remote_state", part)
-        for block in holder.of("remote_state"):
-            type_ = self._argument_value(block, "backend", holder)
-            return GivenBackend(type_, self._argument_value(block, "config", holder), block)
-        if "remote_state" in part.arguments:
-            return GivenBackend(UNKNOWN, UNKNOWN, None)
-        return None
-
-    def _generated_backend_in(self, part: TerragruntFile) -> GivenBackend | None:
-        for holder in dict.fromkeys((part, self._holder_of("generate", part))):
-            for generate in holder.of("generate"):
-                if "disable" in generate.arguments and self._argument_value(generate, "disable", holder) is not False:
-                    continue
-                block = generated_backend(generate)
-                if block:
-                    settings = {name: self._argument_value(block, name, holder) for name in block.arguments}
-                    return GivenBackend(block.name, settings, block)
-        return None
-
-    def _holder_of(self, type_: str, part: TerragruntFile) -> TerragruntFile:
-        """The other file in `TYPE = local.NAME.TYPE`, where that local is a `read_terragrunt_config`. Else `part`."""
-        argument = part.arguments.get(type_)
-        match argument and argument.expression:
-            case Reference(names=("local", name, member)) if member == type_:
-                local = part.local(name)
-            case _:
-                return part
-        if local is None or not is_call(local.expression, "read_terragrunt_config") or not local.expression.parts:
-            return part
-        path, *_ = local.expression.parts
-        return self._file_at(self._value(path, part)) or part
 
     @property
     def local_state_path(self) -> str | None:
         """Where the default workspace's state would be, if that is a file on this machine."""
         match self.given_backend:
-            case GivenBackend("local", {"path": str(path)}):
+            case GivenBackend("local", {"path": path}) if is_path(path):
                 return os.path.join(self.working_folder or self.directory, path)
             case None:
                 return os.path.join(self.working_folder or self.directory, "terraform.tfstate")
@@ -230,100 +171,25 @@ class Unit:
             return loader.load(tool, self.local_source)
         return _MergingLoader(self.world, self.local_source, self.directory).load(tool, self.local_source)
 
-    def _argument_value(self, block: Block, name: str, part: TerragruntFile) -> Any:
-        argument = block.arguments.get(name)
-        return self._value(argument.expression, part) if argument else UNKNOWN
 
-    def _value(self, node: Node, part: TerragruntFile) -> Any:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            return UNKNOWN
-        if isinstance(node, Literal):
-            return UNKNOWN if "\0" in str(node.value) else node.value  # no path may hold a NUL
-        if isinstance(node, Reference):
-            return self._reference(node.names, part)
-        if isinstance(node, Object):
-            return {name: self._value(member, part) for name, member in node.named_members().items()}
-        values = [self._value(inner, part) for inner in node.parts]
-        if isinstance(node, Tuple):
-            return values
-        if not all(isinstance(value, str) and len(value) < 4096 for value in values):
-            return UNKNOWN
-        if isinstance(node, Template) and node.plain:
-            return "".join(values)
-        if isinstance(node, FunctionCall):
-            return self._call(node.name, values, part)
-        return UNKNOWN
+def _remote_state_in(part: TerragruntFile) -> GivenBackend | None:
+    holder = part.holder_of("remote_state")
+    for block in holder.of("remote_state"):
+        return GivenBackend(holder.value_in(block, "backend"), holder.value_in(block, "config"), block, holder.scope)
+    if "remote_state" in part.arguments:
+        return GivenBackend(UNKNOWN, UNKNOWN, None, part.scope)
+    return None
 
-    def _reference(self, names: tuple[str, ...], part: TerragruntFile) -> Any:
-        match names:
-            case ("local", name, *members):
-                value = self._local(name, part)
-            case ("include", label, "locals", name, *members) if label in self._includes:
-                value = self._local(name, self._includes[label])
-            case _:
-                return UNKNOWN
-        for member in members:
-            value = value.get(member, UNKNOWN) if isinstance(value, dict) else UNKNOWN
-        return value
 
-    def _local(self, name: str, part: TerragruntFile) -> Any:
-        key = part.path, name
-        if key not in self._locals:
-            self._locals[key] = UNKNOWN  # which is what a cycle back to it finds
-            argument = part.local(name)
-            if argument:
-                self._locals[key] = self._value(argument.expression, part)
-        return self._locals[key]
-
-    def _call(self, name: str, arguments: list[str], part: TerragruntFile) -> Any:
-        if part not in self._parts and name not in ("dirname", "basename"):
-            return UNKNOWN  # in a file that `read_terragrunt_config` reads, paths start from that file
-        match name, arguments:
-            case ("get_terragrunt_dir" | "get_original_terragrunt_dir", []):
-                return self.directory
-            case ("dirname", [path]):
-                return os.path.dirname(path)
-            case ("basename", [path]):
-                return os.path.basename(path)
-            case ("find_in_parent_folders", _):
-                return self._find_above(*arguments[:2])
-            case ("get_repo_root" | "get_path_to_repo_root" | "get_path_from_repo_root", []):
-                return self._repository_path(name)
-        parent = self._parent_folder(arguments, part)
-        if parent and name == "get_parent_terragrunt_dir":
-            return parent
-        if parent and name == "path_relative_to_include":
-            return os.path.relpath(self.directory, parent).replace(os.sep, "/")
-        if parent and name == "path_relative_from_include":
-            return os.path.relpath(parent, self.directory).replace(os.sep, "/")
-        return UNKNOWN
-
-    def _find_above(self, name: str = "terragrunt.hcl", fallback: Any = UNKNOWN) -> Any:
-        for folder in upwards(os.path.dirname(self.directory)):
-            path = os.path.join(folder, name)
-            if self.world.signature(path) is not None:
-                return path
-        return fallback
-
-    def _repository_path(self, function: str) -> Any:
-        top = repository_top(self.directory)
-        if top is None:
-            return UNKNOWN
-        if function == "get_path_to_repo_root":
-            return os.path.relpath(top, self.directory)
-        if function == "get_path_from_repo_root":
-            return os.path.relpath(self.directory, top)
-        return top
-
-    def _parent_folder(self, labels: list[str], part: TerragruntFile) -> str | None:
-        """The folder of the include that a call speaks of."""
-        if part is not self._own:
-            return os.path.dirname(part.path)
-        named = [included for label, included in self._includes.items() if not labels or label in labels]
-        if len(named) == 1:
-            return os.path.dirname(named[0].path)
-        return None
+def _generated_backend_in(part: TerragruntFile) -> GivenBackend | None:
+    for holder in dict.fromkeys((part, part.holder_of("generate"))):
+        for generate in holder.of("generate"):
+            if "disable" in generate.arguments and holder.value_in(generate, "disable") is not False:
+                continue
+            if block := generated_backend(generate):
+                settings = {name: holder.value_in(block, name) for name in block.arguments}
+                return GivenBackend(block.name, settings, block, holder.scope)
+    return None
 
 
 class _MergingLoader(Loader):

@@ -42,6 +42,7 @@ from tfwrap.language.values import (
 )
 
 Lookup = Callable[[Names], Value]  # may raise NotKnown
+HostCall = Callable[[str, list[Value]], Value]  # for the functions that are not built in
 Symbols = Mapping[str, Value]  # what enclosing loops bind
 
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
@@ -49,9 +50,10 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 class Calculator:
-    def __init__(self, lookup: Lookup, budget: Budget) -> None:
+    def __init__(self, lookup: Lookup, budget: Budget, host_call: HostCall | None = None) -> None:
         self._lookup = lookup
         self._budget = budget
+        self._host_call = host_call
 
     def value(self, node: Node, symbols: Symbols) -> Value:
         """UNKNOWN where it is not plainly known, and where the binary would refuse the expression."""
@@ -109,7 +111,8 @@ class Calculator:
 
         if node.name == "try":
             return self._first_that_exists(node.arguments, symbols)
-        if not functions.is_known(node.name):
+        call = functions.call if functions.is_known(node.name) else self._host_call
+        if call is None:
             return UNKNOWN
         arguments: list[Value] = []
         for argument in node.arguments:
@@ -117,7 +120,7 @@ class Calculator:
                 arguments += as_items(self.value(argument.source, symbols))
             else:
                 arguments.append(self.value(argument, symbols))
-        return functions.call(node.name, arguments)
+        return call(node.name, arguments)
 
     def _first_that_exists(self, choices: tuple[Node, ...], symbols: Symbols) -> Value:
         """We do not notice every error, so only a plain chain of names and keys is known to have none."""

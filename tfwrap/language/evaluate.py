@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference
@@ -31,14 +31,25 @@ _WORKSPACE = (("terraform", "workspace"), ("terraform", "env"), ("tofu", "worksp
 Key = int | str | None
 
 
+class Host(Protocol):
+    """A program that uses the language with names and functions of its own, as Terragrunt does."""
+
+    def definition(self, names: Names) -> "Definition | None": ...
+
+    def call(self, function: str, arguments: list[Value]) -> Value: ...
+
+
 class Scope:
     """A module as reached through one chain of calls, which is what gives its variables their values."""
 
-    def __init__(self, module: Module, call: Call | None = None, parent: "Scope | None" = None) -> None:
+    def __init__(
+        self, module: Module, call: Call | None = None, parent: "Scope | None" = None, host: Host | None = None
+    ) -> None:
         self.module = module
         self.folder = module.folder
         self.call = call
         self.parent = parent
+        self.host = host
         self.whole = self  # differs in the view from one instance of a block
         self.repetition: Mapping[Names, Value] = {}  # each.key, each.value or count.index, in such a view
         self._children: dict[str, Scope] = {}
@@ -101,6 +112,8 @@ class Evaluator:
 
     def definition(self, names: Names, scope: Scope) -> Definition | None:
         scope = scope.whole
+        if scope.host and (found := scope.host.definition(names)):
+            return found
         match names:
             case ("local", name, *rest) if name in scope.folder.locals:
                 return Definition(scope.folder.locals[name], scope, tuple(rest))
@@ -208,10 +221,13 @@ class Evaluator:
     def _value(self, node: Node, scope: Scope) -> Value:
         from tfwrap.language.calculate import Calculator
 
-        return Calculator(partial(self._look_up, scope), self._budget).value(node, {})
+        host_call = scope.host.call if scope.host else None
+        return Calculator(partial(self._look_up, scope), self._budget, host_call).value(node, {})
 
     def _look_up(self, scope: Scope, names: Names) -> Value:
         head = names[:3] if names[0] == "module" else names[:2]
+        if scope.host and (found := scope.host.definition(names)):
+            head = names[: len(names) - len(found.rest)]
         value = scope.repetition[head] if head in scope.repetition else self._named_value(head, scope.whole)
         for name in names[len(head) :]:
             value = attribute(value, name)

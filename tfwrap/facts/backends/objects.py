@@ -12,7 +12,7 @@ from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference, 
 _MAX_STEPS = 500  # through locals, variables and calls, for one `config`
 
 
-class Written(NamedTuple):
+class ConfigPart(NamedTuple):
     """An expression, or the member of it that `names` lead to."""
 
     node: Node
@@ -38,8 +38,8 @@ def _remote_state(evaluator: Evaluator, block: Block, scope: Scope) -> BackendUs
     return use._replace(reader=(block, scope))
 
 
-def _written(argument: Argument, scope: Scope, names: Names = ()) -> Written:
-    return Written(argument.expression, argument.block, scope, names)
+def _part_in(argument: Argument, scope: Scope, names: Names = ()) -> ConfigPart:
+    return ConfigPart(argument.expression, argument.block, scope, names)
 
 
 def read_config(evaluator: Evaluator, container: Container, backend: str, owner: Block, scope: Scope) -> BackendUse:
@@ -48,7 +48,7 @@ def read_config(evaluator: Evaluator, container: Container, backend: str, owner:
     parts = [BackendSettings(container, head, scope)]
     complete = True
     config = owner.arguments.get("config")
-    pending = [_written(config, scope)] if config else []
+    pending = [_part_in(config, scope)] if config else []
     for _ in range(_MAX_STEPS):
         if not pending:
             break
@@ -65,13 +65,13 @@ def read_config(evaluator: Evaluator, container: Container, backend: str, owner:
     return BackendUse(tuple(parts), complete and not pending)
 
 
-def _leads_to(evaluator: Evaluator, here: Written) -> list[Written]:
+def _leads_to(evaluator: Evaluator, here: ConfigPart) -> list[ConfigPart]:
     node = here.node
     if isinstance(node, Reference):
         names = node.names + here.names
         definition = evaluator.definition(names, here.scope)
         if definition and not _may_drop_members(names, here.scope):
-            return [_written(*definition)]
+            return [_part_in(*definition)]
     elif isinstance(node, Object) and here.names:
         name, *rest = here.names
         if member := node.named_members().get(name):

@@ -1,9 +1,8 @@
 """Every backend that a configuration starts, with its settings."""
 
-from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.backends import partial
-from tfwrap.facts.backends.objects import remote_states
+from tfwrap.facts.backends.objects import read_config, remote_states
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.evaluate import Evaluator
@@ -42,7 +41,7 @@ def _own_backends(
     if root.storage and root.storage.type == "backend":
         block = BackendSettings(Container.BLOCK, root.storage, evaluator.root)
     if invocation is None:
-        return _without_a_command(block, evaluator.config.tool, world, unit_folder)
+        return _without_a_command(block, evaluator, world, unit_folder)
     # Under Terragrunt, its settings have by now become a generated block, or flags.
     if block is None:
         return []
@@ -51,15 +50,31 @@ def _own_backends(
     return [partial.as_recorded(block, world)]
 
 
-def _without_a_command(block: BackendSettings | None, tool: Tool, world: World, unit_folder: str) -> list[BackendUse]:
-    from tfwrap.facts.backends.terragrunt import terragrunt_backend
-
-    given = terragrunt_backend(world, tool, unit_folder)
+def _without_a_command(
+    block: BackendSettings | None, evaluator: Evaluator, world: World, unit_folder: str
+) -> list[BackendUse]:
+    given = _given_by_terragrunt(evaluator, world, unit_folder)
     if given is None:
         return partial.with_files_beside(block, world) if block else []
     if block and not _is_generated(block):
         return [given._replace(parts=(block, *given.parts))]
     return [given]
+
+
+def _given_by_terragrunt(evaluator: Evaluator, world: World, unit_folder: str) -> BackendUse | None:
+    from tfwrap.facts.terragrunt_unit import Unit, unit_file
+
+    path = unit_file(world, unit_folder)
+    given = Unit(world, path).given_backend if path else None
+    if given is None or given.block is None or not isinstance(given.type, str):
+        return None
+    if given.block.type == "backend":
+        generated = BackendSettings(Container.TERRAGRUNT_GENERATE, given.block, given.scope)
+        return BackendUse((generated,), complete=True)
+    use = read_config(evaluator, Container.TERRAGRUNT, given.type, given.block, given.scope)
+    for part in use.parts:
+        part.settings.pop("lock_table", None)  # Terragrunt passes it on as `dynamodb_table`
+    return use
 
 
 def _is_generated(block: BackendSettings) -> bool:

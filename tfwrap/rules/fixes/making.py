@@ -11,8 +11,7 @@ from tfwrap.facts.backends.uses import written_settings
 from tfwrap.language.alignment import keep_aligned
 from tfwrap.language.blocks import File
 from tfwrap.language.edits import Edit, apply_edits
-from tfwrap.language.hcl import error_count
-from tfwrap.language.hcl_outline import outline
+from tfwrap.language.second_opinion import still_parses
 from tfwrap.language.syntax import is_call, walk
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes import actions, grouping
@@ -95,9 +94,4 @@ def _backend_container(context: Context, finding: Finding) -> Container | None:
 def fixed_source(source: bytes, fixes: list[Fix]) -> bytes | None:
     """The file with these fixes, which must not overlap. None if that would not parse."""
     edited = apply_edits(source, [edit for fix in fixes for edit in fix.edits])
-    if outline(edited).broken_at is not None:
-        return None
-    errors = error_count(edited)
-    if errors and errors > error_count(source):
-        return None
-    return keep_aligned(source, edited)
+    return keep_aligned(source, edited) if still_parses(source, edited) else None

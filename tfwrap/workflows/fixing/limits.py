@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
 from tfwrap.base.versions import Version
-from tfwrap.facts.terragrunt_unit import repository_top
+from tfwrap.base.world import repository_top
 from tfwrap.language.tree import data_folder
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes.making import Fix, make_fix, suits

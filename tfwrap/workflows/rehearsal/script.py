@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.world import World
+from tfwrap.base.world import World, repository_top
 from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_settings import read_rehearsal_settings
 from tfwrap.facts.state import current_workspace, read_json
-from tfwrap.facts.terragrunt_unit import Unit, find_unit, repository_top
+from tfwrap.facts.terragrunt_unit import Unit, find_unit
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.tree import Configuration, data_folder

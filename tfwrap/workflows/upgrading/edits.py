@@ -8,7 +8,8 @@ from tfwrap.base.tools import TERRAFORM, Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.constraint_text import moved_constraint
 from tfwrap.facts.pins import Pin, rewritten
-from tfwrap.facts.terragrunt_unit import Written
+from tfwrap.facts.terragrunt_unit import UnitSetting
+from tfwrap.language.second_opinion import still_parses
 from tfwrap.workflows.upgrading.pin_groups import Bound
 
 _LINES_OF_A_VALUE = 3  # JSON may put a value on a line after its key
@@ -27,7 +28,8 @@ def with_bound_moved(content: bytes, bound: Bound, target: Version) -> bytes | N
     match = written.search(content, start, end)
     if match is None:
         return None
-    return content[: match.start(1)] + moved.encode() + content[match.end(1) :]
+    edited = content[: match.start(1)] + moved.encode() + content[match.end(1) :]
+    return edited if still_parses(content, edited) else None
 
 
 def _span_of_lines(content: bytes, first: int, count: int) -> tuple[int, int]:
@@ -36,7 +38,7 @@ def _span_of_lines(content: bytes, first: int, count: int) -> tuple[int, int]:
     return start, start + sum(len(line) + 1 for line in lines[first - 1 : first - 1 + count])
 
 
-def with_program_switched(content: bytes, setting: Written, tool: Tool) -> bytes:
+def with_program_switched(content: bytes, setting: UnitSetting, tool: Tool) -> bytes:
     """Terragrunt's `terraform_binary`. Only a plain command is changed, as a path names one binary."""
     start, _ = _span_of_lines(content, setting.line, 1)
     switched = re.sub(rb'"(?:terraform|tofu)"', f'"{tool.command}"'.encode(), setting.text, count=1)

@@ -9,11 +9,11 @@ from tfwrap.base.settings import Frozen
 from tfwrap.base.text import series
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Constraint, Version, parse_constraint
-from tfwrap.base.world import World
+from tfwrap.base.world import World, repository_top
 from tfwrap.facts.constraint_text import moved_constraint
 from tfwrap.facts.lock import Lock, find_lock
 from tfwrap.facts.pins import Pin, file_pins, is_user_wide, terragrunt_constraint, winning_pin
-from tfwrap.facts.terragrunt_unit import Written, repository_top
+from tfwrap.facts.terragrunt_unit import UnitSetting
 from tfwrap.language.folder import Requirement
 from tfwrap.language.tree import data_folder
 from tfwrap.selection.matching import matching_releases
@@ -57,7 +57,7 @@ class Holding(NamedTuple):
     pins: tuple[Pin, ...]  # the one that wins, then those that move with it
     lock: Lock | None  # even one that names another release
     bounds: tuple[Bound, ...]
-    program_setting: Written | None  # Terragrunt's terraform_binary
+    program_setting: UnitSetting | None  # Terragrunt's terraform_binary
 
     @property
     def floating_pin(self) -> Pin | None:

@@ -1,4 +1,4 @@
-"""Each way to write a unit's backend, against what Terragrunt makes of it."""
+"""Each way to write a unit's backend and its constraint, against what Terragrunt makes of it."""
 
 import json
 import subprocess
@@ -10,6 +10,7 @@ from tests.support.files import world_in, write_files
 from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
+from tfwrap.facts.pins import terragrunt_constraint
 from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.values import UNKNOWN
 
@@ -19,6 +20,8 @@ BLOCK = f'remote_state {{\n  backend = "s3"\n  config = {CONFIG}\n}}\n'
 OTHER_BLOCK = 'remote_state {\n  backend = "local"\n  config = { path = "x" }\n}\n'
 IN_JSON = {"remote_state": {"backend": "s3", "config": SETTINGS}}
 READ = 'locals {\n  common = read_terragrunt_config(find_in_parent_folders("root.hcl"))\n}\n'
+CLOUD = 'locals {\n  cloud = "aws"\n}\n'
+EXPOSED = 'include "root" {\n  path = "../root.hcl"\n  expose = true\n}\n'
 UNIT, JSON_UNIT = "unit/terragrunt.hcl", "unit/terragrunt.hcl.json"
 
 
@@ -32,6 +35,24 @@ SPELLINGS = {
     "as saved on Windows": {UNIT: "\ufeff" + BLOCK.replace("\n", "\r\n")},
     "argument": {UNIT: f'remote_state = {{\n  backend = "s3"\n  config = {CONFIG}\n}}\n'},
     "read from another file": {"root.hcl": BLOCK, UNIT: READ + "remote_state = local.common.remote_state\n"},
+    "a condition": {UNIT: CLOUD + BLOCK.replace('"s3"', 'local.cloud == "aws" ? "s3" : "gcs"')},
+    "functions": {
+        UNIT: BLOCK.replace('"s3"', 'lower("S3")').replace(
+            '"b"', 'replace(basename(get_terragrunt_dir()), "unit", "b")'
+        )
+    },
+    "a local of an include": {
+        "root.hcl": f"locals {{\n  config = {CONFIG}\n}}\n",
+        UNIT: EXPOSED + BLOCK.replace(CONFIG, "include.root.locals.config"),
+    },
+    "a local of a file that is read": {
+        UNIT: READ + BLOCK.replace('"s3"', 'local.common.locals.cloud == "aws" ? "s3" : "gcs"'),
+        "root.hcl": CLOUD,
+    },
+    "paths in a file that is read": {
+        "prod/root.hcl": BLOCK.replace('"prod"', "basename(get_terragrunt_dir())"),
+        UNIT: 'locals {\n  c = read_terragrunt_config("../prod/root.hcl")\n}\nremote_state = local.c.remote_state\n',
+    },
     "json": {JSON_UNIT: json.dumps(IN_JSON, indent=2)},
     "json with a local": {
         JSON_UNIT: json.dumps({"locals": {"c": SETTINGS}, "remote_state": {"backend": "s3", "config": "${local.c}"}})
@@ -47,6 +68,14 @@ def unit_in(folder, files):
     return find_unit(world_in(folder), str(folder / "unit"))
 
 
+def rendered(folder):
+    env = binaries.environment(folder) | {"TG_TF_PATH": str(binaries.real("1.9.8"))}
+    command = [binaries.program("terragrunt"), "render", "--json"]
+    result = subprocess.run(command, cwd=folder / "unit", env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 def files_with_a_finding(folder):
     findings = engine_for(TERRAFORM, folder / "unit").findings(Version(1, 10, 0))
     return [finding.hit.place.file.path for finding in findings if finding.severity == "error"]
@@ -55,11 +84,7 @@ def files_with_a_finding(folder):
 @pytest.mark.parametrize("files", SPELLINGS.values(), ids=SPELLINGS)
 def test_the_backend_is_the_one_that_terragrunt_renders(files, tmp_path):
     given = unit_in(tmp_path, files).given_backend
-    env = binaries.environment(tmp_path) | {"TG_TF_PATH": str(binaries.real("1.9.8"))}
-    command = [binaries.program("terragrunt"), "render", "--json"]
-    rendered = subprocess.run(command, cwd=tmp_path / "unit", env=env, capture_output=True, text=True)
-    assert rendered.returncode == 0, rendered.stderr
-    remote_state = json.loads(rendered.stdout)["remote_state"]
+    remote_state = rendered(tmp_path)["remote_state"]
     assert (given.type, given.settings) == (remote_state["backend"], remote_state["config"]) == ("s3", SETTINGS)
 
 
@@ -92,3 +117,38 @@ def test_a_generated_backend_is_the_units_backend(text, tmp_path):
     assert (unit.given_backend.type, unit.given_backend.settings) == ("s3", {"key": "prod", "role_arn": "arn"})
     assert unit.local_state_path is None
     assert files_with_a_finding(tmp_path) == [str(tmp_path / UNIT)]
+
+
+def test_files_that_read_each_other_give_an_unknown_value(tmp_path):
+    reading = 'locals {\n  o = read_terragrunt_config("PATH")\n  a = "${local.o.locals.a}${local.o.locals.a}"\n}\n'
+    files = {
+        UNIT: reading.replace("PATH", "../b.hcl") + "terraform_binary = local.a\n",
+        "b.hcl": reading.replace("PATH", UNIT),
+    }
+    assert unit_in(tmp_path, files).setting("terraform_binary").value is UNKNOWN
+
+
+CONSTRAINT = "terraform_version_constraint"
+CONSTRAINTS = {
+    "beside a comment that python-hcl2 refuses": {UNIT: f'{CONSTRAINT} = "1.9.8"\ninputs = {{ size = /* GB */ 10 }}\n'},
+    "from a local": {UNIT: f'locals {{\n  line = "1.9"\n}}\n{CONSTRAINT} = "${{local.line}}.8"\n'},
+    "from an include that reads a file of the unit": {
+        UNIT: EXPOSED,
+        "root.hcl": f'locals {{\n  own = read_terragrunt_config("own.hcl")\n}}\n{CONSTRAINT} = local.own.locals.v\n',
+        "unit/own.hcl": 'locals {\n  v = "1.9.8"\n}\n',
+        "own.hcl": 'locals {\n  v = "1.5.7"\n}\n',
+    },
+}
+
+
+@pytest.mark.parametrize("folder", ["unit", "unit/inner", "unit/.terragrunt-cache/a/b"])
+@pytest.mark.parametrize("files", CONSTRAINTS.values(), ids=CONSTRAINTS)
+def test_the_constraint_is_the_one_that_terragrunt_renders_in_every_folder_of_the_unit(files, folder, tmp_path):
+    unit_in(tmp_path, files | {"unit/.terragrunt-cache/a/b/terragrunt.hcl": files[UNIT]})
+    found = terragrunt_constraint(world_in(tmp_path), str(tmp_path / folder), None)
+    assert found.spec.text == rendered(tmp_path)[CONSTRAINT] == "1.9.8"
+
+
+def test_a_file_that_units_include_gives_no_constraint_that_depends_on_the_unit(tmp_path):
+    unit_in(tmp_path, CONSTRAINTS["from an include that reads a file of the unit"])
+    assert terragrunt_constraint(world_in(tmp_path), str(tmp_path), None) is None
