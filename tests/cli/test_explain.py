@@ -35,3 +35,15 @@ def test_explain_does_not_blame_a_release_that_is_not_in_use(box):
     box.write({".terraform-version": "1.9.8"})
     answer = box.tfwrap("explain", input="Error: Use of import for_each in an invalid context", status=1).stdout
     assert "knows no regression of Terraform 1.9.8" in answer
+
+
+def test_explain_says_what_to_do_with_a_state_from_a_newer_provider(box):
+    box.have("1.9.8")
+    box.write({".terraform-version": "1.9.8", "main.tf": 'resource "random_pet" "a" {}\n'})
+    box.terraform("init")
+    box.terraform("apply", "-auto-approve")
+    state = box.project / "terraform.tfstate"
+    state.write_text(state.read_text().replace('"schema_version": 0', '"schema_version": 9'))
+    answer = box.tfwrap("explain", input=box.terraform("plan", status=1).stderr).stdout
+    assert "written by a newer version of the provider than hashicorp/random 3.8.1" in answer
+    assert "`tfwrap upgrade --provider hashicorp/random --no-rehearse`" in answer

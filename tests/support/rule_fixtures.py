@@ -54,8 +54,8 @@ class SessionWith(Session):
 def catalogue_of(rule):
     """So that asking about one rule does not cost every other."""
     if rule.kind == "gate":
-        return catalogue()._replace(rules=[], gates=[rule])
-    return catalogue()._replace(rules=[rule], gates=[])
+        return catalogue()._replace(gates=[rule]).with_rules([])
+    return catalogue()._replace(gates=[]).with_rules([rule])
 
 
 def detectors_of(rule):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.files import write_files
+from tests.support.files import commit_all, write_files
 
 HEAD = 'title = "not here"\nseverity = "error"\n'
 BAN = f'{HEAD}kind = "release"\n[affected]\nterraform = ["1.9.8"]\n'
@@ -109,3 +109,40 @@ def test_a_policy_with_a_key_that_would_be_ignored_stops_commands_and_says_which
     assert "'anywhere' would be ignored beside 'contains'" in box.terraform(*APPLY, status=1).stderr
     assert "'anywhere' would be ignored beside 'contains'" in box.tfwrap("rules", status=None).stderr
     assert not (box.project / "ran").exists()
+
+
+BAN_RANDOM = f'{HEAD}kind = "release"\n[affected.providers]\n"hashicorp/random" = ["= 3.8.1"]\n'
+PET = 'terraform {\n  required_providers {\n    random = "~> 3.0"\n  }\n}\nresource "random_pet" "a" {}\n'
+
+
+def test_a_ban_on_a_providers_version_holds_for_the_lock_and_for_a_saved_plan(box):
+    box.write({"main.tf": PET, ".tfwrap.toml": 'checks = "off"'})
+    box.terraform("init")
+    box.terraform("plan", "-out=saved")
+    impose(box, old_random=BAN_RANDOM)
+    stopped = box.terraform(*APPLY, status=1).stderr
+    assert "provider: hashicorp/random 3.8.1, from .terraform.lock.hcl" in stopped
+    assert "run `tfwrap upgrade --provider hashicorp/random --to 3.9.0`" in stopped
+    lock = box.project / ".terraform.lock.hcl"
+    lock.write_text(lock.read_text().replace("3.8.1", "3.9.0"))
+    assert "hashicorp/random 3.8.1, from the saved plan" in box.terraform("apply", "saved", status=1).stderr
+
+
+def test_a_policy_on_a_provider_that_is_not_locked_stops_apply_and_not_init(box):
+    impose(box, old_random=BAN_RANDOM.replace("3.8.1", "3.1.0"))
+    box.terraform("plan")  # this root has no such provider
+    box.write({"main.tf": PET})
+    assert "version not known yet: hashicorp/random" in box.tfwrap("check").stdout
+    assert "whose version is not known: .terraform.lock.hcl does not have it" in box.terraform(*APPLY, status=1).stderr
+    box.terraform("init")
+    box.terraform(*APPLY)
+
+
+def test_a_policy_on_a_module_stops_a_banned_tag_and_a_branch_that_hides_the_version(box):
+    commit_all(write_files(box.root / "network", {"main.tf": ""}), "v1.0.0")
+    source = f"git::file://{box.root}/network"
+    impose(box, old_network=f'{HEAD}kind = "release"\ncommands = ["apply"]\n[affected.modules]\n"{source}" = ["< 2"]\n')
+    for query, reason in (("?ref=v1.0.0", "--module network --to 2.0.0"), ("", "names no version tag")):
+        box.write({"main.tf": f'module "network" {{\n  source = "{source}{query}"\n}}\n'})
+        box.terraform("init")
+        assert reason in box.terraform(*APPLY, status=1).stderr

@@ -60,7 +60,7 @@ def command(
         for line in text_lines(list(disagreement_items(each)), depth=1):
             say(line)
     for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes:
-        if not cause.rule.affects(root.tool, boundary.last_good):
+        if not cause.rule.holds_on(root.tool, boundary.last_good):
             say(f"this looks like {cause.rule.id}: {cause.rule.title}")
 
 

@@ -69,9 +69,9 @@ def _named_release(session: Session, root: Root, text: str) -> Version:
 
 def _described(cause: Cause) -> str:
     lines = [("here", place) for place in cause.places[:_PLACES_SHOWN]]
-    for tool, releases in cause.cures:
+    for name, releases in cause.cures:
         if releases:
-            lines.append(("fixed in", f"{tool.title} {', '.join(map(str, releases))}"))
+            lines.append(("fixed in", f"{name} {', '.join(map(str, releases))}"))
         else:
-            lines.append(("fixed in", f"no {tool.title} release"))
+            lines.append(("fixed in", f"no {name} release"))
     return describe_rule(cause.rule, *lines)

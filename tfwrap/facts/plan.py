@@ -13,6 +13,7 @@ from tfwrap.language.folder import Folder, fill_in
 from tfwrap.language.literals import number
 from tfwrap.language.tree import Configuration, Located, build, manifest_key
 from tfwrap.language.values import UNKNOWN, Items, Kind, Members, Value
+from tfwrap.objects.provider_lock import PROVIDER_LOCK
 
 # Field numbers in planfile.proto.
 _VARIABLES, _BACKEND, _VERSION = 2, 13, 14
@@ -20,6 +21,7 @@ _BACKEND_TYPE, _BACKEND_WORKSPACE = 1, 3
 _ENTRY_KEY, _ENTRY_VALUE = 1, 2
 _MSGPACK = 1
 _HAS_LENGTH = 2  # protobuf's wire type
+_READ = ("tfconfig/", "tfplan", PROVIDER_LOCK)
 _MAX_BYTES = 16 * MAX_FILE_BYTES
 
 Fields = dict[int, list[bytes]]
@@ -30,6 +32,11 @@ class SavedPlan(NamedTuple):
     version: Version | None  # None when it cannot be read, as when OpenTofu encrypted it
     sources: dict[str, bytes]
     fields: Fields
+
+    @property
+    def provider_lock(self) -> bytes:
+        """The lock that it was made with. Empty before Terraform 1.1, which did not store one."""
+        return self.sources.get(PROVIDER_LOCK, b"")
 
     def variables(self) -> dict[str, Value]:
         """The values that it was made with, as they were given and before any conversion."""
@@ -98,7 +105,7 @@ def _read(path: str) -> SavedPlan:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            wanted = [item for item in archive.infolist() if item.filename.startswith(("tfconfig/", "tfplan"))]
+            wanted = [item for item in archive.infolist() if item.filename.startswith(_READ)]
             if sum(item.file_size for item in wanted) > _MAX_BYTES:
                 return SavedPlan(path, None, {}, {})
             sources = {item.filename: archive.read(item) for item in wanted}

@@ -34,6 +34,9 @@ def _override(decision: Decision) -> str:
 def _way_out(decision: Decision) -> list[str]:
     """No finding moves a project, so its owner is told how to."""
     for finding in decision.findings:
+        if finding.severity == "error" and finding.culprit:
+            command = printable(finding.culprit.command)
+            return [f"tfwrap: to change this {finding.culprit.kind}'s version, run `{command}`.\n"]
         if finding.severity == "error" and finding.clean_releases:
             nearest = finding.clean_releases[0]
             return [f"tfwrap: to change this project's release, run `tfwrap upgrade --to {nearest}`.\n"]

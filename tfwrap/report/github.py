@@ -37,7 +37,8 @@ def _annotation(finding: Reported) -> str:
 
 
 def summary(finding: Reported) -> str:
-    parts = [f"{finding.release}: {finding.message}" if finding.release else finding.message]
+    subject = finding.culprit or finding.release
+    parts = [f"{subject}: {finding.message}" if subject else finding.message]
     if finding.location:
         parts.append(finding.location.label)
     parts += [f"{place.file}:{place.line}: {place.label}" for place in finding.related]

@@ -44,6 +44,7 @@ def _finding(finding: Reported, root: RootReport) -> dict[str, object]:
         "fix": finding.fix and finding.fix.title,
         "upstream": finding.upstream,
         "clean_releases": finding.clean_releases,
+        "dependency": finding.culprit and finding.culprit._asdict(),
         "policy": finding.policy,
         "root": root.directory,
     }

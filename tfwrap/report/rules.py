@@ -1,6 +1,6 @@
 """A rule, as `rules`, `explain` and the reference describe it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from tfwrap.base.text import printable
 from tfwrap.base.tools import TOOLS
@@ -10,8 +10,13 @@ _EVIDENCE = {"run": "run on a binary", "read": "read from source", "": ""}
 
 
 def ranges(rule: Rule) -> str:
-    each = (f"{tool.title} {' or '.join(rule.affected[tool.name])}" for tool in TOOLS if rule.affected.get(tool.name))
-    return "; ".join(each)
+    releases = _listed({tool.title: rule.affected.get(tool.name, ()) for tool in TOOLS})
+    dependencies = _listed({**rule.providers, **rule.modules})
+    return ", under ".join(filter(None, (dependencies, releases)))
+
+
+def _listed(ranges_by_name: Mapping[str, Sequence[str]]) -> str:
+    return "; ".join(f"{name} {' or '.join(each)}" for name, each in ranges_by_name.items() if each)
 
 
 def facts(rule: Rule) -> Iterator[tuple[str, str]]:
@@ -19,6 +24,7 @@ def facts(rule: Rule) -> Iterator[tuple[str, str]]:
         ("available in" if rule.kind == RuleKind.GATE else "affects", ranges(rule)),
         ("severity", _severity(rule)),
         ("commands", ", ".join(rule.commands)),
+        ("only a warning on", ", ".join(rule.warns)),
         ("what happens", rule.explanation),
         ("workaround", rule.workaround),
         ("fix", rule.fix.get("title", "")),

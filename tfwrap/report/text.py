@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import paint, printable, series
-from tfwrap.workflows.findings import Location, Reported
+from tfwrap.workflows.findings import Culprit, Location, Reported
 
 _WIDTH = 100
 _PLACES_SHOWN = 5  # for each rule, after the first
@@ -12,9 +12,10 @@ _PLACES_SHOWN = 5  # for each rule, after the first
 
 def render(findings: Sequence[Reported], *, colour: bool, chosen_by: str = "") -> str:
     """A rule is explained once, however many places it names."""
-    groups: dict[tuple[str, ...], list[Reported]] = {}
+    groups: dict[tuple[object, ...], list[Reported]] = {}
     for finding in findings:
-        groups.setdefault((finding.rule, finding.severity, finding.message, finding.workaround), []).append(finding)
+        key = finding.rule, finding.severity, finding.message, finding.workaround, finding.culprit
+        groups.setdefault(key, []).append(finding)
     lines = []
     for group in groups.values():
         lines += [*_lines(group, colour, chosen_by), ""]
@@ -22,11 +23,20 @@ def render(findings: Sequence[Reported], *, colour: bool, chosen_by: str = "") -
 
 
 def free_releases(finding: Reported) -> str:
-    """The nearest releases to move to, if there are any."""
+    """The nearest releases to move to, if there are any; or the nearest versions of the provider or module."""
+    if finding.culprit:
+        return _free_versions(finding.culprit)
     if not finding.clean_releases:
         return ""
     tool = finding.release.partition(" ")[0]
     return f"no rule stops this configuration on {tool} {series(list(finding.clean_releases), 'or')}"
+
+
+def _free_versions(culprit: Culprit) -> str:
+    if not culprit.clean_versions:
+        return f"`{culprit.command}` looks for another version"
+    versions = series(list(culprit.clean_versions), "or")
+    return f"no rule stops this configuration on {culprit.source} {versions}. Run `{culprit.command}`"
 
 
 def _lines(group: list[Reported], colour: bool, chosen_by: str) -> Iterator[str]:
@@ -61,7 +71,9 @@ def _footnotes(group: list[Reported], chosen_by: str) -> Iterator[tuple[str, str
         more[_PLACES_SHOWN:] = [f"{len(more) - _PLACES_SHOWN} more"]
     yield "also at", series(more)
     concerns_release = first.severity != "note" and bool(first.release)
-    if concerns_release:
+    if first.culprit:
+        yield first.culprit.kind, f"{first.culprit}, from {first.culprit.origin}"
+    elif concerns_release:
         yield "release", f"{first.release}, from {chosen_by}" if chosen_by else first.release
     yield "note", first.explanation
     yield "help", free_releases(first)

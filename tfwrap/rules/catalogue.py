@@ -33,18 +33,39 @@ class Catalogue(NamedTuple):
     last_patches: Mapping[str, Sequence[str]]
     problems: Sequence[str] = ()  # with the user's own rules, each of which is left out
     policy_problems: Sequence[str] = ()
+    dependency_rules: Sequence[Rule] = ()  # about providers and modules; `rules` has those about releases
+    providers: Mapping[str, Sequence[str]] = {}  # by source: the last patch of each line that was weighed
+
+    @property
+    def all_rules(self) -> list[Rule]:
+        return [*self.rules, *self.dependency_rules]
+
+    def with_rules(self, rules: Sequence[Rule]) -> "Catalogue":
+        """Return the catalogue with these in place of all its rules."""
+        return self._replace(
+            rules=[rule for rule in rules if not rule.is_about_dependencies],
+            dependency_rules=[rule for rule in rules if rule.is_about_dependencies],
+        )
 
     def releases(self, tool: Tool) -> list[Version]:
         """Every stable release that the catalogue was weighed against, newest first."""
-        releases = []
-        for last in self.last_patches[tool.name]:
-            major, minor, last_patch = map(int, last.split("."))
-            releases += [Version(major, minor, patch) for patch in range(last_patch + 1)]
-        return releases[::-1]
+        return _every_patch(self.last_patches[tool.name])
+
+    def versions_of(self, provider: str) -> list[Version]:
+        """Every version of a provider that the catalogue was weighed against, newest first."""
+        return _every_patch(self.providers.get(provider, ()))
+
+
+def _every_patch(last_patches: Sequence[str]) -> list[Version]:
+    versions = []
+    for last in last_patches:
+        major, minor, last_patch = map(int, last.split("."))
+        versions += [Version(major, minor, patch) for patch in range(last_patch + 1)]
+    return versions[::-1]
 
 
 def sources(world: World, folder: str) -> dict[str, bytes]:
-    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml"]
+    names = [f"{name}/rule.toml" for name in world.names(folder)] + ["gates.toml", "releases.toml", "providers.toml"]
     found = {}
     for name in names:
         source = world.read(os.path.join(folder, name))
@@ -76,13 +97,14 @@ def _builtin_tables(world: World) -> dict[str, Any]:
 def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
     tables = _builtin_tables(world)
     last_patches = tables.pop("releases.toml")
+    providers = tables.pop("providers.toml")
     gate_tables = tables.pop("gates.toml")
     for table in (*tables.values(), *gate_tables.values()):
         if gate := table.get("fix", {}).get("same_as"):
             table["fix"] = gate_tables[gate]["fix"]
     gates = [_gate(name, table) for name, table in gate_tables.items()]
     rules = [rule_from(name.removesuffix("/rule.toml"), table) for name, table in tables.items()]
-    builtin = Catalogue(rules, gates, last_patches)
+    builtin = Catalogue([], gates, last_patches, providers=providers).with_rules(rules)
     if own_folders or policy_folders:
         return _with_own_rules(world, builtin, own_folders, policy_folders)
     return builtin
@@ -96,15 +118,16 @@ def _with_own_rules(
 
     policy = read_own_rules(world, policy_folders, Owner.POLICY, ())
     own = read_own_rules(world, own_folders, Owner.USER, {rule.id for rule in policy.rules})
-    builtin_names = {rule.id for rule in (*builtin.rules, *builtin.gates)}
+    builtin_names = {rule.id for rule in (*builtin.all_rules, *builtin.gates)}
     problems = [f"{problem}; that rule is left out" for problem in own.problems]
     for rule in own.rules:
         if rule.id in builtin_names:
             problems.append(f"there is already a rule named {rule.id}, so rename yours; it hides the catalogue's")
     added = {rule.id: rule for rule in (*policy.rules, *own.rules)}
-    rules = [rule for rule in builtin.rules if rule.id not in added]
+    rules = [rule for rule in builtin.all_rules if rule.id not in added]
     gates = [gate for gate in builtin.gates if gate.id not in added]
-    return Catalogue([*rules, *added.values()], gates, builtin.last_patches, problems, policy.problems)
+    whole = builtin._replace(gates=gates, problems=problems, policy_problems=policy.problems)
+    return whole.with_rules([*rules, *added.values()])
 
 
 def _gate(name: str, table: Table) -> Rule:

@@ -17,6 +17,8 @@ from tfwrap.rules.triggers import Triggers
 
 if TYPE_CHECKING:
     from tfwrap.facts.state import State
+    from tfwrap.rules.dependencies import Versions
+    from tfwrap.rules.dependency_rules import DependencyRules
 
 REQUIRED_VERSION = Rule(
     id="required-version",
@@ -65,19 +67,48 @@ class Engine:
             self._nearest.clear()
 
     def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
-        """Errors first. Without `notes`, the only notes are facts about the release, which cost nothing to find."""
+        """Return what the rules find in the release, and in the providers and modules that will run. Errors first.
+
+        Without `notes`, the only notes are facts about a version, which cost nothing to find.
+        """
+        found = self._release_findings(version, notes) + self.dependency_findings(version, notes=notes)
+        return sorted(found, key=_rank, reverse=True)
+
+    def dependency_findings(
+        self, release: Version, moves: "Versions | None" = None, *, notes: bool = False
+    ) -> list[Finding]:
+        """Return what the rules find in the providers and modules, errors first.
+
+        `moves` are versions to judge in place of those that would run. The configuration stays as it is.
+        """
+        rules = [rule for rule in self.catalogue.dependency_rules if _is_wanted(rule, notes) and self._applies(rule)]
+        if not rules:
+            return []
+        judged = self.dependencies.moved(moves) if moves else self.dependencies
+        found = [finding for rule in rules for finding in judged.findings(rule, release)]
+        return sorted(found, key=_rank, reverse=True)
+
+    @cached_property
+    def dependencies(self) -> "DependencyRules":
+        """The providers and modules at the versions that will run."""
+        from tfwrap.rules.dependencies import versions_to_run
+        from tfwrap.rules.dependency_rules import DependencyRules
+
+        return DependencyRules(self, versions_to_run(self.context))
+
+    def _release_findings(self, version: Version, notes: bool = False) -> list[Finding]:
         if (version, notes) not in self._findings:
             found: list[Finding] = []
             for rule in self._rules_for(version, notes):
                 found += self.findings_of(rule, version)
             found += self._unmet_requirements(version)
-            found.sort(key=lambda finding: SEVERITIES.index(finding.severity), reverse=True)
+            found.sort(key=_rank, reverse=True)
             self._findings[version, notes] = found
         return self._findings[version, notes]
 
     def _rules_for(self, version: Version, notes: bool) -> Iterator[Rule]:
         for rule in (*self.catalogue.rules, *self.catalogue.gates):
-            is_wanted = notes or rule.severity != Severity.NOTE or rule.kind == RuleKind.RELEASE
+            is_wanted = _is_wanted(rule, notes)
             if is_wanted and not rule.only_when_crossed and self._applies(rule) and rule.affects(self.tool, version):
                 yield rule
 
@@ -91,10 +122,15 @@ class Engine:
                 found += self.findings_of(rule, new)
         return found
 
-    def findings_of(self, rule: Rule, version: Version) -> Iterator[Finding]:
-        if (rule.id in self.ignored and rule.owner is not Owner.POLICY) or not self._applies(rule):
+    def heeds(self, rule: Rule) -> bool:
+        """False for a rule that the settings waive."""
+        return rule.id not in self.ignored or rule.owner is Owner.POLICY
+
+    def findings_of(self, rule: Rule, version: Version, among: Iterable[Hit] | None = None) -> Iterator[Finding]:
+        """Yield a finding for each of the rule's hits, or for each of `among`."""
+        if not self.heeds(rule) or not self._applies(rule):
             return
-        hits = [hit for hit in self.hits(rule) if version.line >= hit.since]
+        hits = [hit for hit in (self.hits(rule) if among is None else among) if version.line >= hit.since]
         if not hits:
             return
         ceiling = lowest(rule.severity, self._ceiling(rule, version))
@@ -106,7 +142,7 @@ class Engine:
         if rule.id not in self._hits:
             state_questions = self.context.state_questions
             try:
-                self._hits[rule.id] = self._unwaived(rule, self._matches(rule))
+                self._hits[rule.id] = self.unwaived(rule, self._matches(rule))
             except Exception as error:  # a fault in a rule must not stand in a command's way
                 debug.fault(error)
                 self.failures[rule.id] = error
@@ -133,7 +169,7 @@ class Engine:
                     found[hit.place] = hit
         return list(found.values())
 
-    def _unwaived(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
+    def unwaived(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
         if not hits or rule.owner is Owner.POLICY or not self.heed_comments:
             return hits
         from tfwrap.rules.waivers import waiving_comment
@@ -161,16 +197,17 @@ class Engine:
     def breaks(self, version: Version) -> list[Finding]:
         """The errors in everyday commands that another release could avoid."""
         found = []
-        for finding in self.errors(version):
+        for finding in self._release_findings(version):
             rule = finding.rule
-            if rule.is_everyday and rule is not REQUIRED_VERSION and not self._is_unavoidable(rule):
+            is_error = finding.severity == Severity.ERROR
+            if is_error and rule.is_everyday and rule is not REQUIRED_VERSION and not self._is_unavoidable(rule):
                 found.append(finding)
         return found
 
     def doubts(self, version: Version) -> list[Finding]:
         """The lesser findings, and the facts about the release, that the newest release is free of."""
         found = []
-        for finding in self.findings(version):
+        for finding in self._release_findings(version):
             is_lesser = finding.severity != Severity.ERROR or not finding.rule.is_everyday
             if is_lesser and not self._is_unfixed(finding.rule):
                 found.append(finding)
@@ -238,10 +275,12 @@ class Engine:
             return True
         if self.context.plan and rule.harm == Harm.FAILS and rule.owner is not Owner.POLICY and "plan" in rule.commands:
             return False  # the plan exists, so it did not fail
-        return self._operation in rule.commands
+        return rule.concerns(self._operation)
 
     def _ceiling(self, rule: Rule, version: Version) -> Severity:
         """An error is only a warning where the faulty part may not be run here."""
+        if self._operation in rule.warns:
+            return Severity.WARNING
         if rule.owner is Owner.POLICY:
             return Severity.ERROR
         context = self.context
@@ -278,6 +317,14 @@ class Engine:
             for release in constraint.mentioned if constraint else ():
                 if release.line >= (0, 12) and not gate.affects(self.tool, release):
                     yield release
+
+
+def _is_wanted(rule: Rule, notes: bool) -> bool:
+    return notes or rule.severity != Severity.NOTE or rule.kind == RuleKind.RELEASE
+
+
+def _rank(finding: Finding) -> int:
+    return SEVERITIES.index(finding.severity)
 
 
 def _unknown_keys_of(rule: Rule) -> Iterable[str]:

@@ -11,11 +11,14 @@ MARK_KEYS = frozenset(("sensitive", "ephemeral", "computed"))
 INNER_PATTERN_KEYS = ("args", "any", "any_arg", "contains", "not")
 PATTERN_KEYS = SHAPE_KEYS | VALUE_KEYS | MARK_KEYS | {"any", "contains", "not", "direct"}
 
+# Of a pattern that is about a value in the state.
+STORED_KEYS = (VALUE_KEYS - {"known", "type"}) | {"absent", "changed", "any", "not"}
+
 # Of a table that is about one block.
 EXPRESSION_KEYS = ("value", "contains", "anywhere")
 ARGUMENT_KEYS = frozenset(("argument", *EXPRESSION_KEYS))
 BLOCK_KEYS = ARGUMENT_KEYS | {"block", "has", "lacks", "where", "parent", "child", "syntax"}
-BLOCK_KEYS |= {"instances", "module", "state"}
+BLOCK_KEYS |= {"instances", "module", "state", "stored"}
 
 COMMAND_KEYS = frozenset(("flags", "no_flags", "subcommand", "saved_plan"))
 TRIGGER_KEYS = BLOCK_KEYS | COMMAND_KEYS | {"backend", "env", "files", "mentions", "tool"}

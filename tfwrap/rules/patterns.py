@@ -83,7 +83,7 @@ class Patterns:
             case "any":
                 return any(self.match(choice, node, scope, direct=direct) for choice in wanted)
         if key in VALUE_KEYS:
-            return _value_holds(key, wanted, self.evaluator.value(node, scope))
+            return value_holds(key, wanted, self.evaluator.value(node, scope))
         if key in MARK_KEYS:
             marks = self.context.marks
             return marks.has(key, node, scope) if wanted else marks.lacks(key, node, scope)
@@ -164,7 +164,7 @@ def _kind_as_written(node: Node) -> Kind | None:
     return None
 
 
-def _value_holds(key: str, wanted: Any, value: Value) -> bool:
+def value_holds(key: str, wanted: Any, value: Value) -> bool:
     match key:
         case "equals":
             return kind_of(value) == kind_of(wanted) and bool(value == wanted)

@@ -61,6 +61,16 @@ def severity_of(certain: bool | None) -> Severity:
     return Severity.ERROR if certain else Severity.WARNING
 
 
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    result: bool | None = False
+    for answer in answers:
+        if answer:
+            return True
+        if answer is None:
+            result = None
+    return result
+
+
 def all_of(answers: Iterable[bool | None]) -> bool | None:
     result: bool | None = True
     for answer in answers:

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfwrap.base.tools import Tool
+from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version, within
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Argument, Block, Place
 from tfwrap.language.syntax import Node
+
+if TYPE_CHECKING:
+    from tfwrap.rules.dependencies import Dependency
 
 Table = Mapping[str, Any]
 
@@ -25,7 +28,7 @@ SEVERITIES: tuple[str, ...] = tuple(Severity)  # the least first
 class RuleKind(StrEnum):
     REGRESSION = "regression"
     INVALID = "invalid"  # the configuration is wrong, and the binary explains it badly
-    RELEASE = "release"  # a fact about a release, whatever the configuration
+    RELEASE = "release"  # a fact about a version, whatever the configuration
     CHANGE = "change"  # harmless on either side, but alters a plan when it is crossed
     DEPRECATION = "deprecation"
     GATE = "gate"  # a row of gates.toml
@@ -52,12 +55,13 @@ class Rule(NamedTuple):
     id: str
     title: str
     severity: str
-    affected: Mapping[str, Sequence[str]]
+    affected: Table
     kind: str = RuleKind.REGRESSION
     harm: str = Harm.FAILS
     flaky: bool = False
     until_init: bool = False
     commands: Sequence[str] = ()
+    warns: Sequence[str] = ()
     explanation: str = ""
     workaround: str = ""
     upstream: Sequence[str] = ()
@@ -80,6 +84,30 @@ class Rule(NamedTuple):
     def is_everyday(self) -> bool:
         """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
         return not self.commands or not _EVERYDAY_COMMANDS.isdisjoint(self.commands)
+
+    @property
+    def providers(self) -> Mapping[str, Sequence[str]]:
+        """The affected versions of each provider, by its source as the rule writes it."""
+        return dict(self.affected.get("providers", {}))
+
+    @property
+    def modules(self) -> Mapping[str, Sequence[str]]:
+        return dict(self.affected.get("modules", {}))
+
+    @property
+    def is_about_dependencies(self) -> bool:
+        return "providers" in self.affected or "modules" in self.affected
+
+    @property
+    def names_releases(self) -> bool:
+        return any(tool.name in self.affected for tool in TOOLS)
+
+    def concerns(self, command: str) -> bool:
+        return not self.commands or command in self.commands or command in self.warns
+
+    def holds_on(self, tool: Tool, version: Version) -> bool:
+        """True if the rule counts under this release. One about dependencies that names no release always does."""
+        return not self.names_releases or self.affects(tool, version)
 
     def affects(self, tool: Tool, version: Version) -> bool:
         in_range = within(version, self.affected.get(tool.name, ()))
@@ -133,6 +161,7 @@ class Finding(NamedTuple):
     severity: str
     message: str
     hit: Hit
+    dependency: "Dependency | None" = None  # the provider or module that has the fault, if the release does not
 
     def cited(self, world: World) -> str:
         return f"{self.rule.id} ({self.hit.place.shown(world)})" if self.hit.place else self.rule.id

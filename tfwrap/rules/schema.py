@@ -10,6 +10,8 @@ from tfwrap.facts.invocation import GUARDED
 from tfwrap.language.syntax import NodeKind
 from tfwrap.language.values import Kind
 from tfwrap.rules.context import Instances
+from tfwrap.rules.dependencies import module_name, provider_named
+from tfwrap.rules.keys import STORED_KEYS
 from tfwrap.rules.rule import SEVERITIES, Harm, RuleKind, listed
 
 Check = Callable[[Any, str], None]
@@ -84,9 +86,28 @@ def _constraint(value: Any, where: str) -> None:
         raise Invalid(where, f'{value!r} is not a constraint such as ">= 1.9.0, < 1.9.5"')
 
 
-def _patterns_by_name(value: Any, where: str) -> None:
-    _is("a table", dict)(value, where)
-    _table(dict.fromkeys(value, _pattern))(value, where)
+def _by_name(each: Check) -> Check:
+    def check(value: Any, where: str) -> None:
+        _is("a table", dict)(value, where)
+        _table(dict.fromkeys(value, each))(value, where)
+
+    return check
+
+
+def _by_source(parse: Callable[[str], object], example: str) -> Check:
+    """Checks a table from the source of a provider or a module to its affected versions."""
+
+    def check(value: Any, where: str) -> None:
+        _by_name(_list(_constraint))(value, where)
+        if not value:
+            raise Invalid(where, f'is empty; write "{example}" = ["< 2.0"]')
+        for source, ranges in value.items():
+            if not parse(source):
+                raise Invalid(where, f'{source!r} is not a source such as "{example}", with no version or ref')
+            if not ranges:
+                raise Invalid(where, f"{source!r} has no constraint, so the rule would never hold")
+
+    return check
 
 
 def _none_ignored(check_keys: Check) -> Check:
@@ -143,11 +164,15 @@ PATTERN |= {
     "any": _list(_pattern),
     "direct": _flag,
 }
+STORED: dict[str, Check] = {}
+_stored_pattern = _table(STORED)
+STORED |= {key: check for key, check in PATTERN.items() if key in STORED_KEYS}
+STORED |= {"absent": _flag, "changed": _flag, "not": _stored_pattern, "any": _list(_stored_pattern)}
 BLOCK |= {
     "block": _names,
     "has": _names,
     "lacks": _names,
-    "where": _patterns_by_name,
+    "where": _by_name(_pattern),
     "argument": _names,
     "value": _pattern,
     "contains": _pattern,
@@ -158,6 +183,7 @@ BLOCK |= {
     "instances": _list(_one_of(*Instances), or_one=True),
     "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
     "state": _one_of("has", "lacks"),
+    "stored": _table({"schema_version": _stored_pattern, "attributes": _by_name(_stored_pattern)}),
 }
 TRIGGER |= BLOCK | {
     "backend": _names,
@@ -174,7 +200,12 @@ TRIGGER |= BLOCK | {
     "detector": _text,
     "severity": _one_of(*SEVERITIES),
 }
-_ranges = _table(dict.fromkeys(("terraform", "opentofu"), _list(_constraint)))
+_RELEASES = dict.fromkeys(("terraform", "opentofu"), _list(_constraint))
+_DEPENDENCIES = {
+    "providers": _by_source(provider_named, "hashicorp/tls"),
+    "modules": _by_source(module_name, "terraform-aws-modules/vpc/aws"),
+}
+_ranges = _table(_RELEASES)
 _ACTIONS = ("replace", "rewrite", "rename", "remove", "set", "move", "function")
 
 
@@ -249,12 +280,13 @@ _rule = _table(
     dict.fromkeys(("title", "explanation", "workaround", "basis"), _text)
     | {
         "severity": _one_of(*SEVERITIES),
-        "affected": _ranges,
+        "affected": _table(_RELEASES | _DEPENDENCIES),
         "kind": _one_of(*set(RuleKind) - {RuleKind.GATE, RuleKind.PROJECT}),
         "harm": _one_of(*Harm),
         "until_init": _flag,
         "flaky": _flag,
         "commands": _list(_one_of(*GUARDED)),
+        "warns": _list(_one_of(*GUARDED)),
         "upstream": _list(_text),
         "symptom": _regex,
         "evidence": _one_of("run", "read"),
@@ -269,6 +301,13 @@ _rule = _table(
 )
 
 
+def _check_dependency_rule(table: dict[str, Any]) -> None:
+    if table.get("kind") in (RuleKind.CHANGE, RuleKind.DEPRECATION):
+        raise Invalid("kind", f"{table['kind']!r} is for releases only, not for providers or modules")
+    if "fix" in table:
+        raise Invalid("fix", "is for rules about releases only; say what to do in 'workaround'")
+
+
 def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
     _rule(table, "")
     for key in ("title", "severity", "affected"):
@@ -277,6 +316,8 @@ def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
     for key in ("function", "same_as"):
         if key in table.get("fix", {}) and not builtin:
             raise Invalid("fix", f"{key!r} is for built-in rules only")
+    if table["affected"].keys() & _DEPENDENCIES.keys():
+        _check_dependency_rule(table)
     triggers = table.get("trigger", [])
     if (table.get("kind") == RuleKind.RELEASE) == bool(triggers):
         raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from math import prod
 
-from tfwrap.facts.state import Resource, State
+from tfwrap.facts.state import Instance, Resource, State
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Key, Scope
 from tfwrap.language.syntax import Attribute, Index, Names, Node, walk
@@ -50,6 +50,26 @@ def stored(context: Context, block: Block, scope: Scope) -> Stored:
     if _may_be_moved_in(context, state, block, address):
         return Stored.AT_LEAST_ONE
     return Stored.SOME if any(wanted & _keys_in(resource) for resource in resources) else Stored.NONE
+
+
+def kept_objects(context: Context, block: Block, scope: Scope) -> list[Instance] | None:
+    """Return a resource's objects, bar those that will go anyway: tainted, deposed, or with a key that it has lost.
+
+    None if the state cannot be read, or a `moved` block may bring the objects.
+    """
+    address = _calls_to(scope) + _own_address(block)
+    state = context.state
+    if state is None:
+        return None
+    wanted = _wanted_keys(context, block, scope)
+    if wanted and wanted & {None, 0}:
+        wanted |= {None, 0}
+    objects = []
+    for resource in resources_at(state, address):
+        for instance in resource.instances:
+            if not instance.deposed and not instance.status and (wanted is None or instance.key in wanted):
+                objects.append(instance)
+    return None if not objects and _may_be_moved_in(context, state, block, address) else objects
 
 
 def resources_at(state: State, address: Names) -> Iterator[Resource]:

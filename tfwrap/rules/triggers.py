@@ -139,7 +139,7 @@ class Triggers:
         else:
             for argument in _named_arguments(spec, arguments or block.arguments.values()):
                 hits += self._argument_hits(spec, argument, scope, validated)
-        certain = self._state_matches(spec["state"], block.top, scope) if hits and "state" in spec else True
+        certain = reach.all_of(self._state_answers(spec, block.top, scope)) if hits else False
         if certain is not False:
             for hit in hits:
                 yield hit.at_most(reach.severity_of(certain))
@@ -168,15 +168,20 @@ class Triggers:
                 return self.context.module_instances(scope) is Instances.NONE
         return self.context.module_instances(scope) is Instances.UNKNOWN
 
-    def _state_matches(self, wanted: str, block: Block, scope: Scope) -> bool | None:
-        """A block with no instances is about no object, so neither `has` nor `lacks` holds."""
-        from tfwrap.rules.stored import stored
+    def _state_answers(self, spec: Table, block: Block, scope: Scope) -> Iterator[bool | None]:
+        """Yield whether each key about the state holds. None does for a block with no instances."""
+        if "state" not in spec and "stored" not in spec:
+            return
+        yield self.context.exists(block, scope)
+        if "state" in spec:
+            from tfwrap.rules.stored import stored
 
-        exists = self.context.exists(block, scope)
-        if exists is False:
-            return False
-        found = stored(self.context, block, scope)
-        return reach.all_of([exists, found.has_any if wanted == "has" else found.lacks_any])
+            found = stored(self.context, block, scope)
+            yield found.has_any if spec["state"] == "has" else found.lacks_any
+        if "stored" in spec:
+            from tfwrap.rules.object_patterns import holds_object
+
+            yield holds_object(self.context, spec, block, scope)
 
     def _argument_hits(self, spec: Table, argument: Argument, scope: Scope, validated: bool) -> Iterator[Hit]:
         whole = spec.get("value")

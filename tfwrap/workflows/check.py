@@ -21,7 +21,7 @@ from tfwrap.workflows import waived
 from tfwrap.workflows.addressing import ADDRESS_RULE, review_addresses
 from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.described import describe_all
-from tfwrap.workflows.evidence import Evidence, rules_evidence
+from tfwrap.workflows.evidence import Evidence, coverage, rules_evidence
 from tfwrap.workflows.findings import Location, Reported, locate
 from tfwrap.workflows.mismatches import lock_mismatch, plan_mismatch
 from tfwrap.workflows.named_releases import release_to_check
@@ -168,7 +168,7 @@ def _examine(
         version=str(version),
         findings=tuple(findings),
         waived=tuple(each._replace(waived_by=waiver.shown) for each, waiver in zip(described, waivers, strict=True)),
-        evidence=rules_evidence(session, root, version),
+        evidence=rules_evidence(session, root, version, engine),
     )
     return _Checked(report, list(waived.waiver_uses(session, root, engine, version, set(waivers))))
 
@@ -202,9 +202,9 @@ def _gaps(session: Session, root: Root, engine: Engine, version: Version) -> Ite
     for call in engine.context.config.unknown_calls:
         message = f"{call.address} is not installed, so it was not checked"
         remarks.append(remark(waived.NOT_INSTALLED, Severity.NOTE, message, call.block.place))
-    coverage = rules_evidence(session, root, version).coverage
-    if version.core > coverage.end.core:
-        message = f"{root.tool.title} {version} is newer than the catalogue, which ends at {coverage.end}"
+    end = coverage(engine.catalogue, root.tool, version).end
+    if version.core > end.core:
+        message = f"{root.tool.title} {version} is newer than the catalogue, which ends at {end}"
         remarks.append(remark(waived.TOO_NEW, Severity.NOTE, f"{message}; its faults are not known"))
     yield from (each for each in remarks if each.rule not in engine.ignored)
     for obstacle in policy_obstacles(engine, version):

@@ -8,6 +8,7 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.language.tree import Configuration
 from tfwrap.rules.catalogue import Catalogue
+from tfwrap.rules.engine import Engine
 from tfwrap.workflows.session import Root, Session
 
 NEWER_CATALOGUE = "The catalogue is part of tfwrap; to get a newer one, install a newer tfwrap."
@@ -58,9 +59,15 @@ class Evidence(NamedTuple):
     basis: Basis
     coverage: Coverage
     unread: tuple[str, ...] = ()  # the modules that no rule could look at
+    unversioned: tuple[str, ...] = ()  # the providers and modules that rules are about, whose versions are not known
+    unweighed: tuple[str, ...] = ()  # the providers, with their versions, that are newer than the catalogue
 
     def __str__(self) -> str:
         parts = [f"evidence: {self.basis}", str(self.coverage)]
+        if self.unweighed:
+            parts.append(f"newer than the catalogue: {some_of(self.unweighed)}")
+        if self.unversioned:
+            parts.append(f"version not known yet: {some_of(self.unversioned)}")
         if self.unread:
             parts.append(f"not read: {some_of(self.unread)}")
         return "; ".join(parts)
@@ -72,6 +79,8 @@ class Evidence(NamedTuple):
             "known_to_catalogue": self.coverage.known,
             "catalogue_ends_at": str(self.coverage.end),
             "unread_modules": list(self.unread),
+            "unknown_versions": list(self.unversioned),
+            "newer_providers": list(self.unweighed),
         }
 
 
@@ -110,6 +119,23 @@ def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
     return unread_modules(session.configuration(root))
 
 
-def rules_evidence(session: Session, root: Root, version: Version) -> Evidence:
+def rules_evidence(session: Session, root: Root, version: Version, engine: Engine) -> Evidence:
     """For a verdict that no binary had a part in."""
-    return Evidence(Basis.RULES, coverage(session.catalogue(root), root.tool, version), unread_in_root(session, root))
+    known = coverage(engine.catalogue, root.tool, version)
+    return Evidence(Basis.RULES, known, unread_in_root(session, root), _unversioned(engine), _unweighed(engine))
+
+
+def _unversioned(engine: Engine) -> tuple[str, ...]:
+    sources: set[str] = set()
+    for rule in filter(engine.heeds, engine.catalogue.dependency_rules):
+        sources.update(dependency.source for dependency in engine.dependencies.without_version(rule))
+    return tuple(sorted(sources))
+
+
+def _unweighed(engine: Engine) -> tuple[str, ...]:
+    newer = []
+    for provider in engine.dependencies.providers:
+        weighed = engine.catalogue.versions_of(provider.source)
+        if weighed and provider.version and provider.version.core > weighed[0].core:
+            newer.append(str(provider))
+    return tuple(newer)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TOOLS, Tool
-from tfwrap.base.versions import Version
+from tfwrap.base.versions import Version, within
 from tfwrap.language.json_depth import load_json
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
@@ -16,6 +16,7 @@ from tfwrap.rules.refusals import refuses
 from tfwrap.rules.rule import Hit, Rule, RuleKind
 from tfwrap.selection.choice import Origin
 from tfwrap.workflows.choosing import predict_release
+from tfwrap.workflows.newer_state import newer_state_faults
 from tfwrap.workflows.session import Root, Session
 
 MAX_BYTES = 2**20  # of the output's end, which is where a failure is
@@ -26,9 +27,9 @@ _POSITION = re.compile(r"\b[Oo]n (\S+) line (\d+)")
 
 
 class Cure(NamedTuple):
-    """The releases of one tool in which a fault ends, or a feature arrives."""
+    """The versions of one tool or provider in which a fault ends."""
 
-    tool: Tool
+    name: str
     releases: list[Version]
 
 
@@ -47,14 +48,36 @@ def diagnose(session: Session, root: Root, output: str, release: Version | None)
     """Many faults print an everyday error. The release and the configuration say which one this can be."""
     engine = session.engine(root)
     text = flatten(output)
-    recognised = _with_symptom(text, engine.catalogue.rules) + _refused_gates(text, engine, release)
-    possible = [rule for rule in recognised if release is None or rule.affects(root.tool, release)]
+    recognised = _with_symptom(text, engine.catalogue.all_rules) + _refused_gates(text, engine, release)
+    possible = [rule for rule in recognised if _is_possible(rule, engine, release)]
     present = [rule for rule in possible if engine.hits(rule)]
-    causes = []
+    causes = [Cause(rule, [], []) for rule in newer_state_faults(text, engine)]
     for rule in present or possible:
         places = [hit.place.shown(session.world) for hit in engine.hits(rule) if hit.place]
-        causes.append(Cause(rule, places, _cures(rule, engine.catalogue, root.tool, release)))
-    return Diagnosis(causes, [rule for rule in recognised if rule not in possible])
+        if rule.is_about_dependencies:
+            cures = list(_provider_cures(rule, engine.catalogue))
+        else:
+            cures = _cures(rule, engine.catalogue, root.tool, release)
+        causes.append(Cause(rule, places, cures))
+    elsewhere = [rule for rule in recognised if rule not in possible and not rule.is_about_dependencies]
+    return Diagnosis(causes, elsewhere)
+
+
+def _is_possible(rule: Rule, engine: Engine, release: Version | None) -> bool:
+    """False if a version that is known here rules the fault out."""
+    if release and not rule.holds_on(engine.tool, release):
+        return False
+    if not rule.is_about_dependencies:
+        return True
+    used = engine.dependencies.named_by(rule)
+    return not used or any(each.version is None for each in used) or bool(engine.dependencies.affected_by(rule))
+
+
+def _provider_cures(rule: Rule, catalogue: Catalogue) -> Iterator[Cure]:
+    for source, ranges in rule.providers.items():
+        if known := catalogue.versions_of(source):
+            steps = pairwise(reversed(known))
+            yield Cure(source, [new for old, new in steps if within(old, ranges) and not within(new, ranges)])
 
 
 def established_release(session: Session, root: Root) -> Version | None:
@@ -153,5 +176,5 @@ def _cures(rule: Rule, catalogue: Catalogue, running: Tool, release: Version | N
         fixes = [new for old, new in pairwise(oldest_first) if rule.affects(tool, old) and not rule.affects(tool, new)]
         if release and tool is running:
             fixes = [fix for fix in fixes if fix.core > release.core] or fixes
-        cures.append(Cure(tool, fixes))
+        cures.append(Cure(tool.title, fixes))
     return cures

@@ -1,14 +1,17 @@
 """A finding with everything worked out that any format shows."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Place
 from tfwrap.language.syntax import Span
 from tfwrap.rules.engine import Engine
-from tfwrap.rules.rule import Finding, Harm, Owner
+from tfwrap.rules.rule import Finding, Harm, Owner, Rule
 from tfwrap.workflows.excerpts import excerpt, quotable
+
+if TYPE_CHECKING:
+    from tfwrap.rules.dependencies import Dependency
 
 
 class Location(NamedTuple):
@@ -38,6 +41,20 @@ class Suggestion(NamedTuple):
     replacements: tuple[Replacement, ...]
 
 
+class Culprit(NamedTuple):
+    """The provider or module that has a fault."""
+
+    kind: str  # "provider" or "module"
+    source: str
+    version: str
+    origin: str  # what says that this version will run
+    clean_versions: tuple[str, ...]  # the nearest later and earlier ones without the fault
+    command: str  # that moves it
+
+    def __str__(self) -> str:
+        return f"{self.source} {self.version}"
+
+
 class Reported(NamedTuple):
     rule: str
     severity: str
@@ -53,6 +70,7 @@ class Reported(NamedTuple):
     policy: bool = False  # so it cannot be waived
     fix: "Suggestion | None" = None
     waived_by: str = ""  # a variable, or a file and line
+    culprit: Culprit | None = None  # where the fault is not the release's
 
 
 def locate(world: World, place: Place, label: str = "", shown: Span | None = None) -> Location:
@@ -65,6 +83,7 @@ def locate(world: World, place: Place, label: str = "", shown: Span | None = Non
 
 def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
     world, rule, hit = engine.context.world, finding.rule, finding.hit
+    culprit = finding.dependency and _culprit(engine, finding.dependency, rule, version)
     return Reported(
         rule=rule.id,
         severity=finding.severity,
@@ -75,7 +94,21 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
         explanation=rule.explanation,
         workaround=hit.workaround or rule.workaround,
         upstream=tuple(rule.upstream),
-        clean_releases=tuple(map(str, engine.nearest_clean(version, rule))),
+        clean_releases=() if culprit else tuple(map(str, engine.nearest_clean(version, rule))),
         only_fails=rule.harm == Harm.FAILS and rule.owner is Owner.CATALOGUE,
         policy=rule.owner is Owner.POLICY,
+        culprit=culprit,
     )
+
+
+def _culprit(engine: Engine, dependency: "Dependency", rule: Rule, release: Version) -> Culprit:
+    import shlex
+
+    clean = tuple(map(str, engine.dependencies.nearest_clean(dependency, rule, release)))
+    command = ["tfwrap", "upgrade", f"--{dependency.kind}", dependency.name]
+    if clean:
+        command += ["--to", clean[0]]
+    origin = "the installed module" if dependency.call else ".terraform.lock.hcl"
+    if engine.context.plan:
+        origin = "the saved plan"
+    return Culprit(dependency.kind, dependency.source, str(dependency.version), origin, clean, shlex.join(command))

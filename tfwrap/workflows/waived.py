@@ -75,9 +75,9 @@ def waived_findings(session: Session, root: Root, engine: Engine, version: Versi
     if not named:
         return []
     catalogue = engine.catalogue
-    rules = [rule for rule in catalogue.rules if rule.id in named and rule.owner is not Owner.POLICY]
+    rules = [rule for rule in catalogue.all_rules if rule.id in named and rule.owner is not Owner.POLICY]
     gates = [gate for gate in catalogue.gates if gate.id in named]
-    unwaived = Engine(catalogue._replace(rules=rules, gates=gates), engine.context, heed_comments=False)
+    unwaived = Engine(catalogue._replace(gates=gates).with_rules(rules), engine.context, heed_comments=False)
     found = []
     for finding in unwaived.findings(version, notes=True):
         comment = waiving_comment(finding.rule.id, finding.hit, engine.context.config)
@@ -92,7 +92,7 @@ def waiver_uses(
     session: Session, root: Root, engine: Engine, version: Version, used: set[Waiver]
 ) -> Iterator[WaiverUse]:
     """`used` are those that hide a finding."""
-    rules = {rule.id: rule for rule in (*engine.catalogue.rules, *engine.catalogue.gates)}
+    rules = {rule.id: rule for rule in (*engine.catalogue.all_rules, *engine.catalogue.gates)}
     config = engine.context.config
     fully_read = not config.unknown_calls and not config.problems
     fetched = data_folder(session.world, root.directory) + os.sep
@@ -108,8 +108,18 @@ def waiver_uses(
         elif rule and rule.owner is Owner.POLICY:
             yield WaiverUse(waiver, f"{waiver.rule} is waived, but it is a policy, which nothing waives")
         elif rule and _belongs_to_project(waiver):
-            may_match = rule.affects(root.tool, version) and (not fully_read or _depends_on_command(rule))
+            may_match = _may_match_unseen(engine, rule, version, fully_read=fully_read)
             yield WaiverUse(waiver, may_be_needed=waiver in used or may_match or rule.only_when_crossed)
+
+
+def _may_match_unseen(engine: Engine, rule: Rule, version: Version, *, fully_read: bool) -> bool:
+    """True if the rule may match where `check` cannot see it."""
+    if not rule.is_about_dependencies:
+        return rule.affects(engine.tool, version) and (not fully_read or _depends_on_command(rule))
+    if not rule.holds_on(engine.tool, version):
+        return False
+    # Another workspace's state may hold what this one's does not.
+    return bool(not fully_read or engine.dependencies.affected_by(rule) or engine.dependencies.without_version(rule))
 
 
 def _belongs_to_project(waiver: Waiver) -> bool:
