@@ -174,7 +174,7 @@ REPETITIONS = [
 
 
 def expressions(signatures: dict[str, dict], seed: int, each: int) -> list[Case]:
-    """`signatures` is what `metadata functions -json` prints, so that a new function is tried too."""
+    """Make cases for each construct, and each function that `metadata functions -json` gave in `signatures`."""
     cases = []
     for name, signature in sorted(signatures.items()):
         if name not in LEFT_OUT and not name.startswith("file") and "::" not in name:

@@ -47,7 +47,7 @@ class Runner:
         )
 
     def _evaluate(self, cases: dict[int, Case]) -> Outcomes | None:
-        """`console` shows each value with its type, and which parts of it are sensitive."""
+        """Evaluate the cases in `console`, which shows each value's type and its sensitive parts."""
         members = "".join(f'    c{index} = try({case.text}, "!{ERROR}")\n' for index, case in cases.items())
         (self.folder / "main.tf").write_text(f"{PRELUDE}locals {{\n  all = {{\n{members}  }}\n}}\n", encoding="utf-8")
         printed = self.run("console", stdin="local.all\n").stdout
@@ -55,7 +55,7 @@ class Runner:
         return outcomes if outcomes.keys() == cases.keys() else None
 
     def _plan(self, cases: dict[int, Case]) -> Outcomes | None:
-        """A failed plan names the lines at fault. Those cases are taken out, until the rest can be planned."""
+        """Plan the cases, taking out those on the lines that a failed plan names, until the rest can be planned."""
         outcomes: Outcomes = {}
         left = dict(cases)
         while left:
@@ -96,7 +96,7 @@ class Runner:
 
 
 def _in_batches(cases: list[Case], attempt: Attempt) -> list[str]:
-    """A batch that gives no answer, as when one case crashes the binary, is halved until that case is alone."""
+    """Run the cases in batches. One that gives no answer, as after a crash, is halved until the cause is alone."""
     outcomes: Outcomes = {}
     pending = [range(start, min(start + _BATCH, len(cases))) for start in range(0, len(cases), _BATCH)]
     while pending:
@@ -113,6 +113,6 @@ def _in_batches(cases: list[Case], attempt: Attempt) -> list[str]:
 
 
 def _plain(printed: str) -> str:
-    """Without what differs only in how `console` prints."""
+    """Strip what differs only in how `console` prints."""
     text = re.sub(r"\n\s*", " ", printed.strip()).replace("(sensitive value)", "(sensitive)")
     return ERROR if text == f'"!{ERROR}"' else text

@@ -55,7 +55,7 @@ class Bench:
         return Job([path, *args], cwd or self.scratch, env, before, statuses, stdin)
 
     def once(self, job, watch=None):
-        """Milliseconds."""
+        """Run a job once, and return its time in milliseconds."""
         if job.before:
             job.before()
         log = self.scratch / "output"
@@ -73,7 +73,7 @@ class Bench:
         return elapsed * 1000
 
     def medians(self, *jobs, share=1.0, warm_ups=3):
-        """The jobs take turns, so that drift in the machine's speed falls on all alike."""
+        """Return each job's median time. They take turns, so that drift in the machine's speed falls on all alike."""
         for job in jobs * warm_ups:
             time.sleep(0.03)
             self.once(job)

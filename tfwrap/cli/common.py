@@ -62,7 +62,7 @@ def configured_roots(
 
 
 def terminal_width() -> int | None:
-    """None if the output goes to a pipe or a file, where a row must stay on one line for grep and cut."""
+    """Return the terminal's width, or None for a pipe or a file, where a row must stay on one line for grep."""
     if not sys.stdout.isatty():
         return None
     import shutil

@@ -46,7 +46,7 @@ def _place(world: World, path: str, line: int) -> str:
 
 
 def diff(world: World, change: Change) -> bytes:
-    """For `git apply` or `patch -p1`, so line endings are as in the file."""
+    """Render a patch for `git apply` or `patch -p1`, with line endings as in the file."""
     name = os.fsencode(world.shown(change.path).replace(os.sep, "/"))
     lines = difflib.diff_bytes(
         difflib.unified_diff, _lines(change.before), _lines(change.after), b"a/" + name, b"b/" + name

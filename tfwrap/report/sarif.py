@@ -42,7 +42,7 @@ def _verdict(root: RootReport) -> Json:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In a SARIF message, square brackets make a link and braces a placeholder."""
+    """Escape a SARIF message, in which square brackets make a link and braces a placeholder."""
     without_links = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", without_links)}
 

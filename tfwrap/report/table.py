@@ -12,7 +12,7 @@ _NARROWEST = 12
 
 
 def plain(rows: Rows, width: int | None = None) -> str:
-    """With a `width`, the widest columns are wrapped until the table fits."""
+    """Lay the rows out as text. With a `width`, the widest columns are wrapped until the table fits."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     while width and sum(widths) + len(_GAP) * (len(widths) - 1) > width and max(widths) > _NARROWEST:
@@ -39,5 +39,5 @@ def markdown(rows: Rows) -> str:
 
 
 def escaped(text: str) -> str:
-    """Also keeps a name from mentioning someone, or linking an issue, in a pull request."""
+    """Escape Markdown, and keep a name from mentioning someone or linking an issue in a pull request."""
     return re.sub(r"[@#](?=\w)", r"\g<0>&#8203;", re.sub(r"[\\`*_\[\]<>|~&$!]", r"\\\g<0>", printable(text)))

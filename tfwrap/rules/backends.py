@@ -24,7 +24,7 @@ class Backends:
         self.matcher = matcher
 
     def hits(self, trigger: Table, *, validated: bool) -> Iterator[Hit]:
-        """`validated` says that the fault is in the settings' names or form, and shows before the backend starts."""
+        """Yield the settings that match. `validated` says that the fault shows before the backend starts."""
         for use in self._uses:
             if not glob(trigger["backend"], use.parts[0].backend):
                 continue
@@ -84,14 +84,14 @@ class Backends:
         return Severity.WARNING
 
     def _is_read_early(self, block: Block, scope: Scope) -> bool:
-        """If not, the read may wait until apply."""
+        """Whether a remote state is sure to be read by the plan. If not, the read may wait until apply."""
         enclosing = [block, *(call for call, _ in scope.calls())]
         if any("depends_on" in each.arguments for each in enclosing):
             return False
         return _is_known(self.context.evaluator, block, scope)
 
     def _is_constant(self, block: Block, scope: Scope) -> bool:
-        """`validate` tries the settings, even of a block with no instances, if no variable goes into them."""
+        """Whether no variable goes into the settings, so that `validate` tries them even with no instances."""
         return _is_known(self._without_variables, block, scope)
 
     @cached_property
@@ -116,7 +116,7 @@ def _merged(first: Block, parts: list[BackendSettings]) -> Block:
 
 
 def _placed(hit: Hit, use: BackendUse) -> Hit:
-    """A setting that is in no file is reported at the `backend` block, by name only: its value may be a secret."""
+    """Move a hit on a setting that is in no file to the `backend` block. Its value may be secret, so is not shown."""
     for part in use.parts:
         if hit.argument and hit.argument.block is part.body and part.container in _WITHOUT_A_PLACE:
             block = next(each.body for each in use.parts if each.container is Container.BLOCK)

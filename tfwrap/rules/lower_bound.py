@@ -16,7 +16,10 @@ TOO_LOW = Rule(
 
 
 def lower_bound_finding(engine: Engine, current: Version | None) -> Finding | None:
-    """It has a fix only if the `current` release would still be allowed."""
+    """Report a required_version that allows a release which lacks a feature in use.
+
+    It has a fix only if the `current` release would still be allowed.
+    """
     config, tool = engine.context.config, engine.tool
     blocks = config.root.folder.of("terraform")
     written = [block.arguments["required_version"] for block in blocks if "required_version" in block.arguments]

@@ -17,7 +17,7 @@ class OwnRules(NamedTuple):
 
 
 def read_own_rules(world: World, folders: Sequence[str], owner: Owner, taken: Collection[str]) -> OwnRules:
-    """Each is a folder with a rule.toml, or just NAME.toml. `taken` are the names that they may not have."""
+    """Read each NAME/rule.toml and NAME.toml in the folders. `taken` are the names that they may not have."""
     found = OwnRules([], [])
     names = set(taken)
     for folder in dict.fromkeys(map(os.path.normpath, folders)):

@@ -45,7 +45,7 @@ def own_needles(pattern: Table) -> list[bytes] | None:
 
 
 def _longest_word(pattern: str) -> bytes:
-    """Space may stand around the dots of a reference, so only one name of it is certain."""
+    """Return the longest name in a reference pattern. Space may stand around its dots, so only a name is certain."""
     words = pattern.replace("*", ".").replace("?", ".").split(".")
     return max(words, key=len).encode()
 
@@ -69,7 +69,7 @@ def could_be(pattern: Table, text: bytes) -> bool:
 
 
 def _may_equal(pattern: Table, text: bytes) -> bool:
-    """Where nothing is computed or looked up, a string that is wanted must be written out."""
+    """Whether the text could give the wanted string: it has it written out, or computes or looks something up."""
     wanted = pattern.get("equals")
     if not isinstance(wanted, str) or not wanted.isascii():
         return True

@@ -30,7 +30,7 @@ def refuses(diagnostic: str, gate: Rule) -> bool:
 
 
 def _is_about_block(diagnostic: str, trigger: Table) -> bool:
-    """`ephemeral` in a variable and in an output are two features, which differ only in the block that is named."""
+    """Whether an error is about the trigger's block: `ephemeral` in a variable is not the one in an output."""
     enclosing = re.search(_ENCLOSING_BLOCK, diagnostic)
     if enclosing is None or "block" not in trigger:
         return True

@@ -19,7 +19,7 @@ class Comment(NamedTuple):
 
 
 def waiving_comment(rule_id: str, hit: Hit, config: Configuration) -> Comment | None:
-    """A waiver counts in or just above the block, or any call that leads to it: that may be all the user owns."""
+    """Find a waiver in or just above the block, or any call that leads to it, which may be all the user owns."""
     if hit.block is None:
         return None
     for block in _blocks_that_cover(hit.block.top, config):

@@ -30,14 +30,14 @@ def first_choice(request: Request, options: Options, state_writer: Version | Non
 
 
 def newer_choice(request: Request, options: Options, state_writer: Version | None, current: Version) -> Choice:
-    """For `init -upgrade`. It is never older than the current release."""
+    """Choose a release for `init -upgrade`, never older than the current one."""
     offer = options.offer()
     newer = [version for version in _allowed(request, offer.versions) if version.core > current.core]
     return _best(request, options, [*newer, current], offer, state_writer, Origin.UPGRADE)
 
 
 def _allowed(request: Request, offered: set[Version]) -> list[Version]:
-    """The preferred one first."""
+    """Return the offered releases that the request allows, the preferred one first."""
     matches = matching_releases(request.spec, offered, lambda: request.limits)
     allowed = [version for version in matches if request.allows(version)]
     meant = [version for version in allowed if all(limit.meets(version) for limit in request.limits)]

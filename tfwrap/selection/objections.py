@@ -63,7 +63,7 @@ def patched_lines(offered: Iterable[Version]) -> set[tuple[int, int]]:
 
 
 def awaits_patch(version: Version, patched: set[tuple[int, int]]) -> AwaitsPatch | None:
-    """`patched` is from `patched_lines`."""
+    """Object to a stable release whose line has no patch yet. `patched` is from `patched_lines`."""
     if version.pre or version.line in patched:
         return None
     return AwaitsPatch(version)

@@ -48,7 +48,10 @@ def wrong_tool(tool: Tool, claim: str) -> TfwrapError:
 
 
 def opentofu_is_wanted(world: World, directory: str) -> bool:
-    """Terragrunt uses OpenTofu wherever `tofu -version` succeeds, so the shim alone must not make it succeed."""
+    """Whether anything but the shim says that OpenTofu is in use here.
+
+    Terragrunt uses OpenTofu wherever `tofu -version` succeeds, so the shim alone must not make it succeed.
+    """
     if ran_without_tfwrap(world, OPENTOFU):
         return True
     for pin in pins(world, OPENTOFU, directory):

@@ -51,7 +51,7 @@ def after_command(memory: Memory, choice: Choice, invocation: Invocation | None)
 
 
 def after_upgrade(memory: Memory, choice: Choice) -> Memory:
-    """The chosen release becomes the project's own."""
+    """Return the memory with the chosen release as the project's own."""
     return _with_choice(memory, choice)._replace(release=choice.version, default=default_note(choice.request.default))
 
 
@@ -64,7 +64,7 @@ def _with_choice(memory: Memory, choice: Choice) -> Memory:
 def announcement(
     choice: Choice, memory: Memory, lock: Candidate | None, writer: Version | None, invocation: Invocation | None
 ) -> Announcement | None:
-    """`writer` is the local state's."""
+    """Work out what to tell the user about a choice. `writer` is the release that wrote the local state."""
     version = choice.version
     earlier = [memory.last_ran or memory.release]
     if writes_state(invocation):

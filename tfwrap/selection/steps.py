@@ -28,7 +28,7 @@ def usable_pin(pin: Pin, options: Options) -> Pin:
 
 
 def pinned_release(request: Request, on_path: Callable[[], Binary | None]) -> Choice | None:
-    """A pin that names one release is always honoured."""
+    """Return the one release that a pin names, which is always honoured, or None if the pin leaves a choice."""
     pin = request.pin
     if pin and pin.spec.exact:
         return chosen(Candidate(pin.spec.exact, Origin.EXACT_PIN, pin.source), request)
@@ -41,7 +41,7 @@ def pinned_release(request: Request, on_path: Callable[[], Binary | None]) -> Ch
 
 
 def floating_release(request: Request, standing: Standing, options: Options) -> Choice:
-    """No finding has a say in this, unless the project has no release yet."""
+    """Choose the first allowed release that the project already has. Findings have a say only if it has none."""
     passed: list[PassedOver] = []
     choice = _first_allowed(request, _candidates(request, standing, options), passed)
     if choice is None:
@@ -50,7 +50,7 @@ def floating_release(request: Request, standing: Standing, options: Options) -> 
 
 
 def upgraded_release(request: Request, standing: Standing, options: Options) -> Choice:
-    """For `init -upgrade`, which looks for a newer release unless something names this one."""
+    """Choose for `init -upgrade`, which looks for a newer release unless something names this one."""
     current = floating_release(request, standing, options)
     if current.origin in (*_FIXED, Origin.FIRST_CHOICE) or request.spec.oldest:
         return current
@@ -114,7 +114,7 @@ def _remembered(request: Request, standing: Standing, options: Options) -> Itera
 
 
 def _new_default_replaces(request: Request, standing: Standing, options: Options) -> bool:
-    """`tfwrap use` is a request, where there is no pin and the project can run on what it names."""
+    """Whether a new `tfwrap use` moves this project: it has no pin, and can run on what the default names."""
     default, memory = request.default, standing.memory
     if request.pin or default is None or memory.release is None or memory.default == default_note(default):
         return False
@@ -134,7 +134,7 @@ def default_note(default: Pin | None) -> str:
 
 
 def _with_floating_default(request: Request, options: Options) -> Request:
-    """A default such as `1.9` acts as the pin, if the project can run on a release that it names."""
+    """Make a default such as `1.9` the pin, if the project can run on a release that it names."""
     default = request.default
     if request.pin or default is None or default.spec.exact or default.spec.system:
         return request
@@ -145,7 +145,7 @@ def _with_floating_default(request: Request, options: Options) -> Request:
 
 
 def _users_own(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
-    """So that adopting tfwrap upgrades nobody."""
+    """Yield the release that the user already runs, so that adopting tfwrap upgrades nobody."""
     if request.pin:
         return
     default = request.default
@@ -158,14 +158,17 @@ def _users_own(request: Request, standing: Standing, options: Options) -> Iterat
 
 
 def _state_writer(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
-    """A state does not say which tool wrote it, so the number must be one that this tool has."""
+    """Yield the release that wrote the state, if this tool has that number: a state does not name its tool."""
     writer = standing.state_writer()
     if writer and request.allows(writer) and _exists(writer, options):
         yield Candidate(writer, Origin.STATE, "the state")
 
 
 def _chosen_for_another_request(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
-    """After an edit of the pin or a constraint, in a project whose state this machine has never written."""
+    """Yield earlier choices that still suit, newest first.
+
+    They serve after an edit of the pin or a constraint, in a project whose state this machine has never written.
+    """
     for key, version in reversed(list(standing.memory.choices.items())):
         if not key.startswith(BY_VARIABLE) and request.allows(version) and not options.errors_on(version):
             yield Candidate(version, Origin.REMEMBERED, _REMEMBERED)

@@ -72,7 +72,7 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
 
 
 def _output_is_discarded() -> bool:
-    """The null device is the one character device that is not a terminal."""
+    """Whether stdout is closed or is the null device, the one character device that is not a terminal."""
     try:
         is_device = stat.S_ISCHR(os.fstat(1).st_mode)
     except OSError:
@@ -85,7 +85,7 @@ def _output_is_discarded() -> bool:
 
 
 def _complete(tool: Tool, args: Sequence[str], world: World) -> NoReturn:
-    """Pressing Tab prints no findings and starts no download."""
+    """Answer a press of Tab, which prints no findings and starts no download."""
     from tfwrap.addresses.completion import complete
 
     choices = complete(tool, world)

@@ -43,7 +43,7 @@ def save_record(world: World, command: str, args: Sequence[str], outcome: Outcom
 
 
 def _note_own_code(world: World) -> None:
-    """Installing a wheel rewrites every file, so there one stands for all. In a checkout, any may be edited."""
+    """Make the record depend on tfwrap's code: one file of a wheel, which is replaced whole, or each of a checkout."""
     if world.is_file(_IN_A_WHEEL):
         return
     for name, module in list(sys.modules.items()):
@@ -72,7 +72,7 @@ def _files(world: World) -> tuple[object, ...]:
 
 
 def _settled_mark(world: World, folder: str) -> tuple[int, int, int] | tuple[()] | None:
-    """Empty, which matches nothing, if the folder may have changed while the decision was being made."""
+    """Return a folder's mark, or an empty one that matches nothing if it may have changed during the decision."""
     mark = stamps.folder_mark(folder)
     if mark is None:
         return None

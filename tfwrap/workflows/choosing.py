@@ -70,7 +70,7 @@ def fresh_release(session: Session, root: Root, pin: Pin) -> Choice:
 
 
 def keep_choice(session: Session, root: Root, choice: Choice, invocation: Invocation | None = None) -> None:
-    """For a command that is about to run."""
+    """Remember the release of a command that is about to run."""
     before = recall(session.world, root.tool, root.directory)
     if remembering.writes_state(invocation):
         choice = _with_default(session, root, choice)
@@ -80,7 +80,7 @@ def keep_choice(session: Session, root: Root, choice: Choice, invocation: Invoca
 
 
 def remember_upgrade(session: Session, root: Root, version: Version) -> None:
-    """Call it once the pins and the lock are written."""
+    """Make a release the project's own. Call it once the pins and the lock are written."""
     edited = Session(session.world.with_overlay({}))
     choice = chosen(Candidate(version, Origin.UPGRADE, ""), read_request(edited, root, None))
     memory = recall(edited.world, root.tool, root.directory)
@@ -90,7 +90,7 @@ def remember_upgrade(session: Session, root: Root, version: Version) -> None:
 
 
 def forget_default(session: Session, root: Root) -> None:
-    """So that `use` takes effect here, even when it names the default that this project had left."""
+    """Forget the default that this project noted, so that `use` takes effect even when it names that one again."""
     memory = recall(session.world, root.tool, root.directory)
     if memory.default:
         remember(session.world, root.tool, root.directory, memory._replace(default=""))
@@ -105,7 +105,7 @@ def announce(
 
 
 def binary_of(session: Session, root: Root, choice: Choice) -> Binary:
-    """It is downloaded if need be. If it cannot be, no other release stands in for it."""
+    """Return the chosen binary, downloading it if need be. If it cannot be had, no other release stands in."""
     lock = find_lock(session.world, root.tool, root.directory)
     try:
         return session.releases(root).obtain(choice.version, lock, choice.binary)
@@ -116,7 +116,7 @@ def binary_of(session: Session, root: Root, choice: Choice) -> Binary:
 
 
 def read_request(session: Session, root: Root, invocation: Invocation | None, pin: Pin | None = None) -> Request:
-    """The configuration is read only for a pin that leaves a choice."""
+    """Read what the project asks for. The configuration is read only for a pin that leaves a choice."""
     world = session.world
     pin = pin or winning_pin(world, root.tool, root.directory)
     if pin and (pin.spec.exact or pin.spec.system):
@@ -173,7 +173,7 @@ def _without_limits(request: Request, standing: Standing, options: Options) -> C
 
 
 def _with_default(session: Session, root: Root, choice: Choice) -> Choice:
-    """A pin hides the default, but the memory notes it all the same, so that it is not taken for a new one later."""
+    """Add the default to a choice, even if a pin hides it, so that it is not taken for a new one later."""
     try:
         default = default_pin(session.world, root.tool, root.directory)
     except TfwrapError:
@@ -219,7 +219,7 @@ def read_options(session: Session, root: Root, invocation: Invocation | None, of
 
 
 def _engine_for_any_command(session: Session, root: Root, invocation: Invocation | None) -> "Engine":
-    """The release must suit every command, but the variables are this one's."""
+    """Return an engine that judges every command, with this command's variables."""
     if invocation is None:
         return session.engine(root)
     from tfwrap.rules.context import Context

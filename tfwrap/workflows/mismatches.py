@@ -39,7 +39,7 @@ def plan_mismatch(session: Session, root: Root, invocation: Invocation | None, v
 
 
 def lock_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
-    """A variable is left out of this: it says nothing about the files that are committed."""
+    """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
     from tfwrap.workflows.findings import Location, Reported
 
     world = session.world

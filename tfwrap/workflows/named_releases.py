@@ -10,7 +10,7 @@ from tfwrap.workflows.session import Root, Session
 
 
 def release_to_install(session: Session, root: Root, spec: VersionSpec) -> Version:
-    """A value that speaks of the project is judged as a first choice is."""
+    """Resolve a value to a release. One that speaks of the project is judged as a first choice is."""
     if spec.exact:
         return spec.exact
     if spec.follows_project:
@@ -23,7 +23,7 @@ def release_to_install(session: Session, root: Root, spec: VersionSpec) -> Versi
 
 
 def release_to_check(session: Session, root: Root, spec: VersionSpec) -> Version:
-    """With no network."""
+    """Resolve a value to a known release, with no network."""
     if spec.exact:
         return spec.exact
     known = {*session.catalogue(root).releases(root.tool), *session.releases(root).last_listed()}

@@ -12,14 +12,14 @@ Offering = Callable[[Session, Root, Request], Offer]
 
 
 def live_offer(session: Session, root: Root, request: Request) -> Offer:
-    """For a command that will run: it asks the server."""
+    """Offer releases to a command that will run. This asks the server."""
     if not session.settings(root).auto_install:
         return installed_offer(session, root, request)
     return requested_offer(session, root, request)
 
 
 def requested_offer(session: Session, root: Root, _request: Request) -> Offer:
-    """For a user who has asked for a download, whatever `auto_install` says."""
+    """Offer the server's releases to a user who has asked for a download, whatever `auto_install` says."""
     return Offer(*session.releases(root).obtainable())
 
 
@@ -34,7 +34,7 @@ def installed_offer(session: Session, root: Root, _request: Request) -> Offer:
 
 
 def predicted_offer(session: Session, root: Root, request: Request) -> Offer:
-    """For `check`, which uses no network: the last list that was fetched, else the catalogue's."""
+    """Offer releases to `check`, with no network: the last list that was fetched, else the catalogue's."""
     installed = installed_offer(session, root, request)
     if installed.unlisted and request.allows_any(installed.versions):
         return installed

@@ -193,7 +193,10 @@ def core_count() -> int:
 
 
 def spread(session: Session, work: Callable[[Session, Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Workers start with the outlines that the session has, and hand back the ones they made."""
+    """Do the work for each item, in several processes if there are many.
+
+    Workers start with the outlines that the session has, and hand back the ones they made.
+    """
     workers = min(core_count(), len(items) // _WORTH_A_PROCESS)
     if workers < 2 or threading.active_count() > 1:  # a process that has threads cannot fork safely
         return [work(session, item) for item in items]

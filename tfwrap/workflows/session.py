@@ -65,7 +65,7 @@ class Session:
         return self._settings[root]
 
     def releases(self, root: Root) -> Releases:
-        """Roots share this, as a project cannot set where releases come from."""
+        """Return the tool's releases. Roots share them, as a project cannot set where releases come from."""
         if root.tool not in self._releases:
             self._releases[root.tool] = Releases(self.world, root.tool, self.settings(root), self._display)
         return self._releases[root.tool]
@@ -96,7 +96,7 @@ class Session:
         return self._units[root.directory]
 
     def _unit_to_read(self, root: Root, invocation: Invocation | None) -> "Unit | None":
-        """A command that is typed in a unit's folder runs on the files there, if there are any."""
+        """Return the root's Terragrunt unit, unless a command is typed in a folder with files of its own."""
         if invocation and self.world.names(root.directory, root.tool.suffixes):
             return None
         return self.unit(root)
@@ -125,7 +125,7 @@ class Session:
     def engine(
         self, root: Root, invocation: Invocation | None = None, read_state: "Callable[[], State] | None" = None
     ) -> "Engine":
-        """For this command, or without one, for the configuration under any command."""
+        """Return the engine for this command or, without one, for the configuration under any command."""
         if (root, invocation) not in self._engines:
             self._engines[root, invocation] = self._new_engine(root, invocation)
         engine = self._engines[root, invocation]

@@ -32,7 +32,7 @@ def _is_frozen(session: Session, root: Root) -> bool:
 
 
 def _other_tools_claim(session: Session, root: Root, invocation: Invocation | None) -> str | None:
-    """A variable, or a saved plan, is a request for this tool."""
+    """Return the other tool's claim on the project, unless a pin, a variable or a saved plan asks for this one."""
     world = session.world
     pin = winning_pin(world, root.tool, root.directory)
     if pin and not is_user_wide(world, pin):
@@ -43,7 +43,7 @@ def _other_tools_claim(session: Session, root: Root, invocation: Invocation | No
 
 
 def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | None, claim: str) -> Choice:
-    """In a project of the other tool, only what the command would have run with no shim."""
+    """In a project of the other tool, choose what the command would have run with no shim, or refuse."""
     if _is_frozen(session, root) or not other_tool.ran_without_tfwrap(session.world, root.tool):
         raise other_tool.wrong_tool(root.tool, claim)
     request = read_request(session, root, invocation)
@@ -56,7 +56,7 @@ def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | No
 
 
 def _frozen_release(session: Session, root: Root, invocation: Invocation | None) -> Choice:
-    """Only the lock's release, or one that the project names exactly."""
+    """Choose the lock's release, or one that the project names exactly, and no other."""
     request = read_request(session, root, invocation)
     standing = read_standing(session, root, invocation)._replace(saved_plan=None)
     options = read_options(session, root, invocation, partial(installed_offer, session, root, request))

@@ -15,7 +15,7 @@ class StateReader:
     def __init__(
         self, session: Session, root: Root, invocation: Invocation | None, binary: Callable[[], Binary] | None
     ) -> None:
-        """`binary` gives the chosen binary, and may download it. Without one, only a local file can be read."""
+        """Prepare to read a root's state. `binary` may download the binary; without it only a local file is read."""
         self._session = session
         self._root = root
         self._invocation = invocation
@@ -23,7 +23,7 @@ class StateReader:
         self._outcome: State | StateUnavailable | None = None
 
     def read(self) -> State:
-        """Raises StateUnavailable, whose text says why."""
+        """Return the state, or raise StateUnavailable, whose text says why."""
         if self._outcome is None:
             try:
                 self._outcome = self._fetch()
@@ -62,7 +62,7 @@ class StateReader:
         return pull_state(binary.path, start, world.environ, seconds, chdir=chdir, options=self._variables(binary))
 
     def _variables(self, binary: Binary) -> list[str]:
-        """From 1.8, OpenTofu's backend and encryption settings may come from variables."""
+        """Return the variable flags to pass on. From 1.8, OpenTofu's backend and encryption settings may use them."""
         if self._invocation is None or self._root.tool is not OPENTOFU or binary.version.line < (1, 8):
             return []
         options = []

@@ -54,7 +54,7 @@ def saved_plan_prints_sensitive_variable(context: Context) -> Iterator[Hit]:
 
 
 def saved_plan_takes_new_variable(context: Context) -> Iterator[Hit]:
-    """A plan does not record a variable that was left to its default."""
+    """Find variables that `apply` sets although the plan, which does not record a default, used their default."""
     if context.plan is None or context.plan.version is None:
         return
     planned = context.plan.variables()
@@ -78,7 +78,7 @@ def saved_plan_in_other_workspace(context: Context) -> Iterator[Hit]:
 
 
 def test_variables_outside_tests(context: Context) -> Iterator[Hit]:
-    """The files in tests/ do harm where they change a variable that is used. A flag still wins over them."""
+    """Find the used variables that the files in tests/ change. A flag still wins over those files."""
     folder = context.config.root.folder
     from_tests = Inputs(context.world, os.path.join(folder.path, "tests"), None)
     for declared in folder.of("variable"):
@@ -126,7 +126,7 @@ def _changed(context: Context) -> Iterator[_Changed]:
 
 
 def _differs(given: Value, planned: Value) -> bool:
-    """True only where it is certain."""
+    """Whether two values are certain to differ."""
     if given is UNKNOWN or planned is UNKNOWN:
         return False
     if isinstance(given, Members) and isinstance(planned, Members):

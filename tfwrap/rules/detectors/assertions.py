@@ -17,7 +17,7 @@ def assertion_on_module_without_resources(context: Context) -> Iterator[Hit]:
 
 
 def _conditions_after_apply(context: Context) -> Iterator[Argument]:
-    """Of the runs that apply the root module."""
+    """Yield the asserted conditions of the runs that apply the root module."""
     for run in context.test_blocks:
         if run.type != "run" or run.children("module") or run.names("command") == ("plan",):
             continue

@@ -49,7 +49,10 @@ def templatefile_deprecated_and_sensitive(context: Context) -> Iterator[Hit]:
 
 
 def templatefile_unknown_map(context: Context) -> Iterator[Hit]:
-    """During validation a variable is unknown, and so is any condition, loop or path that may depend on one."""
+    """Find `templatefile` calls whose map is a typed variable, where validation is sure to evaluate them.
+
+    During validation a variable is unknown, and so is any condition, loop or path that may depend on one.
+    """
     for module in context.config.readable:
         scope, *_ = context.evaluator.scopes[module]
         for argument, call, guards in written_calls(module, ("templatefile",), 2):
@@ -66,7 +69,7 @@ def _is_always_validated(block: Block) -> bool:
 
 
 def _is_typed_variable(context: Context, node: Node, scope: Scope) -> bool:
-    """An unknown value of no known type never reaches the function."""
+    """Whether it stands for a map or object variable. An unknown value with no type never reaches the function."""
     for meaning, where in context.evaluator.meanings(node, scope):
         match meaning:
             case Reference(names=("local", *_)):
@@ -102,7 +105,7 @@ def _negative_indexes(context: Context) -> Iterator[_NegativeIndex]:
 
 
 def _tuple_size(context: Context, node: Node, scope: Scope) -> int | None:
-    """None for a tuple of unknown size, and 0 for what is not known to be a tuple."""
+    """Return a tuple's size: None if that is unknown, and 0 for what is not known to be a tuple."""
     for meaning, where in context.evaluator.meanings(node, scope):
         if isinstance(meaning, For) and meaning.key is None:
             return None

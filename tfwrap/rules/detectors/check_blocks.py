@@ -12,7 +12,7 @@ from tfwrap.rules.rule import Hit
 
 
 def check_in_unchanged_module(context: Context) -> Iterator[Hit]:
-    """A module stays in the apply while anything that stays there needs one of its values."""
+    """Find checks in a module that an apply may drop. It stays while anything that stays needs one of its values."""
     for module in context.config.readable:
         checks = module.folder.of("check")
         if not module.callers or not checks or any(map(_keeps_its_module, checks)):
@@ -47,7 +47,7 @@ def condition_in_repeated_module(context: Context) -> Iterator[Hit]:
 
 
 def _conditions(folder: Folder) -> Iterator[Block]:
-    """The first of each resource."""
+    """Yield the first precondition or postcondition of each resource."""
     if folder.mentions(b"precondition") or folder.mentions(b"postcondition"):
         for resource in folder.of("resource") + folder.of("data"):
             for lifecycle in resource.children("lifecycle"):

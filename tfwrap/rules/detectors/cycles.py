@@ -96,7 +96,7 @@ def _text_of(module: Module, vertex: Vertex) -> bytes:
 
 
 def _cycles(config: Configuration, graph: Graph) -> Iterator[tuple[Edge, ...]]:
-    """The shortest that was found in each tangle."""
+    """Yield the shortest cycle that was found in each tangle."""
     for module, suspects in _suspects(config):
         for knot in knots(_vertices(module, suspects), partial(_onward, graph, module, suspects)):
             entries = [vertex for vertex in knot if vertex[0] in ("in", "call")]

@@ -55,7 +55,7 @@ def _is_pending(context: Context, block: Block, target: Module) -> bool:
 
 
 def import_target_module_missing(context: Context) -> Iterator[Hit]:
-    """A block whose module was retired has a rule of its own. With for_each, it may have no instances."""
+    """Find imports into an undeclared module, bar those that are spent or have no instances."""
     from tfwrap.rules.detectors.spent_imports import spent_import
 
     spent = {hit.place for hit in spent_import(context)}
@@ -72,7 +72,7 @@ def _into_missing_module(context: Context) -> Iterator[Hit]:
 
 
 def import_into_missing_module(context: Context) -> Iterator[Hit]:
-    """It does harm only if the resource that was meant is about to be created. A spent block does none."""
+    """Find ignored imports whose intended resource is about to be created. A spent block does no harm."""
     for hit in _into_missing_module(context):
         # With a key on the resource, a check after planning catches it.
         if hit.block and not isinstance(hit.node, Index):
@@ -102,7 +102,7 @@ def _meant_resource_is_created(context: Context, block: Block) -> bool | None:
 
 
 def destroy_imports_first(context: Context) -> Iterator[Hit]:
-    """With an empty state, a destroy refreshes nothing and so imports nothing."""
+    """Find the imports that a destroy would carry out. With an empty state it refreshes, and so imports, nothing."""
     from tfwrap.rules.stored import stored
 
     root = context.evaluator.root

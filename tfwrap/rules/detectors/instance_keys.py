@@ -112,7 +112,7 @@ def _in_child_modules(context: Context) -> Iterator[_Stored]:
 
 
 def _stored_resources(context: Context) -> Iterator[_Stored]:
-    """Leaves out whatever a `moved` block may be about."""
+    """Yield the resources that are both stored and configured, bar any that a `moved` block may be about."""
     if context.state is None:
         return
     moved_names = _names_in_moved_blocks(context)
@@ -172,5 +172,5 @@ def _is_wanted(context: Context, call: Block, scope: Scope, key: Key) -> bool | 
 
 
 def _reads_as_written(key: str) -> bool:
-    """The state escapes some characters of a key, and the binary normalises others."""
+    """Whether a key is stored as written. The state escapes some characters, and the binary normalises others."""
     return key.isascii() and not any(escape in key for escape in ("\\", "${", "%{"))

@@ -82,7 +82,7 @@ def _whole_values(document: str) -> list[str]:
 def _never_known(
     context: Context, functions: tuple[str, ...], faulty: Callable[[FunctionCall, Scope], bool]
 ) -> Iterator[Hit]:
-    """A result that stays unknown is certain to do harm only where it ends up in a resource."""
+    """Find the faulty calls whose result stays unknown. That is sure to do harm only if it ends up in a resource."""
     for hit, call, scope in calls(context, functions, 1, faulty):
         certain = reach.used(context, hit.argument, call, scope) if hit.argument else None
         if certain is not False:
@@ -90,7 +90,7 @@ def _never_known(
 
 
 def _is_untyped_null(context: Context, node: Node, scope: Scope) -> bool:
-    """A variable's type gives a null one, and so may the other branch of a conditional."""
+    """Whether it is a null with no type. A variable's type, or a conditional's other branch, may give it one."""
     for meaning, where in context.evaluator.meanings(node, scope):
         if not isinstance(meaning, Reference):
             is_null = isinstance(meaning, Literal) and meaning.value is None

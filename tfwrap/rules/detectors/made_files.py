@@ -34,7 +34,7 @@ def file_made_by_apply(context: Context) -> Iterator[Hit]:
 
 
 def _severity(context: Context, reader: Block, writer: Block, scope: Scope) -> Severity | None:
-    """It is sure to fail if both are about to be created, the reader after the writer."""
+    """Return an error if both are about to be created, the reader last; else a warning, or None if it is harmless."""
     has_run = stored(context, writer, scope).has_any
     if has_run and not _is_file_resource(writer):
         return None  # a provisioner runs once, but a file resource is made again when its file is gone

@@ -68,7 +68,7 @@ def _references_while_empty(context: Context, module: Module, call: Block) -> It
 
 
 def import_for_each_single_resource(context: Context) -> Iterator[Hit]:
-    """For a target in a child module, where only the resource's own count or for_each is considered."""
+    """Find imports with for_each into a child module's resource that has no count or for_each of its own."""
     root = context.config.root
     for block in root.folder.of("import"):
         address = block.names("to")

@@ -10,7 +10,7 @@ from tfwrap.rules.rule import Hit, argument_hit
 
 
 def validation_prints_module_constant(context: Context) -> Iterator[Hit]:
-    """`validate`, which a plan starts with, tries the condition when no variable goes into the value."""
+    """Find failing conditions on a value with no variable in it, which `validate` tries at the start of a plan."""
     return (hit for hit, is_constant in _failing(context) if is_constant)
 
 

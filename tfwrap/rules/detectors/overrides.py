@@ -18,7 +18,7 @@ def override_of_module_with_depends_on(context: Context) -> Iterator[Hit]:
 
 
 def ignore_all_changes_in_override(context: Context) -> Iterator[Hit]:
-    """The setting says nothing about an object that is still to be created, so losing it does no harm there."""
+    """Find stored objects that lose `ignore_changes = all` in an override. One yet to be created is not harmed."""
     from tfwrap.rules.stored import stored
 
     for resource, module in blocks_of(context, "resource"):

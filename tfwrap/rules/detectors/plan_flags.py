@@ -50,7 +50,10 @@ def _syntax_error(context: Context, path: str) -> Place | None:
 
 
 def replace_flags_hide_triggered_replacement(context: Context) -> Iterator[Hit]:
-    """The race needs spare room in the Go slice of -replace addresses, which doubles as it grows."""
+    """Find triggered replacements that -replace flags may hide.
+
+    The race needs spare room in the Go slice of -replace addresses, which doubles as it grows.
+    """
     if context.invocation is None or len(context.invocation.values("replace")) in _FULL_SLICE_LENGTHS:
         return
     hits = []

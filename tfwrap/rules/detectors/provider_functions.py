@@ -45,18 +45,18 @@ def _in_arguments(context: Context, overlooked: Callable[[Argument], bool]) -> I
 
 
 def _stands_alone(argument: Argument) -> bool:
-    """Arguments that a provider's schema describes are searched another way, which does see into parentheses."""
+    """Whether no provider's schema describes the argument. Where one does, the binary sees into parentheses."""
     block = argument.block
     return block.type in _PLAIN_BLOCKS or (argument is block.repetition and block.type != "import")
 
 
 def _is_parenthesised(argument: Argument) -> bool:
-    """An expression's span leaves out a pair of parentheses around the whole of it."""
+    """Whether parentheses enclose the whole expression, which its span leaves out."""
     return argument.text.startswith(b"(") and argument.expression.at > argument.value_start
 
 
 def _severity(context: Context, module: Module, argument: Argument, path: reach.Path) -> str:
-    """A call that `try` guards still goes wrong, silently, so it is never passed over."""
+    """Return an error if the call is sure to be evaluated, else a warning: under `try` it goes wrong silently."""
     scopes = context.evaluator.scopes[module]
     certain = any(reach.evaluated(context, argument, path, scope, instances=False) for scope in scopes)
     return reach.severity_of(certain)

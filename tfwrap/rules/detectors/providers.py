@@ -28,7 +28,7 @@ def _in_restricted_module(context: Context, restriction: Restriction) -> Iterato
 
 
 def provider_above_repeated_call(context: Context) -> Iterator[Hit]:
-    """1.2.0 sets its flag while looping over a module's calls, then checks that module's own providers."""
+    """Find providers in a module that makes a repeated call. 1.2.0 sets its flag at the call, then checks them."""
     if _any_in_children(context):
         invalid = _beneath_restricted(context)
         for module in context.config.readable:
@@ -37,7 +37,7 @@ def provider_above_repeated_call(context: Context) -> Iterator[Hit]:
 
 
 def sibling_provider(context: Context) -> Iterator[Hit]:
-    """In 1.2.0 the flag also reaches whichever sibling calls the loop happens to visit later."""
+    """Find providers beneath the sibling of a repeated call. In 1.2.0 the flag reaches any sibling visited later."""
     if not _any_in_children(context):
         return
     invalid = _beneath_restricted(context)

@@ -25,7 +25,7 @@ def ephemeral_with_mock_provider(context: Context) -> Iterator[Hit]:
 
 
 def _mocks_in_use(context: Context) -> dict[str, Block]:
-    """A run with its own module or providers may never reach the mock."""
+    """Return the mock providers that some run is sure to use. One with its own module or providers may not."""
     files = set()
     for block in context.test_blocks:
         if block.type == "run" and not block.children("module") and "providers" not in block.arguments:

@@ -14,7 +14,7 @@ _MODULE_CALL = re.compile(rb"module\.([\w-]+)")
 
 
 class _ByBranchTaken(Marks):
-    """As releases before Terraform 1.6 mark a conditional."""
+    """Marks a conditional as the branch that is taken, as releases before Terraform 1.6 do."""
 
     def _parts_that_pass_on(self, mark: Mark, node: Node, scope: Scope) -> tuple[Node, ...]:
         if not isinstance(node, Conditional):
@@ -24,7 +24,7 @@ class _ByBranchTaken(Marks):
 
 
 class _ByEveryPart(_ByBranchTaken):
-    """As releases from 1.10 do."""
+    """Marks a conditional as any of its parts is marked, as releases from 1.10 do."""
 
     def _parts_that_pass_on(self, mark: Mark, node: Node, scope: Scope) -> tuple[Node, ...]:
         parts = list(super()._parts_that_pass_on(mark, node, scope))
@@ -41,7 +41,10 @@ class _ByEveryPart(_ByBranchTaken):
 
 
 class _ByEveryPartIfUnknown(_ByEveryPart):
-    """As releases from 1.6 to 1.9 do. A plan starts with a validation, in which every variable is unknown."""
+    """Marks a conditional by every part only if its condition is unknown, as releases from 1.6 to 1.9 do.
+
+    A plan starts with a validation, in which every variable is unknown.
+    """
 
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
@@ -104,7 +107,7 @@ def _outputs(context: Context, before: Marks, after: Marks) -> Iterator[Hit]:
 
 
 def _may_reach_a_conditional(value: Argument, root: Scope) -> bool:
-    """Spares parsing most outputs. One that only passes on values from modules with nothing sensitive is left out."""
+    """Whether an output's text could lead to a conditional with a sensitive branch. This spares parsing most."""
     if b"?" in value.text or (b"local." in value.text and root.folder.sets_or_calls(Mark.SENSITIVE)):
         return True
     for name in _MODULE_CALL.findall(value.text):
@@ -139,7 +142,7 @@ def _any_sensitive(marks: Marks, nodes: list[Node], scope: Scope) -> bool:
 
 
 def _members(node: Node) -> Iterator[Node]:
-    """An output is refused if any member of its value is sensitive."""
+    """Yield the innermost members of a value. An output is refused if any of them is sensitive."""
     if isinstance(node, Object | Tuple):
         for part in node.parts:
             yield from _members(part)

@@ -36,7 +36,7 @@ def key_provider_indexed_reference(context: Context) -> Iterator[Hit]:
 
 
 def _references_that_end_in_a_key(argument: Argument) -> Iterator[Hit]:
-    """HCL counts an attribute or a literal key as part of the reference that it follows."""
+    """Find references whose last step is a literal key. HCL counts a following attribute or key as part of one."""
     continued = set()
     for node in walk(argument.expression):
         match node:

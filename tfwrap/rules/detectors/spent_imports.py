@@ -10,7 +10,7 @@ from tfwrap.rules.rule import Hit, argument_hit
 
 
 def spent_import(context: Context) -> Iterator[Hit]:
-    """A `moved` or `removed` block shows that the module once existed, so the name is not a typo."""
+    """Find imports into a module that is gone. A `moved` or `removed` block shows that its name is no typo."""
     root = context.config.root
     if root.folder.problems:
         return

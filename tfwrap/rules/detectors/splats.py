@@ -27,7 +27,7 @@ def splat_on_for_each(context: Context) -> Iterator[Hit]:
 
 
 def _may_have_one(argument: Argument, folder: Folder) -> bool:
-    """Most splats are on a resource with count, which the text alone shows."""
+    """Whether the text may have a splat on something with for_each. Most are plainly on a resource with count."""
     for match in re.finditer(_SPLAT, argument.text):
         before = argument.text[max(match.start() - _MAX_REFERENCE_BYTES, 0) : match.end(1)]
         *_, reference = re.split(r"[^\w.-]", before.decode(errors="replace"))

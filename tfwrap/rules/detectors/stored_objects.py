@@ -23,7 +23,7 @@ _HEAD_BYTES = 4096  # a state names its lineage within these
 
 
 def _local(context: Context) -> State | None:
-    """For faults that are too rare to be worth a `state pull`, or that would make it fail."""
+    """Return the state only if it is local, for faults too rare to be worth a `state pull` or that make it fail."""
     if context.unit_folder:
         return None  # Terragrunt decides where the state is
     try:
@@ -85,7 +85,7 @@ def _states_read_from_files(context: Context) -> Iterator[tuple[Block, State, Se
 
 
 def state_has_legacy_providers(context: Context) -> Iterator[Hit]:
-    """`upgrade` finds this for itself, so it is only judged for a command."""
+    """Find providers in a state from before 0.13. It is judged only for a command, as `upgrade` finds this itself."""
     if context.invocation is None:
         return
     writer = state_writer(local_state_path(context.config, context.invocation, context.world), context.world)

@@ -13,7 +13,7 @@ from tfwrap.rules.stored import address_of, stored
 
 
 def provider_change_taken_for_move(context: Context) -> Iterator[Hit]:
-    """OpenTofu only. Each provider that has lost a resource to another is reported once."""
+    """Report, once each, the providers that have lost a resource to another. Only OpenTofu has the fault."""
     locked = locked_providers(context)
     if not _has_related_pair(locked) or context.state is None:
         return
@@ -60,7 +60,7 @@ def moved_type_names_provider_wrongly(context: Context) -> Iterator[Hit]:
 
 
 def _resource_type(moved: Block, argument: str) -> str:
-    """Empty for the address of a module."""
+    """Return the resource type in one address of a `moved` block, or "" if it is a module's."""
     match moved.names(argument):
         case (*_, type_, _) if type_ != "module":
             return type_

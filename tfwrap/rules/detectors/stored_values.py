@@ -23,7 +23,7 @@ def refresh_only_false_exit_code_from_number(context: Context) -> Iterator[Hit]:
 
 
 def _first_resource(context: Context, matches: Callable[[Instance], bool]) -> str | None:
-    """The built-in provider is left out, as its values never leave the process."""
+    """Name the first matching resource, bar the built-in provider's, whose values never leave the process."""
     if context.state is None:
         return None
     for resource in context.state.resources:
@@ -33,7 +33,7 @@ def _first_resource(context: Context, matches: Callable[[Instance], bool]) -> st
 
 
 def _has_several_sensitive(instance: Instance) -> bool:
-    """Whole attributes, as a schema marks them. A longer path comes from the configuration, and keeps its place."""
+    """Whether several whole attributes are sensitive. A longer path is from the configuration, and keeps its place."""
     paths = instance.raw.get("sensitive_attributes")
     if not isinstance(paths, list):
         return False

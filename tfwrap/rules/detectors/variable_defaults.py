@@ -29,7 +29,7 @@ def non_nullable_validation_sees_null(context: Context) -> Iterator[Hit]:
 
 
 def optional_object_invented(context: Context) -> Iterator[Hit]:
-    """A null that has no object type yet."""
+    """Find nulls with no object type yet, for which an object is made up from its attributes' defaults."""
     return _invented(context, typed=False)
 
 
@@ -38,7 +38,7 @@ def null_object_given_defaults(context: Context) -> Iterator[Hit]:
 
 
 def optional_collection_default(context: Context) -> Iterator[Hit]:
-    """Only a value that is already a list, set or map needs its items to keep one type."""
+    """Find collections in which only some items take a default. Only a list, set or map must keep one item type."""
     for variable, scope in _variables(context, b"optional"):
         type_ = variable.arguments.get("type")
         if type_ is None or b"optional" not in type_.text:

@@ -55,7 +55,7 @@ def suits(fix: Table, tool: Tool, version: Version) -> bool:
 
 
 def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
-    """For a finding whose rule has a fix. Raises NoFix."""
+    """Work out the edits for a finding whose rule has a fix, or raise NoFix."""
     fix, place = finding.rule.fix, finding.hit.place
     if place is None:
         raise NoFix("the finding is not about a place in a file")

@@ -23,13 +23,13 @@ _FETCHED = (".terraform", ".terragrunt-cache", ".terragrunt-stack")
 
 class Limits:
     def __init__(self, session: Session, root: Root, moving_with: Collection[Root] | None = None) -> None:
-        """With `moving_with`, a fix must also suit every root that shares the file and is not among those."""
+        """Limit one root's fixes. With `moving_with`, each must also suit the other roots that share its file."""
         self._session = session
         self._root = root
         self._moving_with = moving_with
 
     def permitted_fix(self, context: Context, finding: Finding, version: Version) -> Fix:
-        """Raises NoFix."""
+        """Return the fix for a finding, or raise NoFix if there is none or it may not be made."""
         if finding.hit.place:
             self._check_own(finding.hit.place.file.path)
         fix = make_fix(context, finding, version)

@@ -55,7 +55,7 @@ class _NoEnd(Exception):
 
 
 def fix_root(session: Session, root: Root, goal: Goal, limits: Limits, earlier: Mapping[str, bytes] = {}) -> Fixed:
-    """`earlier` holds the files that fixes for other roots have changed."""
+    """Fix one root, pass by pass. `earlier` holds the files that fixes for other roots have changed."""
     endless: set[str] = set()
     while True:
         try:
@@ -87,7 +87,7 @@ def _all_passes(
 
 
 def _check_progress(counts: list[Counter[str]]) -> None:
-    """The fixes of one rule may wait for those of others, so a pass in which any rule gains counts as progress."""
+    """Raise _NoEnd if the passes are stuck. One rule's fixes may wait for others', so a gain by any is progress."""
     recent = counts[-_PATIENCE - 1 :]
     stuck = len(recent) > _PATIENCE and all(recent[-1][rule_id] >= count for rule_id, count in recent[0].items())
     if counts[-1] and (stuck or len(counts) > _MOST_PASSES):
@@ -103,7 +103,7 @@ def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
 
 
 def _also_unreached(engine: Engine, rule: Rule, version: Version) -> Iterator[Finding]:
-    """A call in a branch that is not taken today fails on the day that a variable changes."""
+    """Yield a rule's findings in branches that are not taken too, which fail on the day that a variable changes."""
     triggers = []
     for trigger in rule.trigger:
         triggers.append({"anywhere" if key == "contains" else key: value for key, value in trigger.items()})
@@ -143,7 +143,7 @@ def _made(
 
 
 def _by_file(fixes: list[Fix]) -> dict[str, list[Fix]]:
-    """Links may give one file several names."""
+    """Group the fixes by real path, as links may give one file several names."""
     groups: dict[str, list[Fix]] = {}
     real_paths: dict[str, str] = {}
     for fix in fixes:
@@ -169,7 +169,7 @@ def _fix_file(fixes: list[Fix]) -> tuple[bytes, list[Fix], list[Fix]]:
 
 
 def _unparsable(source: bytes, fixes: list[Fix]) -> list[Fix]:
-    """Found by halving, since each trial parses the whole file."""
+    """Find the fixes whose result does not parse, by halving, since each trial parses the whole file."""
     if fixed_source(source, fixes) is not None:
         return []
     if len(fixes) == 1:

@@ -20,7 +20,10 @@ _PIECE = re.compile(rb"[\w\x80-\xff]+|[ \t]+|\r?\n|.", re.S)
 def suggestion(
     limits: Limits, context: Context, finding: Finding, version: Version, *, edits: bool
 ) -> Suggestion | None:
-    """The `edits` hold text from the user's files, and cost a parse, so only a report that carries them asks."""
+    """Describe a finding's fix, if it has one.
+
+    The `edits` hold text from the user's files, and cost a parse, so only a report that carries them asks.
+    """
     try:
         fix = limits.permitted_fix(context, finding, version)
     except NoFix:
@@ -32,7 +35,7 @@ def suggestion(
 
 
 def _replacements(world: World, fix: Fix, after: bytes) -> list[Replacement]:
-    """As small as can be, so that a neighbouring line which is only lined up again shows none of its value."""
+    """Yield the smallest replacements, so that a line which is only lined up again shows none of its value."""
     before = fix.file.source
     old_lines, new_lines = before.splitlines(keepends=True), after.splitlines(keepends=True)
     head = _shared_count(old_lines, new_lines)
