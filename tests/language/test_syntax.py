@@ -169,7 +169,7 @@ def test_a_file_whose_structure_is_wrong_is_broken(text):
         ("1e3", 1000),
         ("[1E+2, 25e-1]", [100, 2.5]),
         ('{\n    a = local.b\n    ("c") = 2\n  }', {"a": UNKNOWN, "c": 2}),
-        ("[{ a = 1 }][ * ].a", UNKNOWN),
+        ("[{ a = 1 }][ /* all */ * ].a", UNKNOWN),
     ],
 )
 def test_a_valid_form_that_the_grammar_refuses_costs_at_most_its_own_expression(tmp_path, text, value):

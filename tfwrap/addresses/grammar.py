@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 from tfwrap.base.tools import TERRAFORM, Tool
 from tfwrap.base.versions import Version
+from tfwrap.language.lexicon import NOT_AN_OPENING, SPACE
+from tfwrap.language.literals import normalized, unescape
 
 Key = int | str | None
 MAX_LENGTH = 4096
-_TOKEN = re.compile(
-    r"""(?:\s|/\*.*?\*/|(?:\#|//)[^\n]*)*+
+_TOKEN = rf"""{SPACE.decode()}
     (?:(?P<name>[^\W\d](?:[\w-]|[\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e])*)
       |(?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
-      |(?P<string>"(?:\$\$\{|%%\{|[$%](?!\{)|[^"\\\n$%]|\\[nrt"\\]|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8})*+")
-      |(?P<mark>[.\[\]])|$)""",
-    re.S | re.X,
-)
+      |(?P<string>"(?:{NOT_AN_OPENING.decode()}|[^"\\\n$%]|\\[nrt"\\]|\\u[0-9a-fA-F]{{4}}|\\U[0-9a-fA-F]{{8}})*+")
+      |(?P<mark>[.\[\]])|$)"""
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -94,10 +93,11 @@ def parse_key(text: str) -> Key:
 
 
 def _tokens(text: str) -> list[_Token] | None:
+    token = re.compile(_TOKEN, re.S | re.X)
     tokens: list[_Token] = []
     at = 0
     while True:
-        match = _TOKEN.match(text, at)
+        match = token.match(text, at)
         if match is None:
             return None
         if match.lastgroup is None:
@@ -133,21 +133,7 @@ def _key(token: _Token) -> Key:
         return int(number) if number.is_integer() and number < 2**53 else None
     if token.kind != "string":
         return None
-    content = token.text[1:-1]
-    if "\\" not in content and "{" not in content:
-        return normal(content)
-    from tfwrap.language.literals import unescape
-
-    return normal(unescape(content))
-
-
-def normal(key: str) -> str:
-    """The binary compares strings in Unicode's composed form."""
-    if key.isascii():
-        return key
-    import unicodedata
-
-    return unicodedata.normalize("NFC", key)
+    return normalized(unescape(token.text[1:-1]))
 
 
 def spell_key(key: Key) -> str:

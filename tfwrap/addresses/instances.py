@@ -5,11 +5,12 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, Step, normal
+from tfwrap.addresses.grammar import Address, Dialect, Key, Step
 from tfwrap.addresses.moves import endpoint
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.folder import Folder
+from tfwrap.language.literals import normalized
 
 _KINDS = ("module", "resource", "data", "ephemeral")
 _MAX_SEARCHED = 10_000  # module instances, for one that holds a resource
@@ -38,7 +39,7 @@ class Entry:
         keys = self.level.evaluator.keys(self.block, self.level.scope)
         if keys is None:
             return None
-        return dict.fromkeys(normal(key) if isinstance(key, str) else key for key in keys)
+        return dict.fromkeys(normalized(key) if isinstance(key, str) else key for key in keys)
 
     @property
     def repetition(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Step, normal, parse
+from tfwrap.addresses.grammar import Address, Dialect, Step, parse
 from tfwrap.addresses.instances import Level
 from tfwrap.addresses.moves import Moves
 from tfwrap.base.world import World
@@ -13,6 +13,7 @@ from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state import Instance, Obstacle, State, StateUnavailable, local_state
 from tfwrap.language.evaluate import Evaluator
+from tfwrap.language.literals import normalized
 from tfwrap.language.tree import Configuration
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import stored_source
@@ -135,6 +136,6 @@ def _stored_objects(state: State) -> list[StoredObject]:
         kind = "resource" if resource.mode == "managed" else resource.mode
         name = f"{resource.type}.{resource.name}"
         for instance in resource.instances:
-            key = normal(instance.key) if isinstance(instance.key, str) else instance.key
+            key = normalized(instance.key) if isinstance(instance.key, str) else instance.key
             objects.append(StoredObject((*modules[resource.module], Step(kind, name, key)), instance))
     return objects

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, Part, from_parts, normal, with_key
+from tfwrap.addresses.grammar import Address, Dialect, Key, Part, from_parts, with_key
 from tfwrap.language.blocks import Block
+from tfwrap.language.literals import normalized
 from tfwrap.language.syntax import Attribute, Index, Literal, Node, Reference
 from tfwrap.language.tree import Module
 
@@ -177,5 +178,5 @@ def _literal_key(node: Node) -> Key:
     if not isinstance(node, Literal):
         return None
     if isinstance(node.value, str):
-        return normal(node.value)
+        return normalized(node.value)
     return node.value if isinstance(node.value, int) else None

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Key, normal
+from tfwrap.addresses.grammar import Key
 from tfwrap.addresses.readings import written_key
+from tfwrap.language.lexicon import QUOTED
+from tfwrap.language.literals import normalized
 
 _MAX_PARSES = 8
 _MAX_PIECES = 64
-_PIECE = re.compile(r"""(?P<name>[\w*-]+)(?:\[(?P<key>"(?:[^"\\]|\\.)*"|[^\]]*)\])?(?:\.(?!$)|$)""")
+_PIECE = re.compile(rf"""(?P<name>[\w*-]+)(?:\[(?P<key>{QUOTED.decode()}|[^\]]*)\])?(?:\.(?!$)|$)""")
 _MODES = ("data", "ephemeral", "resource")
 
 
@@ -82,7 +84,7 @@ def _pieces(text: str) -> list[_Piece]:
         if content is not None:
             key = written_key(content)
             if key is None and re.fullmatch(r"""[^"'“”„‘’\\$]*\*[^"'“”„‘’\\$]*""", content):
-                key = Glob(normal(content))
+                key = Glob(normalized(content))
             if key is None:
                 return []
         if "**" in name and (name != "**" or key is not None):

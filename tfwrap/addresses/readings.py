@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, normal, parse, parse_key, spell_key
+from tfwrap.addresses.grammar import Address, Dialect, Key, parse, parse_key, spell_key
 from tfwrap.addresses.instances import Entry, Level
+from tfwrap.language.lexicon import QUOTED
+from tfwrap.language.literals import normalized
 
 _MAX_READINGS = 50
 _QUOTES = (("'", "'"), ('\\"', '\\"'), ("“", "”"), ("”", "”"), ("„", "“"), ("‘", "’"))
 _WHOLE_NUMBER = r"0|[1-9][0-9]{0,14}"
 _BARE_KEY = r"""[^\[\]"'“”„‘’*\\$]+"""
-_LIST_ITEM = r'(?:\[(?:"(?:[^"\\]|\\.)*"\]|[^\]]*\]?)|[^,\[])*'
+_LIST_ITEM = rf"(?:\[(?:{QUOTED.decode()}\]|[^\]]*\]?)|[^,\[])*"
 
 
 class Reading(NamedTuple):
@@ -82,10 +84,10 @@ def _dotted_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReading]
     """`web.1` does not say whether its key is a number or a string."""
     if re.fullmatch(_WHOLE_NUMBER, content) and (int(content) in entry.keys or entry.may_have(int(content))):
         yield _KeyReading(int(content), rest)
-    if normal(content) in entry.keys:
-        yield _KeyReading(normal(content), rest)
+    if normalized(content) in entry.keys:
+        yield _KeyReading(normalized(content), rest)
     elif entry.may_have(content) and "." not in content and re.fullmatch(_BARE_KEY, content):
-        yield _KeyReading(normal(content), rest, faithful=False)  # it may as well be a misspelt name
+        yield _KeyReading(normalized(content), rest, faithful=False)  # it may as well be a misspelt name
 
 
 def _bracketed_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReading]:
@@ -93,7 +95,7 @@ def _bracketed_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReadi
     if written is not None and (written in entry.keys or entry.may_have(written)):
         yield _KeyReading(written, rest)
     # A shell takes the quotes from a string, whatever it holds.
-    literal = normal(content)
+    literal = normalized(content)
     if literal and literal != written and literal in entry.keys:
         yield _KeyReading(literal, rest, faithful=not isinstance(written, int))
     elif isinstance(written, int) and entry.may_have(literal):
@@ -111,9 +113,9 @@ def written_key(content: str) -> Key:
         return key
     for opening, closing in _QUOTES:
         if len(quoted) > len(opening + closing) and quoted.startswith(opening) and quoted.endswith(closing):
-            return normal(quoted.removeprefix(opening).removesuffix(closing))
+            return normalized(quoted.removeprefix(opening).removesuffix(closing))
     if content.strip() and re.fullmatch(_BARE_KEY, content):
-        return normal(content)
+        return normalized(content)
     return None
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tfwrap.language.edits import BOM, Edit, apply_edits, line_start
+from tfwrap.language.hcl_outline import nested_end
+from tfwrap.language.lexicon import BLOCK_COMMENT, LINE_COMMENT
 
 _TOKEN = re.compile(
-    rb"""(?P<comment>(?:\#|//)[^\r\n]*)|(?P<inert>/\*.*?\*/|[=!<>]=|=>)|(?P<heredoc><<-?(?P<marker>[^\s"]+)\r?\n)"""
-    rb"""|(?P<quote>")|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<equals>=)|(?P<newline>\n|\Z)""",
+    rb"(?P<comment>%s)|%s|[=!<>]=|=>|" % (LINE_COMMENT, BLOCK_COMMENT)
+    + rb'(?P<text>"|<<)|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<equals>=)|(?P<newline>\n|\Z)',
     re.S,
 )
-_IN_A_STRING = re.compile(rb'\\.|\$\$\{|%%\{|(?P<open>[$%]\{)|(?P<quote>"|\Z)', re.S)
 
 
 class _Line(NamedTuple):
@@ -115,10 +116,8 @@ def _line_at(source: bytes, start: int) -> _Line:
         position = token.end()
         if token["newline"] is not None:
             break
-        if token["quote"]:
-            position = _string_end(source, position)
-        elif token["heredoc"]:
-            position = _heredoc_end(source, position, token["marker"])
+        if token["text"]:
+            position = nested_end(source, token.start())
         elif token["comment"] and source[line_start(source, token.start()) : token.start()].strip():
             comment = token.start()
         elif token["equals"] and equals is None:
@@ -126,27 +125,3 @@ def _line_at(source: bytes, start: int) -> _Line:
         elif equals is not None and (token["open"] or token["close"]):
             opened += 1 if token["open"] else -1
     return _Line(start, position, equals if opened == 0 else None, comment)
-
-
-def _heredoc_end(source: bytes, position: int, marker: bytes) -> int:
-    closing = re.compile(rb"^[ \t]*%s(?=[ \t]*\r?$)" % re.escape(marker), re.M).search(source, position)
-    return closing.end() if closing else len(source)
-
-
-def _string_end(source: bytes, position: int) -> int:
-    """`position` is just past the opening quote. An interpolation may hold strings of its own."""
-    depths = [0]  # for each string that is open, the brackets open in its interpolation
-    while depths and position < len(source):
-        token = (_TOKEN if depths[-1] else _IN_A_STRING).search(source, position)
-        if token is None:
-            return len(source)
-        position = token.end()
-        if token["open"]:
-            depths[-1] += 1
-        elif depths[-1] and token["close"]:
-            depths[-1] -= 1
-        elif depths[-1] and token["quote"]:
-            depths.append(0)
-        elif token["quote"] is not None:
-            depths.pop()
-    return position

@@ -5,12 +5,12 @@ from codecs import BOM_UTF8
 
 from tfwrap.language.blocks import Block, File
 from tfwrap.language.folder import fill_in
+from tfwrap.language.lexicon import SPACE
 from tfwrap.language.syntax import Literal, Object, RawArguments, RawBlock
 
-_GAP = rb"(?:\s|(?:#|//)[^\n]*\n|/\*.*?\*/)*+"
-_AFTER_NAME = re.compile(rb"(?:" + _GAP + rb"\))*" + _GAP + rb"[=:]" + _GAP, re.S)
+_AFTER_NAME = re.compile(rb"(?:" + SPACE + rb"\))*" + SPACE + rb"[=:]" + SPACE, re.S)
 # A node's span leaves out parentheses and "${...}" around the whole of it.
-_CLOSERS = re.compile(rb"(?:" + _GAP + rb'(?:\)|~?\}"))*', re.S)
+_CLOSERS = re.compile(rb"(?:" + SPACE + rb'(?:\)|~?\}"))*', re.S)
 _JSON_OBJECT = re.compile(rb'\{\s*["}]')
 
 

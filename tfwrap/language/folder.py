@@ -11,11 +11,12 @@ from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Constraint, Version, parse_constraint
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Argument, Block, File, Place
+from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import MAX_DEPTH, Literal, Names, Node, Outline, TooDeep
 
-_READERS = [os.path.join(os.path.dirname(__file__), name) for name in ("hcl_outline.py", "json_syntax.py", "syntax.py")]
+_READERS = ("hcl_outline.py", "json_syntax.py", "lexicon.py", "syntax.py")
 _MERGED = ("resource", "data", "ephemeral", "module", "variable", "output", "provider", "action")
-_COMMENT_OR_REQUIREMENT = rb'(?:#|//)[^\n]*|/\*.*?(?:\*/|\Z)|"?required_version"?\s*[=:]\s*"([^"\n]*)"|"[^"\n]*"'
+_COMMENT_OR_REQUIREMENT = COMMENT + rb'|/\*.*|"?required_version"?\s*[=:]\s*"([^"\n]*)"|"[^"\n]*"'
 _STORAGE = ("backend", "cloud")
 _TEST_SUFFIXES = (".tftest.hcl", ".tftest.json")
 _OPENTOFU_TEST_SUFFIXES = (".tofutest.hcl", ".tofutest.json")
@@ -201,7 +202,7 @@ def _read_files(world: World, path: str, suffixes: tuple[str, ...]) -> tuple[lis
 
 
 def _fill_in_from_cache(world: World, files: list[File], key: str) -> list[Problem]:
-    readers = [world.signature(reader) for reader in _READERS]
+    readers = [world.signature(os.path.join(os.path.dirname(__file__), reader)) for reader in _READERS]
     stored_readers, known = cache.get(world, "outlines", key) or (None, {})
     if stored_readers != readers:
         known = {}

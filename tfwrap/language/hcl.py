@@ -8,12 +8,15 @@ import tree_sitter
 import tree_sitter_hcl
 
 from tfwrap.language.hcl_expressions import Reader
+from tfwrap.language.lexicon import HEREDOC
 from tfwrap.language.syntax import Node, Opaque
 
 _PREFIX = b"x="  # the grammar reads only whole files
 # Valid forms that the grammar refuses. Each is replaced by text of the same length that it reads the same way.
 _BARE_EXPONENT = rb"(?<![\w.])\d+[eE][+-]?\d+"  # 1e3
 _BEFORE_COMPUTED_KEY = rb"(?<=\n)[ \t](?=[ \t]*\([^\n]*\)[ \t]*=[^=>])"  # after a name, `(key) =` looks like a call
+_SPACED_SPLAT = rb"\.[ \t]+\*|\[[ \t]*\*[ \t]*\]"  # `. *` and `[ * ]`
+_AS_LETTERS = bytes(byte if byte < 128 else ord("a") + byte % 26 for byte in range(256))  # for a heredoc's marker
 _LONG_HEREDOC = rb"<<-?[\w\x80-\xff-]{200}"  # the grammar's scanner keeps open heredocs in a fixed buffer
 
 
@@ -68,8 +71,16 @@ def _parse(source: bytes) -> tree_sitter.Node | None:
     if not root.has_error:
         return root
     mended = re.sub(_BARE_EXPONENT, lambda number: b"1" * len(number.group()), source)
+    mended = re.sub(_SPACED_SPLAT, _spaces_first, mended)
+    for marker in set(re.findall(HEREDOC, source)):
+        mended = mended.replace(marker, marker.translate(_AS_LETTERS))
     if mended != source:
         root = _parser().parse(mended).root_node
     if root.has_error:
         root = _parser().parse(re.sub(_BEFORE_COMPUTED_KEY, b",", mended)).root_node
     return root
+
+
+def _spaces_first(splat: re.Match[bytes]) -> bytes:
+    tokens = splat.group().split()
+    return b"".join(tokens).rjust(len(splat.group()))

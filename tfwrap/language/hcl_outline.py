@@ -5,25 +5,20 @@ grammar refuses does not hide the rest of its file, and the many that no rule lo
 """
 
 import re
+from codecs import BOM_UTF8
 from functools import cache
 
+from tfwrap.language import lexicon
+from tfwrap.language.lexicon import COMMENT, GAP, NAME, QUOTED, SPACE
 from tfwrap.language.syntax import MAX_DEPTH, Broken, Outline, RawArguments, RawBlock, TooDeep
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_NAME = rb"[A-Za-z_\x80-\xff][\w\x80-\xff-]*+"
-_GAP = rb"(?:[ \t]++|/\*.*?\*/)*+"  # within one line
-_SPACE = rb"(?:\s++|(?:#|//)[^\n]*+|/\*.*?\*/)*+"
 _SIMPLE_STRING = rb'"[^"\\$%\n]*+"'
-_NOT_AN_OPENING = rb"\$\$\{|%%\{|[$%](?!\{)"
-
-_ITEM = re.compile(_SPACE + rb"(?:(" + _NAME + rb")" + _GAP + rb"(=" + _GAP + rb")?)?", re.S)
-_LABEL = re.compile(rb'(?:"((?:[^"\\\n]++|\\.)*+)"|(' + _NAME + rb"))" + _GAP, re.S)
+_ITEM = re.compile(SPACE + rb"(?:(" + NAME + rb")" + GAP + rb"(=" + GAP + rb")?)?", re.S)
+_LABEL = re.compile(rb"(?:(" + QUOTED + rb")|(" + NAME + rb"))" + GAP, re.S)
 # Each of these passes over what needs no attention in one kind of text.
 _IN_ARGUMENT = re.compile(rb'(?:[^"#/<(){}\[\]\n,=!>]++|' + _SIMPLE_STRING + rb"|[=!<>]=|[!>]|/(?![/*])|<(?!<))*+")
-_IN_BRACKETS = rb'(?:[^"#/<(){}\[\]]++|' + _SIMPLE_STRING + rb"|(?:#|//)[^\n]*+|/\*.*?\*/|/(?!\*)|<(?!<))*+"
-_IN_QUOTES = rb'(?:[^"\\$%\n]++|\\.|' + _NOT_AN_OPENING + rb")*+"
-_IN_HEREDOC = rb"(?:[^$%\n]++|" + _NOT_AN_OPENING + rb")*+"
-_HEREDOC = rb"<<-?(" + _NAME + rb")(?=\r?\n)"
+_IN_BRACKETS = rb'(?:[^"#/<(){}\[\]]++|' + _SIMPLE_STRING + rb"|" + COMMENT + rb"|/(?!\*)|<(?!<))*+"
+_ENDS_IN_A_SPLAT = rb"\." + GAP + rb"\*\Z"
 
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b'"': b'"'}
 _BRACKETS = (b")", b"]", b"}")
@@ -41,7 +36,7 @@ def outline(source: bytes) -> Outline:
 
 def read_body(source: bytes) -> tuple[RawArguments, list[RawBlock]]:
     """What stands at the top level of a file. Raises Broken or TooDeep."""
-    start = len(_BYTE_ORDER_MARK) if source.startswith(_BYTE_ORDER_MARK) else 0
+    start = len(BOM_UTF8) if source.startswith(BOM_UTF8) else 0
     arguments, blocks, end = _body(source, start, 0)
     if end < len(source):
         raise Broken(end)
@@ -81,7 +76,7 @@ def _labels(source: bytes, at: int) -> tuple[tuple[str, ...], int]:
         if label is None:
             raise Broken(at)
         quoted, bare = label.groups()
-        labels.append((bare or quoted).decode(errors="replace"))
+        labels.append((bare or quoted[1:-1]).decode(errors="replace"))
         at = label.end()
     return tuple(labels), at
 
@@ -99,7 +94,7 @@ def _argument_end(source: bytes, start: int) -> int:
             at = _comment_end(source, passed)
         else:
             at = end = nested_end(source, passed)
-    if end == start or (source[end - 1] in _UNFINISHED and not source.endswith(b".*", start, end)):
+    if end == start or (source[end - 1] in _UNFINISHED and not _compiled(_ENDS_IN_A_SPLAT).search(source, start, end)):
         raise Broken(end)
     return end
 
@@ -120,9 +115,9 @@ def nested_end(source: bytes, start: int) -> int:
         if closer in _BRACKETS:
             at = _passed(_compiled(_IN_BRACKETS), source, at)
         elif closer == b'"':
-            at = _passed(_compiled(_IN_QUOTES), source, at)
+            at = _passed(_compiled(lexicon.QUOTED_TEXT), source, at)
         else:
-            at = _passed(_compiled(_IN_HEREDOC), source, at)
+            at = _passed(_compiled(lexicon.HEREDOC_TEXT), source, at)
         character = source[at : at + 1]
         if not character:
             raise Broken(start)
@@ -137,12 +132,11 @@ def nested_end(source: bytes, start: int) -> int:
             at += len(b"${")
         elif closer == b'"':
             raise Broken(at)  # a quoted string cannot go on to another line
+        elif end := lexicon.heredoc_end(source, at + 1, closer):
+            awaited.pop()
+            at = end
         else:
             at += 1
-            line = source[at : _line_end(source, at)]
-            if line.strip() == closer:
-                awaited.pop()
-                at += len(line.rstrip())
     return at
 
 
@@ -150,14 +144,9 @@ def _opened(source: bytes, at: int) -> tuple[bytes, int]:
     """What will close the thing that opens here, and where its content starts."""
     if closer := _CLOSERS.get(source[at : at + 1]):
         return closer, at + 1
-    if heredoc := _compiled(_HEREDOC).match(source, at):
+    if heredoc := _compiled(lexicon.HEREDOC).match(source, at):
         return heredoc.group(1), heredoc.end()
     raise Broken(at)
-
-
-def _line_end(source: bytes, at: int) -> int:
-    end = source.find(b"\n", at)
-    return len(source) if end < 0 else end
 
 
 def _passed(pattern: re.Pattern[bytes], source: bytes, at: int) -> int:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from tfwrap.language.blocks import File
+from tfwrap.language.lexicon import HEREDOC_TEXT, NAME, NOT_AN_OPENING, QUOTED, QUOTED_TEXT, heredoc_end
 from tfwrap.language.syntax import Span
 
-_NAME = rb"[A-Za-z_\x80-\xff][\w\x80-\xff-]*+"
 _IN_CODE = re.compile(
     rb"(?P<header>^[ \t]*+%(name)s(?:[ \t]*+(?:\"[^\"$%%\\\n]*+\"|%(name)s))++(?=[ \t]*+\{))"
     rb"|%(name)s"
@@ -17,14 +17,13 @@ _IN_CODE = re.compile(
     rb"|(?:#|//)[ \t]*+(?P<comment>[^\r\n]*+)"
     rb"|/\*(?P<long_comment>.*?)(?:\*/|\Z)"
     rb"|<<-?(?P<heredoc>%(name)s)"
-    rb'|["{}]' % {b"name": _NAME},
+    rb'|["{}]' % {b"name": NAME},
     re.S | re.M,
 )
-_TEXT = rb"\$\$\{|%%\{|[$%](?!\{)"
-_IN_QUOTES = re.compile(rb'(?:[^"\\$%]++|\\.|' + _TEXT + rb")*+", re.S)
-_IN_BARE_TEMPLATE = re.compile(rb"(?:[^$%]++|" + _TEXT + rb")*+")
-_IN_HEREDOC_LINE = re.compile(rb"(?:[^$%\n]++|" + _TEXT + rb")*+")
-_IN_JSON = re.compile(rb'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|(?P<number>\d[\w.+-]*+)', re.S)
+_IN_QUOTES = re.compile(QUOTED_TEXT, re.S)
+_IN_BARE_TEMPLATE = re.compile(rb"(?:[^$%]++|" + NOT_AN_OPENING + rb")*+")
+_IN_HEREDOC_LINE = re.compile(HEREDOC_TEXT)
+_IN_JSON = re.compile(QUOTED + rb"(?P<colon>\s*+:)?|(?P<number>\d[\w.+-]*+)", re.S)
 _BRACE = b"}"
 _QUOTE = b'"'
 _BARE_TEMPLATE = b""
@@ -70,12 +69,10 @@ def _past_text(source: bytes, at: int, awaited: list[bytes]) -> int:
     if source.startswith((b"${", b"%{"), at):
         awaited.append(_BRACE)
         return at + len(b"${")
-    if source.startswith(b"\n", at):
-        line_end = source.find(b"\n", at + 1)
-        line_end = len(source) if line_end < 0 else line_end
-        if source[at:line_end].strip() == awaited[-1]:
+    if source.startswith(b"\n", at) and awaited[-1] not in (_QUOTE, _BARE_TEMPLATE):
+        if end := heredoc_end(source, at + 1, awaited[-1]):
             awaited.pop()
-            return line_end
+            return end
     elif source.startswith(_QUOTE, at):
         awaited.pop()
     return at + 1

@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
+from tfwrap.language import lexicon
 from tfwrap.language.calculate import constant
 from tfwrap.language.literals import KEYWORDS, normalized, number, unescape
 from tfwrap.language.syntax import MAX_DEPTH, Broken, RawArguments, TooDeep
 from tfwrap.language.values import UNKNOWN, Items, Kind, Members, NotKnown, Value, as_string, from_plain
 
-_SPACE = r"(?:\s++|(?:#|//)[^\n]*+|/\*.*?\*/)*+"
-_STRING = r'"(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{))*+"'
+_SPACE = lexicon.SPACE.decode()
+_STRING = f'"{lexicon.QUOTED_TEXT.decode()}"'
 _WORD = r"[\w.-]++"
-_HEREDOC = r"<<-?(\w++)\r?\n(?:(?![ \t]*+\4\s*?\n)(?:[^\n$%]++|\$\$\{|%%\{|[$%](?!\{))*+\n)*+[ \t]*+\4"
+_HEREDOC = rf"<<-?(\w++)\r?\n(?:(?![ \t]*+\4\s*?\n){lexicon.HEREDOC_TEXT.decode()}\n)*+[ \t]*+\4"
 # A comma, a key, and a value or a bracket. Anything else gives a last group that is no value.
 _ITEM = rf"{_SPACE}(,?){_SPACE}(?:({_STRING}|{_WORD})[ \t]*+[=:]\s*+)?({_STRING}|{_WORD}|{_HEREDOC}|.|\Z)"
 _OPENED = {"[": Kind.TUPLE, "{": Kind.OBJECT}

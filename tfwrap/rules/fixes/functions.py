@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable
 
 from tfwrap.language.edits import Edit, apply_edits
+from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import Conditional, FunctionCall, Literal, Node, Operation, Splat, Spread, walk
 from tfwrap.rules.fixes.site import NoFix, Site
 from tfwrap.rules.rule import Severity
-
-_COMMENT = rb"(?:#|//)[^\n]*|/\*.*?\*/"
 
 
 def _call(site: Site) -> FunctionCall:
@@ -58,7 +57,7 @@ def _argument_spans(source: bytes, call: FunctionCall, opening: int) -> list[Edi
 
 
 def _without_comments(text: bytes) -> bytes:
-    return re.sub(_COMMENT, lambda comment: b" " * len(comment[0]), text, flags=re.S)
+    return re.sub(COMMENT, lambda comment: b" " * len(comment[0]), text, flags=re.S)
 
 
 def _padded(space: bytes) -> bytes:

@@ -6,12 +6,13 @@ from tfwrap.facts.backends.settings import BackendSettings
 from tfwrap.facts.backends.uses import backend_uses
 from tfwrap.language.blocks import Argument
 from tfwrap.language.edits import Edit, apply_edits, indentation, line_end, line_start, newline_near, one_step_in
+from tfwrap.language.lexicon import HEREDOC, LINE_COMMENT
 from tfwrap.language.syntax import Literal
 from tfwrap.rules.fixes import members
 from tfwrap.rules.fixes.site import NoFix, Site
 from tfwrap.rules.rule import Table
 
-_COMMENT_LINE = re.compile(rb"[ \t]*(?:#|//)")
+_COMMENT_LINE = re.compile(rb"[ \t]*" + LINE_COMMENT)
 
 
 def move(site: Site) -> list[Edit]:
@@ -80,7 +81,7 @@ def _lines_of(source: bytes, argument: Argument, *, with_comments_above: bool) -
 
 def _indented(lines: bytes, step: bytes) -> bytes:
     """The body of a heredoc is part of a value, so it stays where it is."""
-    heredoc = re.search(rb"<<-?\w+\r?\n", lines)
+    heredoc = re.search(HEREDOC, lines)
     cut = heredoc.end() if heredoc else len(lines)
     return re.sub(rb"(?m)^(?=[^\r\n])", step, lines[:cut]) + lines[cut:]
 

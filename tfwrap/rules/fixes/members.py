@@ -4,9 +4,10 @@ import re
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.edits import BOM, Edit, indentation, line_end, line_start, newline_near, one_step_in
+from tfwrap.language.lexicon import COMMENT
 from tfwrap.rules.fixes.site import NoFix
 
-_REST_OF_LINE = re.compile(rb"[ \t]*(?P<comma>,?)[ \t]*(?P<comment>(?:#|//)[^\r\n]*|/\*.*?\*/)?[ \t]*(?:\r?\n|\Z)")
+_REST_OF_LINE = re.compile(rb"[ \t]*(?P<comma>,?)[ \t]*(?P<comment>" + COMMENT + rb")?[ \t]*(?:\r?\n|\Z)")
 _COMMA_AFTER = re.compile(rb"[ \t]*,[ \t]*")
 _BLANK_LINE = re.compile(rb"[ \t]*\r?\n")
 
