@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from tests.support import binaries
 from tests.support.files import world_in
 from tfwrap.addresses.command_line import edited
 from tfwrap.facts.invocation import read_invocation
@@ -123,3 +124,46 @@ def test_the_last_setting_of_a_switch_wins():
     assert read("init -backend=0").disabled("backend")
     assert not read("init -backend=false -backend").disabled("backend")
     assert not read("init").disabled("backend")
+
+
+@pytest.mark.parametrize(
+    ("line", "env"),
+    [
+        ("'' plan", {}),
+        ("'' '' plan -no-color", {}),
+        ("", {"TF_CLI_ARGS": "plan"}),
+        ("''", {"TF_CLI_ARGS_": "plan"}),
+        ("-no-color", {"TF_CLI_ARGS": "plan"}),
+        ("plan -out -no-color saved", {}),
+        ("plan -out -compact-warnings saved", {}),
+        ("plan -out -- -out -h", {}),
+        ("plan", {"TF_CLI_ARGS_plan": "-no-color; -help"}),
+        ("plan", {"TF_CLI_ARGS": "-no-color | -version"}),
+        ("plan -out -h", {}),
+        ("plan -out -v", {}),
+        ("-- plan", {}),
+        ("'plan '", {}),
+        ("plan ''", {}),
+    ],
+)
+def test_a_command_is_taken_for_a_plan_just_when_the_binary_plans(box, line, env):
+    box.write({"main.tf": ""})
+    planned = "No changes" in box.run(binaries.real("1.9.8"), *shlex.split(line), env=env, status=None).stdout
+    invocation = read(line, **env)
+    assert (invocation.subcommand == "plan" and not invocation.operands) == planned
+
+
+def test_a_variable_may_supply_the_second_word_of_a_subcommand():
+    assert read("state a.b", TF_CLI_ARGS_state="rm").subcommand == "state rm"
+
+
+def test_what_the_binary_drops_from_a_variable_is_not_said_to_be_left_out(box):
+    box.have("1.9.8")
+    resources = 'variable "u" {}\nresource "terraform_data" "a" {}\nresource "terraform_data" "b" {}\n'
+    box.write({".terraform-version": "1.9.8", "main.tf": resources})
+    env = {"TF_CLI_ARGS_plan": "-var=u=http://x/?a=1&b=2 -exclude=terraform_data.b"}
+    planned = box.terraform("plan", "-no-color", env=env)
+    assert "2 to add" in planned.stdout
+    assert planned.stderr == (
+        "tfwrap: warning: terraform ignores all that follows the unquoted & in TF_CLI_ARGS_plan; quote it\n"
+    )

@@ -2,7 +2,11 @@
 
 import pytest
 
-from tests.support.files import commit_all, write_files
+from tests.support.files import commit_all, world_in, write_files
+from tfwrap.base.tools import TERRAFORM
+from tfwrap.base.versions import Version
+from tfwrap.workflows.policy import objections_to_plan
+from tfwrap.workflows.session import Root, Session
 
 HEAD = 'title = "not here"\nseverity = "error"\n'
 BAN = f'{HEAD}kind = "release"\n[affected]\nterraform = ["1.9.8"]\n'
@@ -146,3 +150,115 @@ def test_a_policy_on_a_module_stops_a_banned_tag_and_a_branch_that_hides_the_ver
         box.write({"main.tf": f'module "network" {{\n  source = "{source}{query}"\n}}\n'})
         box.terraform("init")
         assert reason in box.terraform(*APPLY, status=1).stderr
+
+
+EVERYWHERE = f'{HEAD}commands = ["plan", "apply", "test", "import"]\n[affected]\nterraform = [">= 0.12"]\n'
+EVERYWHERE += 'opentofu = [">= 1.6"]\n[[trigger]]\nblock = "resource/provisioner.local-exec"\n'
+
+
+def call_of(source):
+    return f'module "m" {{\n  source = {source}\n}}\n'
+
+
+def assert_stopped(box, *command, saying="error[no-exec]", **options):
+    stopped = box.run(*command, status=1, **options)
+    assert saying in stopped.stderr
+    assert "No setting overrides a policy" in stopped.stderr
+    assert not (box.project / "ran").exists()
+
+
+@pytest.mark.parametrize("subdirectory", ["//m/", "//", "//./m"])
+def test_no_spelling_of_a_source_hides_its_module(box, subdirectory):
+    impose(box, no_exec=NO_EXEC)
+    repository = commit_all(write_files(box.root / "package", {"main.tf": EXEC, "m/main.tf": EXEC}), tag="v1")
+    box.write({"main.tf": call_of(f'"git::file://{repository}{subdirectory}?ref=v1"')})
+    assert_stopped(box, "terraform", *APPLY, saying="module.m is not installed; run `terraform init`")
+    box.tfwrap("check", status=1)
+    box.terraform("init")
+    assert_stopped(box, "terraform", *APPLY)
+    assert [each["rule"] for each in box.findings(status=1) if each["severity"] == "error"] == ["no-exec"]
+    assert "not installed" not in box.tfwrap("check", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("release", "declared", "source"),
+    [
+        ("terraform 1.15.5", 'variable "s" {\n  const = true\n  default = "./m"\n}\n', "var.s"),
+        ("tofu 1.11.5", 'locals {\n  s = "./m"\n}\n', "local.s"),
+    ],
+)
+def test_a_computed_source_does_not_hide_its_module(box, release, declared, source):
+    impose(box, no_exec=EVERYWHERE)
+    command, version = release.split()
+    box.have(release)
+    box.write({"main.tf": declared + call_of(source), "m/main.tf": EXEC})
+    box.run(command, "init", env={"TFWRAP_VERSION": version})
+    assert_stopped(box, command, *APPLY, env={"TFWRAP_VERSION": version})
+
+
+@pytest.mark.parametrize("folder", ["", "tests/"])
+def test_the_module_of_a_test_is_held_to_the_policy(box, folder):
+    impose(box, no_exec=EVERYWHERE)
+    repository = commit_all(write_files(box.root / "package", {"main.tf": EXEC}), tag="v1")
+    run = 'run "setup" {\n  module {\n    source = "./setup"\n  }\n}\n'
+    box.write({"main.tf": "", "setup/main.tf": call_of(f'"git::file://{repository}"')})
+    box.write({f"{folder}a.tftest.hcl": run, f"{folder}b.tftest.hcl": 'run "clean" {}\n'})
+    assert_stopped(box, "terraform", "test", saying="module.m is not installed")
+    box.terraform("init")
+    assert_stopped(box, "terraform", "test")
+    assert_stopped(box, "terraform", "test", f"-filter={folder}a.tftest.hcl")
+    assert "no-exec" in box.tfwrap("check", status=1).stdout
+    box.terraform("test", f"-filter={folder}b.tftest.hcl")
+    box.terraform("plan")
+
+
+def test_a_test_file_that_cannot_be_read_stops_only_test(box):
+    impose(box, no_exec=EVERYWHERE)
+    box.write({"main.tf": "", "a.tftest.hcl": f"variables {{\n{'a {' * 120}{'}' * 120}\n}}\n"})
+    assert_stopped(box, "terraform", "test", saying="a.tftest.hcl is nested more than 100 deep")
+    box.terraform("plan")
+
+
+@pytest.mark.parametrize(("args", "env"), [(["", *APPLY], {}), ([], {"TF_CLI_ARGS": "apply -auto-approve"})])
+def test_a_subcommand_is_found_wherever_the_binary_finds_it(box, args, env):
+    impose(box, no_exec=NO_EXEC)
+    assert_stopped(box, "terraform", *args, env=env)
+
+
+@pytest.mark.parametrize("label", [r"local-\u0065xec", r"\U0000006cocal-exec"])
+def test_an_escape_does_not_hide_a_label(box, label):
+    box.write({"main.tf": EXEC.replace("local-exec", label)})
+    box.terraform("validate")
+    impose(box, no_exec=NO_EXEC)
+    assert_stopped(box, "terraform", *APPLY)
+
+
+def test_a_command_that_names_another_folder_is_stopped(box):
+    impose(box, no_exec=EVERYWHERE)
+    box.have("0.13.7")
+    box.write({".terraform-version": "0.13.7", "main.tf": "", "other/main.tf": EXEC})
+    assert_stopped(box, "terraform", *APPLY, "other", saying="names another folder")
+    assert_stopped(box, "terraform", "import", "-config=other", "a.b", "c", saying="names another folder")
+    box.terraform("plan", ".")
+
+
+def test_a_saved_plan_that_cannot_be_read_is_not_applied(box):
+    box.have("tofu 1.11.5")
+    encryption = 'key_provider "pbkdf2" "k" {\n  passphrase = "sixteen characters"\n  iterations = 200000\n}\n'
+    encryption += 'method "aes_gcm" "m" {\n  keys = key_provider.pbkdf2.k\n}\nplan {\n  method = method.aes_gcm.m\n}\n'
+    env = {"TFWRAP_VERSION": "1.11.5", "TF_ENCRYPTION": encryption}
+    box.run("tofu", "plan", "-out=saved", env=env)
+    impose(box, no_exec=EVERYWHERE)
+    assert_stopped(box, "tofu", "apply", "saved", env=env, saying="cannot read the configuration in saved")
+
+
+@pytest.mark.parametrize(
+    ("main", "objection"),
+    [(EXEC, "the policy's rule no-exec (main.tf:2): not here"), (call_of('"a/b/c"'), "module.m is not"), ("", None)],
+)
+def test_other_jobs_can_ask_whether_the_policy_lets_a_root_plan(box, main, objection):
+    impose(box, no_exec=NO_EXEC)
+    box.write({"main.tf": main, ".tfwrap.toml": 'checks = "off"\nignore = ["no-exec"]'})
+    session = Session(world_in(box.project, box.environment()))
+    objections = objections_to_plan(session, Root(TERRAFORM, str(box.project)), Version(1, 9, 8))
+    assert [objection in each for each in objections] == ([True] if objection else [])

@@ -30,7 +30,7 @@ def edited(
         value = environ[word.variable]
         environ[word.variable] = value[: word.start] + replacement + value[word.end :]
     changed = {word.start: words for word, words in edits.items() if not word.variable}
-    result: list[int | str] = []
+    result: list[int | str] = [] if flags_start else [*moved]
     for index in range(len(args)):
         result += changed.get(index, [index])
         if index == flags_start - 1:

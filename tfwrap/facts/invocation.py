@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 
 # Every flag of any release of either tool that takes a value, which may be the next word.
@@ -24,8 +26,13 @@ GUARDED = frozenset(
 )
 _GROUPS = ("state", "workspace", "env", "providers", "metadata")
 _BOOLEANS = dict.fromkeys(("0", "f", "false"), "false") | dict.fromkeys(("1", "t", "true"), "true")
-_ENV_WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""", re.S)
-_ENV_PIECE = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)\"""", re.S)
+_ONCE_TOOK_A_FOLDER = ("init", "get", "validate", "plan", "apply", "destroy", "refresh", "graph", "console")
+_HELP = ("-h", "-help", "--help")
+_VERSION = ("-v", "-version", "--version")
+# The binary takes these out wherever they stand, even between a flag and its value.
+_OF_THE_VIEW = re.compile(
+    r"-(no-color|compact-warnings|concise|consolidate-(warnings|errors)(=true|=false)?|deprecation=module:.*)"
+)
 
 
 class Word(NamedTuple):
@@ -56,6 +63,8 @@ class Invocation(NamedTuple):
     subcommand: str  # "plan", "state mv", or "" when there is none or only help is asked for
     flags: tuple[Flag, ...]
     operands: tuple[Word, ...]
+    flags_start: int = 1  # the index in `args` before which the binary puts the words of a variable
+    cut_short: tuple[tuple[str, str], ...] = ()  # each variable whose end the binary drops, and from what character
 
     def values(self, name: str) -> list[str]:
         return [flag.value for flag in self.flags if flag.name == name and flag.value is not None]
@@ -99,6 +108,12 @@ class Invocation(NamedTuple):
         return any(flag.name in ("target", "target-file", "exclude", "exclude-file") for flag in self.flags)
 
     @property
+    def named_folders(self) -> list[str]:
+        """What may name another folder of configuration: `-config`, or before 0.15 an operand."""
+        operands = self.operands if self.subcommand in _ONCE_TOOK_A_FOLDER else ()
+        return self.values("config") + [word.text for word in operands]
+
+    @property
     def replaces_modules(self) -> bool:
         if self.subcommand == "init":
             return self.enabled("upgrade")
@@ -108,29 +123,29 @@ class Invocation(NamedTuple):
 class _GlobalOptions(NamedTuple):
     chdir: str
     chdir_indexes: tuple[int, ...]
-    end: int  # the index of the subcommand
 
 
-def read_invocation(args: Sequence[str], world: World, start: str | None = None) -> Invocation:
+def read_invocation(
+    args: Sequence[str], world: World, start: str | None = None, release: tuple[Tool, Version] | None = None
+) -> Invocation:
+    """Reads a command as `release` does, or without one, as the newest releases do."""
     options = _read_global_options(args)
     directory = start or world.cwd
     if options.chdir:
         directory = os.path.join(directory, options.chdir)
     directory = world.enter(directory) or os.path.abspath(directory)
 
-    names = _subcommand_names(args[options.end :])
-    subcommand = " ".join(names)
-    typed = [Word(text, "", index, index + 1) for index, text in enumerate(args)]
-    own_variable = "TF_CLI_ARGS_" + re.sub("[- ]", "_", subcommand)
-    words = _env_words(own_variable, world) + _env_words("TF_CLI_ARGS", world) + typed[options.end + len(names) :]
-
-    everything = {*args, *(word.text for word in words)}
-    if everything & {"-v", "-version", "--version"}:
+    typed = [Word(text, "", at, at + 1) for at, text in enumerate(args) if at not in options.chdir_indexes]
+    words, cut_short = _with_variables(typed, world, release)
+    texts = [word.text for word in words]
+    if any(text in _VERSION for text in texts):
         return Invocation(tuple(args), directory, "version", (), ())
-    if everything & {"-h", "-help", "--help"} or world.env("COMP_LINE"):
+    subcommand, end = _find_subcommand(texts)
+    if not subcommand or any(text in _HELP for text in _before_separator(texts)) or world.env("COMP_LINE"):
         return Invocation(tuple(args), directory, "", (), ())
-    flags, operands = _split(words, VALUE_FLAGS.difference(_SWITCHES.get(subcommand, ())))
-    return Invocation(tuple(args), directory, subcommand, flags, operands)
+    flags, operands = _split(words[end:], VALUE_FLAGS.difference(_SWITCHES.get(subcommand, ())))
+    flags_start = next((word.start for word in words[end:] if not word.variable), len(args))
+    return Invocation(tuple(args), directory, subcommand, flags, operands, flags_start, cut_short)
 
 
 def _read_global_options(args: Sequence[str]) -> _GlobalOptions:
@@ -148,18 +163,56 @@ def _read_global_options(args: Sequence[str]) -> _GlobalOptions:
                 chdir_indexes.append(index)
                 chdir = args[index]
         index += 1
-    return _GlobalOptions(chdir, tuple(chdir_indexes), index)
+    return _GlobalOptions(chdir, tuple(chdir_indexes))
 
 
-def _subcommand_names(args: Sequence[str]) -> Sequence[str]:
-    match args:
-        case [group, member, *_] if group in _GROUPS and not member.startswith("-"):
-            return group, member
-    return args[:1]
+def _before_separator(texts: list[str]) -> list[str]:
+    return texts[: texts.index("--")] if "--" in texts else texts
+
+
+def _find_subcommand(texts: list[str]) -> tuple[str, int]:
+    """The subcommand, and the index after it. Empty words before it are skipped, as flags are."""
+    for index, text in enumerate(_before_separator(texts)):
+        if not text or text.startswith("-"):
+            continue
+        if " " in text:
+            break
+        member = "".join(texts[index + 1 : index + 2])
+        if text in _GROUPS and re.fullmatch(r"[a-z][a-z-]*", member):
+            return f"{text} {member}", index + 2
+        return text, index + 1
+    return "", 0
+
+
+def _with_variables(
+    typed: list[Word], world: World, release: tuple[Tool, Version] | None
+) -> tuple[list[Word], tuple[tuple[str, str], ...]]:
+    """Puts in the words of TF_CLI_ARGS*, which may even supply the subcommand. Also gives `cut_short`.
+
+    Each keeps its span, so that one word can be replaced and the rest left as typed.
+    """
+    subcommand, _ = _find_subcommand([word.text for word in typed])
+    _, _, last_name = subcommand.rpartition(" ")
+    words = list(typed)
+    cut_short = []
+    for variable in ("TF_CLI_ARGS", "TF_CLI_ARGS_" + re.sub("[- ]", "_", subcommand)):
+        value = world.env(variable)
+        if not value:
+            continue
+        from tfwrap.facts.shell_words import Dialect, dialect_of, split
+
+        pieces, operator, dropped = split(value, dialect_of(*release) if release else Dialect.V1_0_12)
+        after = next((index + 1 for index, word in enumerate(words) if word.text == last_name), 0)
+        words[after:after] = [Word(text, variable, start, end) for text, start, end in pieces]
+        if dropped.strip():
+            cut_short.append((variable, operator))
+    return words, tuple(cut_short)
 
 
 def _split(words: list[Word], valued: frozenset[str]) -> tuple[tuple[Flag, ...], tuple[Word, ...]]:
     """As Go's flag package does: flags end at `--` or at the first operand."""
+    of_the_view = [word for word in words if _OF_THE_VIEW.fullmatch(word.text)]
+    words = of_the_view + [word for word in words if word not in of_the_view]
     flags = []
     index = 0
     while index < len(words) and words[index].text.startswith("-") and words[index].text != "-":
@@ -173,22 +226,4 @@ def _split(words: list[Word], valued: frozenset[str]) -> tuple[tuple[Flag, ...],
             index += 1
         else:
             flags.append(Flag(name, value if equals else None, (word,)))
-    # The binary takes this one out wherever it stands.
-    return tuple(flags), tuple(word for word in words[index:] if word.text != "-no-color")
-
-
-def _env_words(variable: str, world: World) -> list[Word]:
-    """Split as go-shellwords does. Spans are kept so that one word can be replaced and the rest left as typed."""
-    value = world.env(variable)
-    if _ENV_WORD.sub("", value).strip():
-        return []  # an open quote, which the binary reports
-    words = []
-    for match in _ENV_WORD.finditer(value):
-        text = _ENV_PIECE.sub(_unquote, match.group())
-        words.append(Word(text, variable, match.start(), match.end()))
-    return words
-
-
-def _unquote(piece: re.Match[str]) -> str:
-    escaped, single_quoted, double_quoted = piece.groups("")
-    return escaped or single_quoted or re.sub(r"\\(.)", r"\1", double_quoted, flags=re.S)
+    return tuple(flags), tuple(words[index:])

@@ -24,7 +24,7 @@ from tfwrap.language.syntax import (
 )
 
 _SIMPLE_VALUE = re.compile(rb'"([^"\\$%]*)"|(\d{1,18})|([a-z_][\w-]*(?:\.[a-z_][\w-]*)*)')
-ESCAPED_ASCII = re.compile(rb"\\u00[2-7]")  # in JSON, this can spell any name or operator
+ESCAPED_ASCII = re.compile(rb"\\(?:u|U0000)00[2-7]")  # this can spell a label, and in JSON any name or operator
 _REPEATABLE = ("resource", "data", "ephemeral", "module", "import", "action", "list", "provider")
 _CALL_SETTINGS = ("source", "version", "providers", "count", "for_each", "depends_on")
 _ESCAPING_BLOCK = "_"  # its arguments belong to the block around it, and none is taken for a setting
@@ -54,7 +54,7 @@ class File:
     @cached_property
     def escapes(self) -> list[int]:
         """Where a search of the text could miss a name."""
-        return [match.start() for match in ESCAPED_ASCII.finditer(self.source)] if self.is_json else []
+        return [match.start() for match in ESCAPED_ASCII.finditer(self.source)]
 
     @cached_property
     def _newlines(self) -> list[int]:

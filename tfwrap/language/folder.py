@@ -178,10 +178,9 @@ def read_folder(world: World, tool: Tool, path: str) -> Folder:
     return Folder(path, tool, files, problems)
 
 
-def read_tests(world: World, tool: Tool, path: str) -> list[File]:
+def read_tests(world: World, tool: Tool, path: str) -> tuple[list[File], list[Problem]]:
     suffixes = _TEST_SUFFIXES + _OPENTOFU_TEST_SUFFIXES if tool is OPENTOFU else _TEST_SUFFIXES
-    files, _ = _read_files(world, path, suffixes)
-    return [file for file in files if file.broken_at is None]
+    return _read_files(world, path, suffixes)
 
 
 def _read_files(world: World, path: str, suffixes: tuple[str, ...]) -> tuple[list[File], list[Problem]]:

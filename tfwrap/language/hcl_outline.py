@@ -10,6 +10,7 @@ from functools import cache
 
 from tfwrap.language import lexicon
 from tfwrap.language.lexicon import COMMENT, GAP, NAME, QUOTED, SPACE
+from tfwrap.language.literals import unescape
 from tfwrap.language.syntax import MAX_DEPTH, Broken, Outline, RawArguments, RawBlock, TooDeep
 
 _SIMPLE_STRING = rb'"[^"\\$%\n]*+"'
@@ -77,6 +78,7 @@ def _labels(source: bytes, at: int) -> tuple[tuple[str, ...], int]:
             raise Broken(at)
         quoted, bare = label.groups()
         labels.append((bare or quoted[1:-1]).decode(errors="replace"))
+        labels.append(unescape((bare or quoted).decode(errors="replace")))
         at = label.end()
     return tuple(labels), at
 

@@ -1,6 +1,5 @@
 """What a trigger or a detector may look at."""
 
-import os
 from collections.abc import Callable
 from enum import StrEnum
 from functools import cached_property
@@ -12,7 +11,7 @@ from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
-from tfwrap.language.folder import read_tests
+from tfwrap.language.tested import Tests, find_tests
 from tfwrap.language.tree import Configuration
 
 if TYPE_CHECKING:
@@ -106,14 +105,13 @@ class Context:
         return state
 
     @cached_property
-    def test_blocks(self) -> list[Block]:
-        root = self.config.root.folder.path
+    def tests(self) -> Tests:
         named = self.invocation.values("test-directory") if self.invocation else []
-        blocks = []
-        for folder in (root, os.path.join(root, named[-1] if named else "tests")):
-            for file in read_tests(self.world, self.config.tool, folder):
-                blocks += file.blocks
-        return blocks
+        return find_tests(self.world, self.config.tool, self.config.root.folder.path, named[-1] if named else "tests")
+
+    @property
+    def test_blocks(self) -> list[Block]:
+        return self.tests.blocks
 
     def instances(self, block: Block, scope: Scope) -> Instances:
         """How many a top-level block has in each instance of its module."""

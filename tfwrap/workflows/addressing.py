@@ -82,9 +82,7 @@ def _with_repairs(session: Session, invocation: Invocation, repairs: "Repairs") 
     from tfwrap.addresses.command_line import edited, room_left
 
     environ = dict(session.world.environ)
-    *_, last_name = invocation.subcommand.split()
-    flags_start = invocation.args.index(last_name, len(invocation.chdir_words)) + 1
-    words = edited(invocation.args, environ, repairs.edits, flags_start)
+    words = edited(invocation.args, environ, repairs.edits, invocation.flags_start)
     room = room_left([invocation.args[word] if isinstance(word, int) else word for word in words], environ)
     if room < 0:
         problem = (

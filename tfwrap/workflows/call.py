@@ -26,8 +26,7 @@ from tfwrap.workflows.state_reader import StateReader
 if TYPE_CHECKING:
     from tfwrap.rules.engine import Engine
     from tfwrap.workflows.findings import Reported
-
-_TAKE_NO_OPERAND = ("init", "get", "validate", "plan", "apply", "destroy", "refresh", "graph")
+    from tfwrap.workflows.tested_modules import TestedModules
 
 
 class Decision(NamedTuple):
@@ -52,10 +51,11 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
     settings = session.settings(root)
     debug.log(f"command: {tool.command} {invocation.subcommand}, in {root.directory}; checks: {settings.checks}")
     choice = shim_release(session, root, invocation)
+    invocation = read_invocation(args, session.world, release=(tool, choice.version))
     announcement = choosing.announce(session, root, choice, invocation)
     binary = partial(choosing.binary_of, session, root, choice)
     state = StateReader(session, root, invocation, binary)
-    notices: list[Message] = []
+    notices = [_cut_short(tool, *each) for each in invocation.cut_short]
     findings: list[Reported] = []
     addresses = as_typed(session, invocation)
     checked = settings.checks is not Checks.OFF and not _runs_elsewhere(session, invocation)
@@ -64,8 +64,9 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
             engine = session.engine(root, invocation, state.read)
             if checked:
                 findings += plan_mismatch(session, root, invocation, choice.version)
-            findings += _findings(session, root, engine, choice.version, only_policy=not checked)
-            notices += _gaps(engine, choice.version, has_policy=bool(settings.policy))
+            tested = _tested(session, engine)
+            findings += _findings(session, root, engine, tested, choice.version, only_policy=not checked)
+            notices += _gaps(engine, tested, choice.version, has_policy=bool(settings.policy))
         except Exception as error:
             notices.append(_own_fault(session, error, has_policy=bool(settings.policy)))
     if not _runs_elsewhere(session, invocation):  # even with checks off, for patterns and -exclude
@@ -108,16 +109,42 @@ def guard_terragrunts_probe(session: Session, tool: Tool, args: Sequence[str], *
         )
 
 
+def _cut_short(tool: Tool, variable: str, operator: str) -> Message:
+    return Message(
+        "warning", f"{tool.command} ignores all that follows the unquoted {operator} in {variable}; quote it"
+    )
+
+
 def _runs_elsewhere(session: Session, invocation: Invocation) -> bool:
-    """Before 0.15 an operand could name the configuration's directory, so the one here may be beside the point."""
-    if invocation.values("config"):
-        return True
-    has_operand = invocation.subcommand in _TAKE_NO_OPERAND and bool(invocation.operands)
-    return has_operand and session.saved_plan(invocation) is None
+    """True if the command may name another folder, so that the configuration here is beside the point."""
+    return bool(invocation.named_folders) and session.saved_plan(invocation) is None
+
+
+def _tested(session: Session, engine: "Engine") -> "TestedModules | None":
+    if not engine.context.runs("test"):
+        return None
+    from tfwrap.workflows.tested_modules import tested_modules
+
+    return tested_modules(session, engine)
 
 
 def _findings(
-    session: Session, root: Root, engine: "Engine", version: Version, *, only_policy: bool
+    session: Session,
+    root: Root,
+    engine: "Engine",
+    tested: "TestedModules | None",
+    version: Version,
+    *,
+    only_policy: bool,
+) -> "list[Reported]":
+    found = []
+    for each in [engine, *tested.engines] if tested else [engine]:
+        found += _findings_of(session, root, each, version, only_policy)
+    return list(dict.fromkeys(found))  # several runs may name one module
+
+
+def _findings_of(
+    session: Session, root: Root, engine: "Engine", version: Version, only_policy: bool
 ) -> "list[Reported]":
     if only_policy:
         from tfwrap.workflows.policy import policy_findings
@@ -134,12 +161,12 @@ def _findings(
     return describe_all(session, root, engine, found, version)
 
 
-def _gaps(engine: "Engine", version: Version, *, has_policy: bool) -> list[Message]:
+def _gaps(engine: "Engine", tested: "TestedModules | None", version: Version, *, has_policy: bool) -> list[Message]:
     """What the findings could not take into account."""
     if has_policy:
         from tfwrap.workflows.policy import policy_obstacles
 
-        if obstacles := policy_obstacles(engine, version):
+        if obstacles := policy_obstacles(engine, version, tested):
             return [Message("error", obstacle, policy=True) for obstacle in obstacles]
     return [Message("warning", f"not checked: {what}") for _, what in engine.unchecked(limits_only=True)]
 

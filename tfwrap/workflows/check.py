@@ -28,6 +28,7 @@ from tfwrap.workflows.named_releases import release_to_check
 from tfwrap.workflows.policy import policy_obstacles
 from tfwrap.workflows.roots import roots_under, spread
 from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.tested_modules import TestedModules, tested_modules
 
 POLICY_RULE = "policy"
 
@@ -147,6 +148,9 @@ def _examine(
         version = current = choice.version
         report = report._replace(source=choice.source)
         findings += lock_mismatch(session, root, choice)
+    if invocation:
+        as_read = read_invocation(invocation.args, session.world, release=(root.tool, version))
+        invocation = as_read._replace(directory=root.directory)
     engine = session.engine(root, invocation)
     for complaint in session.complaints(root):
         raise UsageError(complaint.rpartition("; ")[0])
@@ -160,8 +164,12 @@ def _examine(
         matched.append(too_low)
     findings += plan_mismatch(session, root, invocation, version)
     findings += describe_all(session, root, engine, matched, version, with_edits=request.with_edits)
+    tested = tested_modules(session, engine)
+    for each in tested.engines:
+        in_module = describe_all(session, root, each, each.findings(version, notes=True), version)
+        findings += [finding for finding in in_module if finding not in findings]
     findings += _address_problems(session, root, invocation, version)
-    findings += _gaps(session, root, engine, version)
+    findings += _gaps(session, root, engine, tested, version)
     described = describe_all(session, root, engine, [finding for finding, _ in hidden], version)
     waivers = [waiver for _, waiver in hidden]
     report = report._replace(
@@ -191,7 +199,7 @@ def _address_problems(session: Session, root: Root, invocation: Invocation | Non
     return problems
 
 
-def _gaps(session: Session, root: Root, engine: Engine, version: Version) -> Iterator[Reported]:
+def _gaps(session: Session, root: Root, engine: Engine, tested: TestedModules, version: Version) -> Iterator[Reported]:
     """What the rules could not take into account."""
     world = session.world
 
@@ -207,7 +215,7 @@ def _gaps(session: Session, root: Root, engine: Engine, version: Version) -> Ite
         message = f"{root.tool.title} {version} is newer than the catalogue, which ends at {end}"
         remarks.append(remark(waived.TOO_NEW, Severity.NOTE, f"{message}; its faults are not known"))
     yield from (each for each in remarks if each.rule not in engine.ignored)
-    for obstacle in policy_obstacles(engine, version):
+    for obstacle in policy_obstacles(engine, version, tested):
         yield remark(POLICY_RULE, Severity.ERROR, obstacle)._replace(policy=True)
     yield from _checks_lowered(session, root)
 

@@ -107,9 +107,7 @@ def unread_modules(config: Configuration) -> tuple[str, ...]:
     for module in config.modules:
         if module.folder.problems:
             names.append(module.path or "the root module")
-    for call in config.unknown_calls:
-        names.append(f"{call.caller.path}.module.{call.block.name}".removeprefix("."))
-    return tuple(names)
+    return (*names, *(call.address for call in config.unknown_calls))
 
 
 def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
