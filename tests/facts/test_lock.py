@@ -78,7 +78,12 @@ def test_both_tools_share_the_file(box):
         ("<<<<<<< HEAD\nformat = 1", "not valid TOML"),
         ('format = 1\n[terraform]\nversion = "../../x"\nsha256 = { a = "b" }', "is damaged"),
         ('format = 1\n[terraform]\nversion = "1.9.8"', "is damaged"),
-        ("format = 2", "needs a newer tfwrap"),
+        ("format = 3", "needs a newer tfwrap"),
+        ("format = 2", "is damaged"),
+        (f'format = 1\n[modules.a]\nsource = "a/b/c"\nsha256 = "{"0" * 64}"', "is damaged"),
+        ('format = 2\n[modules.a]\nsource = "a/b/c"', "is damaged"),
+        (f'format = 2\n[modules."../a"]\nsource = "a/b/c"\nsha256 = "{"0" * 64}"', "is damaged"),
+        (f'format = 2\n[modules.a]\nsource = "a/b/c"\nfolder = "a/../.."\nsha256 = "{"0" * 64}"', "is damaged"),
     ],
 )
 def test_a_damaged_lock_stops_the_command_and_is_left_as_it_is(box, text, message):

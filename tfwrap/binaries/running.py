@@ -97,6 +97,12 @@ class Programs:
                 signal.signal(number, signal.SIG_DFL)
 
 
+def run_attended(command: Sequence[str], directory: str, environ: Mapping[str, str]) -> Completed:
+    """Run a part of the user's own command: it has no time limit, gets Ctrl-C, and may ask for a password."""
+    done = subprocess.run(command, cwd=directory, env=environ, stdin=subprocess.DEVNULL, capture_output=True)
+    return Completed(done.returncode, done.stdout, done.stderr)
+
+
 def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
     """End a program and whatever it started, such as a provider or a credential helper."""
     with suppress(OSError):

@@ -18,7 +18,7 @@ COMMANDS = {
     "which": "Show the release that would run here, and why.",
     "upgrade": "Rehearse newer releases, and move to the newest that agrees.",
     "pin": "Set this project's release.",
-    "lock": "Record the release and its checksums in .tfwrap.lock.",
+    "lock": "Record the release, or the modules, in .tfwrap.lock.",
     "use": "Set your default release.",
     "install": "Download and verify releases.",
     "add": "Take a binary that you trust into the store.",

@@ -33,7 +33,7 @@ class InstalledModule(NamedTuple):
         if isinstance(source, Literal) and not self._has_source(str(source.value)):
             return False
         if isinstance(version, Literal) and version.value is not None:
-            return self._meets(str(version.value))
+            return self.meets(str(version.value))
         return source is not None
 
     def _has_source(self, written: str) -> bool:
@@ -49,7 +49,8 @@ class InstalledModule(NamedTuple):
                 return True
         return False
 
-    def _meets(self, written: str) -> bool:
+    def meets(self, written: str) -> bool:
+        """True if the recorded version meets this constraint."""
         constraint = parse_constraint(written)
         without_build, _, _ = self.version.partition("+")
         version = parse_version(without_build)

@@ -11,14 +11,18 @@ from typing import NoReturn
 from tfwrap import warm
 from tfwrap.base import debug
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.messages import Message
 from tfwrap.base.text import printable, wants_colour
 from tfwrap.base.tools import BY_NAME, Tool
 from tfwrap.base.world import World
 from tfwrap.binaries.system import PROBING
-from tfwrap.report.call import render
+from tfwrap.facts.history import project_directory
+from tfwrap.facts.invocation import GUARDED
+from tfwrap.facts.lock import locked_modules
+from tfwrap.report.call import render, render_message
 from tfwrap.report.progress import progress_bar
 from tfwrap.shim.record import Outcome, save_record
-from tfwrap.workflows.call import binary_for, decide, guard_terragrunts_probe, installed_binary
+from tfwrap.workflows.call import Decision, binary_for, decide, guard_terragrunts_probe, installed_binary
 from tfwrap.workflows.session import Session
 
 STOPPED = 1  # never 2, which `plan -detailed-exitcode` uses for "changes present"
@@ -64,11 +68,26 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     _say(said)
     if decision.stop:
         sys.exit(STOPPED)
+    about_modules = "".join(render_message(each, colour=colour) for each in _hold_to_module_lock(session, decision))
+    _say(about_modules)
+    said += about_modules
     binary = binary_for(session, decision)
     words, environ = decision.addresses.words, decision.addresses.environ
     if environ == world.environ:
         save_record(world, tool.command, args, Outcome(binary, words, said, os.isatty(2)))
     warm.become(binary, tool.command, warm.arguments(words, args), environ)
+
+
+def _hold_to_module_lock(session: Session, decision: Decision) -> list[Message]:
+    root, invocation, choice = decision.root, decision.invocation, decision.choice
+    if invocation.operation not in GUARDED:
+        return []
+    lock = locked_modules(session.world, project_directory(root.directory))
+    if not lock:
+        return []
+    from tfwrap.workflows.module_lock import hold_to_lock
+
+    return hold_to_lock(session, root, invocation, lock, choice)
 
 
 def _output_is_discarded() -> bool:

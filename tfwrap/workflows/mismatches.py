@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation
-from tfwrap.facts.lock import find_lock
+from tfwrap.facts.lock import find_lock, locked_modules
 from tfwrap.facts.pin_files import line_of
 from tfwrap.facts.pins import file_pins
 from tfwrap.selection.choice import Choice
@@ -39,12 +39,40 @@ def plan_mismatch(session: Session, root: Root, invocation: Invocation | None, v
 
 
 def lock_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
+    """Return where the lock no longer fits the root: its release, and each module."""
+    if LOCK_RULE in session.settings(root).ignore:
+        return []
+    return _release_mismatch(session, root, choice) + _module_mismatches(session, root, choice)
+
+
+def _module_mismatches(session: Session, root: Root, choice: Choice) -> "list[Reported]":
+    lock = locked_modules(session.world, root.directory)
+    if not lock:
+        return []
+    from tfwrap.workflows.findings import Reported, locate
+    from tfwrap.workflows.module_lock import module_drift, problem, remedy
+
+    return [
+        Reported(
+            rule=LOCK_RULE,
+            severity="error",
+            message=problem(drift),
+            release=f"{root.tool.title} {choice.version}",
+            location=locate(session.world, drift.call.block.place),
+            explanation="Another machine may run a different version of this module.",
+            workaround=f"{remedy(drift)[0].upper()}{remedy(drift)[1:]}.",
+        )
+        for drift in module_drift(session, root, lock)
+    ]
+
+
+def _release_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
     """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
     from tfwrap.workflows.findings import Location, Reported
 
     world = session.world
     lock = find_lock(world, root.tool, root.directory)
-    if lock is None or LOCK_RULE in session.settings(root).ignore:
+    if lock is None:
         return []
     pin = next(file_pins(world, root.tool, root.directory), None)
     if pin and (pin.spec.system or any(spec.allows(lock.version) for spec in pin.fallbacks)):

@@ -12,7 +12,7 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.facts.constraint_text import moved_pin_value
-from tfwrap.facts.lock import LOCK_FILE, Lock, read_locks, write_lock
+from tfwrap.facts.lock import LOCK_FILE, Lock, write_lock
 from tfwrap.facts.pins import Pin, file_pins, rewritten
 from tfwrap.workflows.choosing import remember_upgrade
 from tfwrap.workflows.session import Session
@@ -92,7 +92,8 @@ def make_move(session: Session, group: Group, request: UpgradeRequest, target: V
         for path, content in move.contents.items():
             _put(path, content)
         for path in move.locks:
-            _write_lock(session.world, first.tool, request.moved(first).tool, Lock(path, target, checksums))
+            lock = Lock(path, target, checksums)
+            write_lock(session.world.with_overlay({}), request.moved(first).tool, lock, in_place_of=first.tool)
         moved = Session(session.world.with_overlay({}))
         for member in group.members:
             _confirm(moved, member, request, target)
@@ -119,12 +120,6 @@ def _put(path: str, content: bytes | None) -> None:
             os.unlink(path)
     elif content != _on_disk(path):
         replace_file(path, content)
-
-
-def _write_lock(world: World, old: Tool, new: Tool, lock: Lock) -> None:
-    if old != new and old in read_locks(world.with_overlay({}), lock.path):
-        os.unlink(lock.path)  # there are only two tools, so nothing else in it is to be kept
-    write_lock(world.with_overlay({}), new, lock)
 
 
 def _confirm(session: Session, member: Holding, request: UpgradeRequest, target: Version) -> None:

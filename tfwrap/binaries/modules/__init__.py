@@ -1,0 +1,1 @@
+"""Fetching, placing and recording remote modules. The real binary does every download."""

@@ -1,0 +1,125 @@
+"""Where a root's calls, or the modules that are installed for it, differ from its module lock."""
+
+import os
+from collections.abc import Mapping
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.world import World
+from tfwrap.facts.lock import LockedModule
+from tfwrap.facts.module_calls import CallReader, RemoteCall, public_source
+from tfwrap.facts.module_digest import Listing, list_package, parse_listing
+from tfwrap.language.installed import InstalledModule, read_manifest
+
+OWN_FOLDER = ".tfwrap"  # beside the packages; no call's key starts with a dot
+
+
+class DriftKind(Enum):
+    NOT_LOCKED = auto()
+    CALL_CHANGED = auto()  # its source or its constraint rules out what is locked
+    OTHER_VERSION = auto()  # is installed
+    OTHER_CONTENT = auto()  # is installed
+
+
+class Drift(NamedTuple):
+    kind: DriftKind
+    call: RemoteCall
+    locked: LockedModule | None = None
+    installed_version: str = ""
+
+
+class InstalledPackages:
+    """What is in one data folder's `modules`."""
+
+    def __init__(self, world: World, tool: Tool, data_folder: str) -> None:
+        self._world = world
+        self._tool = tool
+        self.folder = os.path.join(data_folder, "modules")
+        self.records = read_manifest(world, data_folder).records
+        self.listing = cache(self._list)
+
+    def package_folder(self, key: str) -> str:
+        return os.path.join(self.folder, key)
+
+    def listing_path(self, digest: str) -> str:
+        """Where the list of a package's files is kept, which tells them from those that the module wrote."""
+        return os.path.join(self.folder, OWN_FOLDER, digest)
+
+    def record_of(self, key: str, locked: LockedModule) -> InstalledModule | None:
+        """The call's record, if it is for the locked source."""
+        record = self.records.get(key)
+        return record if record and public_source(record.source, self._tool) == locked.source else None
+
+    def holds(self, key: str, locked: LockedModule) -> bool:
+        """True if the call's folder has the locked content, and perhaps files that the module wrote there."""
+        if not locked.sha256 or not self.listing(key).files:
+            return False
+        if self.listing(key).digest == locked.sha256:
+            return True
+        if key not in self.records or self.records[key].version != locked.version:
+            return False
+        if self._checked_out(key) not in ("", locked.commit) and locked.commit:
+            return False
+        package = self._locked_listing(locked)
+        return package is not None and self.listing(key).holds(package)
+
+    def _checked_out(self, key: str) -> str:
+        """The commit of a fresh clone, which has its one branch in a file. Empty if that cannot be read."""
+        git = os.path.join(self.package_folder(key), ".git")
+        head = (self._world.read_if_possible(os.path.join(git, "HEAD")) or b"").strip()
+        if head.startswith(b"ref: "):
+            head = self._world.read_if_possible(os.path.join(git, os.fsdecode(head.removeprefix(b"ref: ")))) or b""
+        return head.strip().decode(errors="replace")
+
+    def _list(self, key: str) -> Listing:
+        return list_package(self.package_folder(key))
+
+    def _locked_listing(self, locked: LockedModule) -> Listing | None:
+        """From the kept list, or from another call of the package. Either is trusted only for its digest."""
+        try:
+            with open(self.listing_path(locked.sha256), "rb") as file:
+                kept = parse_listing(file.read())
+        except OSError:
+            kept = Listing({})
+        if kept.digest == locked.sha256:
+            return kept
+        others = (self.listing(key) for key in self.records if key)
+        return next((listing for listing in others if listing.digest == locked.sha256), None)
+
+
+def drift_of_call(call: RemoteCall, locked: LockedModule | None) -> Drift | None:
+    if locked is None:
+        return Drift(DriftKind.NOT_LOCKED, call)
+    return None if call.accepts(locked) else Drift(DriftKind.CALL_CHANGED, call, locked)
+
+
+def find_drift(
+    reader: CallReader, installed: InstalledPackages | None, lock: Mapping[str, LockedModule]
+) -> list[Drift]:
+    """A module that is not installed does not differ. What is beneath one that differs is left out."""
+    found = []
+    calls = reader.of_root()
+    for call in calls:
+        locked = lock.get(call.key)
+        drift = drift_of_call(call, locked)
+        if locked and installed and not drift:
+            drift = _drift_of_installed(call, locked, installed)
+        if drift:
+            found.append(drift)
+        elif locked and installed and (record := installed.record_of(call.key, locked)):
+            calls += reader.beneath(call, record.directory)
+    return found
+
+
+def _drift_of_installed(call: RemoteCall, locked: LockedModule, installed: InstalledPackages) -> Drift | None:
+    if call.key not in installed.records or not os.path.isdir(installed.package_folder(call.key)):
+        return None
+    record = installed.record_of(call.key, locked)
+    if record is None:
+        # The binary asks for `init` if the call names another source. Only it may know what a computed one names.
+        return None if call.written else Drift(DriftKind.CALL_CHANGED, call, locked)
+    if record.version != locked.version:
+        return Drift(DriftKind.OTHER_VERSION, call, locked, record.version)
+    return None if installed.holds(call.key, locked) else Drift(DriftKind.OTHER_CONTENT, call, locked)

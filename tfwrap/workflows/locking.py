@@ -1,0 +1,71 @@
+"""Writing a root's module lock."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tfwrap.base.errors import TfwrapError
+from tfwrap.binaries.modules.fetching import reason_of_failure
+from tfwrap.binaries.modules.placing import Site, keep_listing
+from tfwrap.binaries.modules.recording import modules_in_use, record_modules
+from tfwrap.binaries.running import run_attended, unattended
+from tfwrap.facts.lock import LockedModule, locked_modules, write_modules
+from tfwrap.facts.module_drift import InstalledPackages
+from tfwrap.workflows.choosing import binary_of, choose_release
+from tfwrap.workflows.module_lock import attended_getter, require_release
+from tfwrap.workflows.session import Root, Session
+
+
+class Relocked(NamedTuple):
+    before: Mapping[str, LockedModule]
+    after: Mapping[str, LockedModule]
+
+    @property
+    def republished(self) -> list[str]:
+        """The keys of the modules whose version, tag or archive is the same, and whose content is not."""
+        found = []
+        for key, new in self.after.items():
+            old = self.before.get(key)
+            follows_branch = new.commit and not new.tag
+            if old and not follows_branch and (old.source, old.version) == (new.source, new.version):
+                found += [key] if old.sha256 != new.sha256 else []
+        return found
+
+
+def lock_modules(session: Session, root: Root) -> Relocked:
+    """Lock the modules that the root has now, so that locking upgrades nobody. A new call gets the newest."""
+    world = session.world
+    before = locked_modules(world, root.directory)
+    choice = choose_release(session, root)
+    require_release(root, choice.version)
+    getter = attended_getter(world, binary_of(session, root, choice).path)
+    site = Site(root.tool, _working_folder(session, root), world.env("TF_DATA_DIR") or ".terraform")
+    recorded = record_modules(getter, site, modules_in_use(getter, site, before))
+    if recorded.modules != before:
+        write_modules(world, root.directory, recorded.modules)
+    installed = InstalledPackages(world, root.tool, site.data_path)
+    if os.path.isdir(installed.folder):
+        for listing in recorded.listings:
+            keep_listing(installed, listing)
+    return Relocked(before, recorded.modules)
+
+
+def _working_folder(session: Session, root: Root) -> str:
+    """Where the binary runs. For a unit, Terragrunt is first made to fetch its source and write its files there."""
+    world = session.world
+    if session.unit(root) is None:
+        return root.directory
+    terragrunt = shutil.which("terragrunt", path=world.env("PATH") or os.defpath)
+    if terragrunt is None:
+        raise TfwrapError(f"{world.shown(root.directory)} is a Terragrunt unit, and terragrunt is not on PATH")
+    environ = unattended(world.environ, also_without=("TG_ALL", "TG_WORKING_DIR"))
+    environ |= {"TG_NON_INTERACTIVE": "true", "TG_NO_COLOR": "true", "TG_NO_AUTO_INIT": "true"}
+    print_folder = [sys.executable, "-I", "-c", "import os; print(os.getcwd())"]
+    done = run_attended([terragrunt, "exec", "--in-download-dir", "--", *print_folder], root.directory, environ)
+    folder = os.fsdecode(done.output).strip().rpartition("\n")[2]  # a hook may have printed before it
+    if done.status != 0 or not os.path.isdir(folder):
+        reason = reason_of_failure(done.errors.decode(errors="replace"))
+        raise TfwrapError(f"Terragrunt cannot prepare {world.shown(root.directory)}: {reason}")
+    return folder
