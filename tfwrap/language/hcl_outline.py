@@ -77,8 +77,7 @@ def _labels(source: bytes, at: int) -> tuple[tuple[str, ...], int]:
         if label is None:
             raise Broken(at)
         quoted, bare = label.groups()
-        labels.append((bare or quoted[1:-1]).decode(errors="replace"))
-        labels.append(unescape((bare or quoted).decode(errors="replace")))
+        labels.append(unescape((bare or quoted[1:-1]).decode(errors="replace")))
         at = label.end()
     return tuple(labels), at
 
