@@ -9,13 +9,13 @@ import pytest
 
 from tests.support import binaries
 from tests.support.files import world_in, write_files
-from tfwrap.addresses.grammar import Dialect, Step, dialect_of, parse, spell
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.verdict import Role
+from tfwrap.addresses.ruling import Role
 from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.base.versions import parse_version
 from tfwrap.language.tree import Loader
+from tfwrap.objects.address import Dialect, Step, dialect_of, parse, spell
 
 NAMES = ["a", "b", "module", "data", "null_resource", "x-1"]
 KEYS = [
@@ -110,21 +110,21 @@ def test_the_laws_hold(seed, tmp_path):
         assert parse(spell(meant), Dialect()) == meant
         assert judge.judge(spell(meant), TARGET)[:3] == ("keep", (meant,), "")
         for text, faithful in ((typed := mistyped(rng, meant), True), (garbled(rng, typed), False)):
-            verdict = judge.judge(text, TARGET)
-            actions.append(verdict.action)
+            ruling = judge.judge(text, TARGET)
+            actions.append(ruling.action)
             as_typed = parse(text, Dialect())
-            assert (verdict.action == "keep") == bool(as_typed and selected(as_typed, instances)), text
-            if verdict.action == "rewrite":
-                assert verdict.addresses, text
-                assert all(selected(address, instances) for address in verdict.addresses), text
+            assert (ruling.action == "keep") == bool(as_typed and selected(as_typed, instances)), text
+            if ruling.action == "rewrite":
+                assert ruling.addresses, text
+                assert all(selected(address, instances) for address in ruling.addresses), text
                 # Nothing is guessed: but for `module.` and quoting, the letters are the ones that were typed.
-                letters = [re.sub(r"module|\W", "", each) for each in (text, "".join(map(spell, verdict.addresses)))]
+                letters = [re.sub(r"module|\W", "", each) for each in (text, "".join(map(spell, ruling.addresses)))]
                 assert letters[0] == letters[1].replace("$$", "$"), text
-                assert not faithful or verdict.addresses == (meant,), text
-            elif verdict.action != "keep":
-                assert verdict.action == "stop", text
-                assert all(selected(address, instances) for address in verdict.suggestions), text
-                assert not faithful or meant in verdict.suggestions, text
+                assert not faithful or ruling.addresses == (meant,), text
+            elif ruling.action != "keep":
+                assert ruling.action == "stop", text
+                assert all(selected(address, instances) for address in ruling.suggestions), text
+                assert not faithful or meant in ruling.suggestions, text
     assert {"keep", "rewrite", "stop"} <= set(actions)
 
 
@@ -151,11 +151,11 @@ def test_real_binaries_agree(release, seed, tmp_path):
         meant = some_address(rng, instances)
         keyless = tuple(step._replace(key=None) for step in meant)
         for text in (mistyped(rng, meant), rng.choice((garbled(rng, spell(meant)), spell(meant), spell(keyless)))):
-            verdict = judge.judge(text, TARGET)
-            assert (verdict.action == "keep") == bool(planned(text)), text
-            if verdict.action == "rewrite":
-                expected = {each for address in verdict.addresses for each in selected(address, instances)}
-                assert planned(*map(spell, verdict.addresses)) == expected, text
+            ruling = judge.judge(text, TARGET)
+            assert (ruling.action == "keep") == bool(planned(text)), text
+            if ruling.action == "rewrite":
+                expected = {each for address in ruling.addresses for each in selected(address, instances)}
+                assert planned(*map(spell, ruling.addresses)) == expected, text
 
 
 def test_fuzzed_text_is_judged_without_a_crash_and_parses_stably(tmp_path):
@@ -197,5 +197,5 @@ def test_data_sources_and_ephemeral_resources_have_addresses(tmp_path):
     judge = judge_in(tmp_path)
     assert judge.judge("ephemeral.a.module", TARGET).action == "keep"
     assert list(map(spell, judge.judge("data.a.data.0", TARGET).addresses)) == ["data.a.data[0]"]
-    verdict = judge.judge("a.data", TARGET)
-    assert (verdict.action, spell(verdict.suggestions[0])) == ("stop", "data.a.data")
+    ruling = judge.judge("a.data", TARGET)
+    assert (ruling.action, spell(ruling.suggestions[0])) == ("stop", "data.a.data")

@@ -9,9 +9,9 @@ import pytest
 
 from tests.addresses.test_laws import generate, judge_in, selected
 from tfwrap.addresses.expansion import compacted
-from tfwrap.addresses.grammar import Dialect, parse
 from tfwrap.addresses.patterns import Glob, parse_pattern
-from tfwrap.addresses.verdict import Role
+from tfwrap.addresses.ruling import Role
+from tfwrap.objects.address import Dialect, parse
 
 FILES = {
     "main.tf": """
@@ -189,10 +189,10 @@ def test_fuzzed_patterns_are_judged_and_select_only_what_exists(tmp_path):
     for _ in range(4000):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 6)))
         assert not (parse(text, Dialect()) and parse_pattern(text)), text
-        verdict = judge.judge(text, Role(several=True, instance=rng.random() < 0.3))
-        if verdict.action == "expand":
+        ruling = judge.judge(text, Role(several=True, instance=rng.random() < 0.3))
+        if ruling.action == "expand":
             expanded += 1
-            assert verdict.addresses and all(selected(address, instances) for address in verdict.addresses), text
+            assert ruling.addresses and all(selected(address, instances) for address in ruling.addresses), text
     assert expanded > 20
 
 

@@ -87,8 +87,8 @@ def test_a_damaged_state_is_read_or_refused():
     for document in [current, legacy] * 1000:
         state = State(json.dumps(damaged(document, chance)).encode())
         try:
-            outcomes |= {resource.calls for resource in state.resources}
+            outcomes |= {resource.address[0].name for resource in state.resources}
             assert isinstance(state.outputs, dict) and isinstance(state.check_results, list)
         except StateUnavailable as error:
             outcomes.add(error.obstacle)
-    assert {("m",), Obstacle.MALFORMED} <= outcomes
+    assert {"m", Obstacle.MALFORMED} <= outcomes

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfwrap.addresses.verdict import Role
+from tfwrap.addresses.ruling import Role
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Version
@@ -29,7 +29,7 @@ _EVERY_OPERAND = Role(several=True, from_state=True)
 _IN_OPENTOFU_SINCE = {"exclude": (1, 9), "exclude-file": (1, 10), "target-file": (1, 10)}
 
 
-class Written(NamedTuple):
+class TypedAddress(NamedTuple):
     text: str
     where: str = ""  # "FILE:LINE: ", for a line of a file
 
@@ -37,7 +37,7 @@ class Written(NamedTuple):
 class Slot(NamedTuple):
     """A flag or an operand. It holds one address, or names a file of them."""
 
-    addresses: list[Written]
+    addresses: list[TypedAddress]
     role: Role
     words: tuple[Word, ...]  # all that a rewrite replaces; the last holds the address
     flag: str = ""  # that takes one address, as "target"
@@ -66,7 +66,7 @@ def find_slots(world: World, invocation: Invocation, tool: Tool, version: Versio
             continue
         role = _FLAGS[name]._replace(destroys=destroys)
         is_foreign = not has_flag(tool, version, flag.name)
-        slot = Slot([Written(flag.value)], role, flag.words, name, is_foreign=is_foreign)
+        slot = Slot([TypedAddress(flag.value)], role, flag.words, name, is_foreign=is_foreign)
         if name != flag.name:
             slot = _with_file(slot, flag.value, world, invocation.directory)
         slots.append(slot)
@@ -84,7 +84,7 @@ def _with_file(slot: Slot, name: str, world: World, directory: str) -> Slot:
     addresses = []
     for number, line in enumerate(lines, start=1):
         if line.strip() and not line.lstrip().startswith("#"):
-            addresses.append(Written(line.strip(), f"{name}:{number}: "))
+            addresses.append(TypedAddress(line.strip(), f"{name}:{number}: "))
     is_untidy = text.startswith("\ufeff") or "\r" in text or not all(line.strip() for line in lines)
     return slot._replace(addresses=addresses, is_untidy=is_untidy)
 
@@ -107,18 +107,18 @@ def _operand_slots(invocation: Invocation) -> Iterator[Slot]:
     if command in ("state list", "state rm"):
         for word in operands:
             if not word.text.startswith("-"):
-                yield Slot([Written(word.text)], _EVERY_OPERAND, (word,))
+                yield Slot([TypedAddress(word.text)], _EVERY_OPERAND, (word,))
         return
     if command not in _FIRST_OPERAND or not operands or operands[0].text.startswith("-"):
         return
     first, *others = operands
-    slot = Slot([Written(first.text)], _FIRST_OPERAND[command], (first,))
+    slot = Slot([TypedAddress(first.text)], _FIRST_OPERAND[command], (first,))
     modules = [flag for flag in invocation.flags if flag.name == "module" and flag.value is not None]
     if modules and command in ("taint", "untaint"):
         slot = _in_module(slot, modules[-1], first)
     yield slot
     if command == "state mv" and others and not others[0].text.startswith("-"):
-        yield Slot([Written(others[0].text)], Role(), (others[0],), is_destination=True)
+        yield Slot([TypedAddress(others[0].text)], Role(), (others[0],), is_destination=True)
 
 
 def _in_module(slot: Slot, flag: Flag, operand: Word) -> Slot:
@@ -126,4 +126,4 @@ def _in_module(slot: Slot, flag: Flag, operand: Word) -> Slot:
     if not path.startswith("module.") and re.fullmatch(r"[\w.-]+", path):
         path = path.replace(".", ".module.")
     text = f"module.{path.removeprefix('module.')}.{operand.text}" if path else operand.text
-    return slot._replace(addresses=[Written(text)], words=(*flag.words, operand), module=flag.setting)
+    return slot._replace(addresses=[TypedAddress(text)], words=(*flag.words, operand), module=flag.setting)

@@ -8,15 +8,15 @@ import shlex
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tfwrap.addresses.address_arguments import Slot, Written, find_slots, has_flag
-from tfwrap.addresses.grammar import Address, parse, spell, with_key
-from tfwrap.addresses.instances import look_up
+from tfwrap.addresses.address_arguments import Slot, TypedAddress, find_slots, has_flag
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.verdict import Action, Verdict
+from tfwrap.addresses.ruling import Action, Ruling
 from tfwrap.addresses.wording import Wording, counted, listing
 from tfwrap.base.messages import Message
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation, Word
+from tfwrap.objects.address import Address, parse, spell, with_key
+from tfwrap.objects.instances import look_up
 
 _FIRST_WITH_OUR_GRAPH = (1, 1)  # the oldest Terraform whose graph has been compared with OpenTofu's
 
@@ -68,35 +68,35 @@ class _Review:
         may_hold_pattern = any(self._judge.may_be_pattern(written.text) for written in slot.addresses)
         if self._scrutiny is Scrutiny.NONE and not (slot.is_foreign or may_hold_pattern):
             return
-        verdicts = self._verdicts(slot)
-        if not verdicts:
+        rulings = self._rulings(slot)
+        if not rulings:
             return
-        is_changed = any(verdict.action in (Action.REWRITE, Action.EXPAND) for verdict in verdicts)
+        is_changed = any(ruling.action in (Action.REWRITE, Action.EXPAND) for ruling in rulings)
         has_other_form = slot.module is not None or self._wording.has_legacy_form
         if not (is_changed or has_other_form or slot.is_foreign or slot.is_untidy):
             return
-        if not all(verdict.addresses for verdict in verdicts):
+        if not all(ruling.addresses for ruling in rulings):
             return
-        addresses = dict.fromkeys(address for verdict in verdicts for address in verdict.addresses)
+        addresses = dict.fromkeys(address for ruling in rulings for address in ruling.addresses)
         words = [word for address in addresses for word in self._wording.words(slot, address)]
         if has_other_form and words == _as_typed(slot) and (self._wording.has_legacy_form or slot.module is None):
             return
         self._replace(slot.words, words)
         if slot.file:
             self._say(Message("", f"reading {slot.file} as {counted(len(words), f'-{slot.flag} flag')}"))
-        elif verdicts[0].action is not Action.EXPAND:
+        elif rulings[0].action is not Action.EXPAND:
             self._say(Message("", f"reading {shlex.join(_as_typed(slot))} as {shlex.join(words)}"))
 
-    def _verdicts(self, slot: Slot) -> list[Verdict] | None:
+    def _rulings(self, slot: Slot) -> list[Ruling] | None:
         """One for each address in it. None if any of them stops the command."""
         if slot.file and not slot.addresses:
             return self._without_addresses(slot)
-        verdicts = [self._verdict(slot, written) for written in slot.addresses]
-        if any(verdict.action is Action.STOP for verdict in verdicts):
+        rulings = [self._ruling(slot, written) for written in slot.addresses]
+        if any(ruling.action is Action.STOP for ruling in rulings):
             return None
-        return verdicts
+        return rulings
 
-    def _without_addresses(self, slot: Slot) -> list[Verdict] | None:
+    def _without_addresses(self, slot: Slot) -> list[Ruling] | None:
         problem = slot.problem or f"{slot.file} holds no address, which would select everything"
         if slot.is_foreign and (slot.problem or not slot.role.excludes):
             self._refuse(problem)
@@ -107,45 +107,45 @@ class _Review:
             self._say(Message("warning", f"{slot.file} holds no address, so everything is selected"))
         return []
 
-    def _verdict(self, slot: Slot, written: Written) -> Verdict:
+    def _ruling(self, slot: Slot, written: TypedAddress) -> Ruling:
         if slot.is_destination:
             from tfwrap.addresses.destinations import judge_destination
 
-            verdict = judge_destination(self._judge, written.text, self._source)
+            ruling = judge_destination(self._judge, written.text, self._source)
         else:
-            verdict = self._softened(self._judge.judge(written.text, slot.role), written.text)
-            self._source = verdict.addresses[0] if verdict.addresses else None
+            ruling = self._softened(self._judge.judge(written.text, slot.role), written.text)
+            self._source = ruling.addresses[0] if ruling.addresses else None
         if slot.is_foreign:
-            verdict = verdict._replace(invalid=True)
-        if verdict.action is Action.EXPAND:
-            heading = f"{written.where}{written.text} matches {counted(len(verdict.matches), 'address')}"
-            self._say(listing(heading, verdict.matches))
-        elif verdict.action is Action.REWRITE and slot.file:
-            meant = ", ".join(map(spell, verdict.addresses))
+            ruling = ruling._replace(invalid=True)
+        if ruling.action is Action.EXPAND:
+            heading = f"{written.where}{written.text} matches {counted(len(ruling.matches), 'address')}"
+            self._say(listing(heading, ruling.matches))
+        elif ruling.action is Action.REWRITE and slot.file:
+            meant = ", ".join(map(spell, ruling.addresses))
             self._say(Message("", f"{written.where}reading {written.text} as {meant}"))
         # A waiver cannot hide why a pattern, or a flag that the binary lacks, was left as typed.
-        is_ours = verdict.action is Action.STOP and (slot.is_foreign or self._judge.may_be_pattern(written.text))
-        if verdict.problem and (self._scrutiny is Scrutiny.FULL or is_ours):
-            message = self._wording.problem(slot, verdict, written.where)
-            self._say(self._unchecked(message) if verdict.lacks_state else message)
-        return verdict
+        is_ours = ruling.action is Action.STOP and (slot.is_foreign or self._judge.may_be_pattern(written.text))
+        if ruling.problem and (self._scrutiny is Scrutiny.FULL or is_ours):
+            message = self._wording.problem(slot, ruling, written.where)
+            self._say(self._unchecked(message) if ruling.lacks_state else message)
+        return ruling
 
-    def _softened(self, verdict: Verdict, text: str) -> Verdict:
+    def _softened(self, ruling: Ruling, text: str) -> Ruling:
         """Some commands are meant for what the project does not have."""
-        if verdict.action not in (Action.STOP, Action.WARN):
-            return verdict
+        if ruling.action not in (Action.STOP, Action.WARN):
+            return ruling
         invocation = self._invocation
         typed = parse(text, self._judge.dialect)
-        if typed is None or (verdict.action is Action.STOP and verdict.addresses):  # it is not one instance
-            return verdict
+        if typed is None or (ruling.action is Action.STOP and ruling.addresses):  # it is not one instance
+            return ruling
         if invocation.enabled("allow-missing") or invocation.enabled("allow-missing-config"):
-            return Verdict(Action.KEEP, (typed,))
+            return Ruling(Action.KEEP, (typed,))
         if invocation.subcommand == "import":
             # Some releases import to any key of a resource that is configured.
             match = look_up(with_key(typed, None), self._judge.inventory.configured, self._judge.dialect)
             if match.entry and match.depth == len(typed) - 1:
-                return verdict._replace(action=Action.WARN)
-        return verdict
+                return ruling._replace(action=Action.WARN)
+        return ruling
 
     def _emulate(self, slots: list[Slot]) -> None:
         from tfwrap.addresses.emulation import Emulation
@@ -158,12 +158,12 @@ class _Review:
         if failure:
             self._say(self._unchecked(emulation.unsure(failure)))
             return
-        by_slot = [self._verdicts(slot) for slot in slots]
+        by_slot = [self._rulings(slot) for slot in slots]
         excludes: list[Address] = []
-        for verdicts in by_slot:
-            if verdicts is None:
+        for rulings in by_slot:
+            if rulings is None:
                 return
-            excludes += [address for verdict in verdicts for address in verdict.addresses]
+            excludes += [address for ruling in rulings for address in ruling.addresses]
         if not excludes:
             return
         flags, messages = emulation.flags_for(excludes, destroys=slots[0].role.destroys)

@@ -4,12 +4,12 @@ import re
 import shlex
 from itertools import islice
 
-from tfwrap.addresses.grammar import spell
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import read_invocation
 from tfwrap.language.tree import Loader
+from tfwrap.objects.address import spell
 
 _MAX_SEARCHED = 100_000
 _LAST_WORD = re.compile(r"""(?:[^\s'"\\]|\\.?|'[^']*'?|"[^"]*"?)*$""", re.S)

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfwrap.addresses.expansion import MAX_MODULE_INSTANCES, TooMany, module_unread
-from tfwrap.addresses.grammar import Address, Dialect, Step, parse, spell, without_keys
-from tfwrap.addresses.instances import addressable_blocks, step_of
 from tfwrap.addresses.inventory import StoredObject
-from tfwrap.addresses.moves import endpoint
 from tfwrap.base.errors import TfwrapError
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.graph import holds_only_names, references_in
 from tfwrap.language.syntax import FunctionCall, Names, Opaque, walk
 from tfwrap.language.tree import Module
+from tfwrap.objects.address import Address, Dialect, Step, parse, spell, without_keys
+from tfwrap.objects.instances import addressable_blocks, step_of
+from tfwrap.objects.moves import endpoint
 from tfwrap.objects.provider_source import stored_source
 from tfwrap.objects.providers import ProviderName, provider_of, providers_in, providers_passed, source_of
 

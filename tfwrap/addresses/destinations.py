@@ -2,20 +2,20 @@
 
 import re
 
-from tfwrap.addresses.grammar import MAX_LENGTH, Address, Step, parse, with_key
-from tfwrap.addresses.instances import Status, look_up
 from tfwrap.addresses.judge import Judge
 from tfwrap.addresses.readings import readings, with_quotes
-from tfwrap.addresses.verdict import Action, Verdict, stop
+from tfwrap.addresses.ruling import Action, Ruling, stop
+from tfwrap.objects.address import MAX_LENGTH, Address, Step, parse, with_key
+from tfwrap.objects.instances import Presence, look_up
 
 
-def judge_destination(judge: Judge, text: str, source: Address | None) -> Verdict:
+def judge_destination(judge: Judge, text: str, source: Address | None) -> Ruling:
     """Any valid address may stand. An invalid one is repaired only to one that the configuration has."""
     typed = parse(text, judge.dialect)
     if typed:
-        return Verdict(Action.KEEP, (typed,))
+        return Ruling(Action.KEEP, (typed,))
     if judge.dialect.legacy or len(text) > MAX_LENGTH:
-        return Verdict(Action.KEEP)  # 0.11's grammar is looser than ours
+        return Ruling(Action.KEEP)  # 0.11's grammar is looser than ours
     repair = judge.certain_repair(text)
     found = []
     if repair is None:
@@ -23,7 +23,7 @@ def judge_destination(judge: Judge, text: str, source: Address | None) -> Verdic
         if len(found) == 1 and found[0].faithful and judge.inventory.state_failure is None:
             repair = found[0].address
     if repair and _is_configured(judge, repair) and _is_same_kind(repair, source):
-        return Verdict(Action.REWRITE, (repair,))
+        return Ruling(Action.REWRITE, (repair,))
     problem = f"{text} is not a valid address" if text.strip() else "the destination is empty"
     if len(found) > 1:
         problem = f"{text} can be read in more than one way"
@@ -33,7 +33,7 @@ def judge_destination(judge: Judge, text: str, source: Address | None) -> Verdic
 
 
 def _is_configured(judge: Judge, address: Address) -> bool:
-    return look_up(address, judge.inventory.configured, judge.dialect).status in (Status.FOUND, Status.HOLLOW)
+    return look_up(address, judge.inventory.configured, judge.dialect).presence in (Presence.FOUND, Presence.HOLLOW)
 
 
 def _is_same_kind(address: Address, source: Address | None) -> bool:

@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 from tfwrap.addresses.dependencies import Dependencies, Unsure, vertex_of
-from tfwrap.addresses.grammar import Address, Dialect, in_order, is_within, parse, spell, without_keys
-from tfwrap.addresses.instances import Status, look_up
 from tfwrap.addresses.inventory import Inventory
+from tfwrap.objects.address import Address, Dialect, in_order, is_within, parse, spell, without_keys
+from tfwrap.objects.instances import Presence, look_up
 
 
 class Spared(NamedTuple):
@@ -30,7 +30,7 @@ def spared_by_destroy(
     def may_be_refreshed(address: Address) -> bool:
         if escapes_refresh is None or address[-1].kind != "resource" or escapes_refresh(address):
             return False
-        return look_up(address, inventory.configured, Dialect()).status is not Status.MISSING
+        return look_up(address, inventory.configured, Dialect()).presence is not Presence.MISSING
 
     def at_most(address: Address) -> set[Address]:
         if not may_be_refreshed(address):
@@ -40,7 +40,7 @@ def spared_by_destroy(
     def at_least(address: Address) -> set[Address]:
         if not may_be_refreshed(address):
             return objects.recorded(address)
-        if look_up(address, inventory.configured, Dialect()).status is Status.MAYBE:
+        if look_up(address, inventory.configured, Dialect()).presence is Presence.MAYBE:
             return objects.recorded(address) & configured(vertex_of(address))
         return configured(vertex_of(address))
 

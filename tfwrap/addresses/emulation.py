@@ -5,13 +5,13 @@ from typing import NamedTuple
 from tfwrap.addresses.dependencies import Unsure
 from tfwrap.addresses.exclusion import targets_for
 from tfwrap.addresses.expansion import TooMany
-from tfwrap.addresses.grammar import Address, spell
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.wording import counted, listing
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.messages import Message
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation
+from tfwrap.objects.address import Address, spell
 
 _MAX_NAMED = 3
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tfwrap.addresses.dependencies import Dependencies, Unsure, leftover_of, vertex_of
 from tfwrap.addresses.destroy_exclusion import spared_by_destroy
 from tfwrap.addresses.expansion import MAX_MODULE_INSTANCES, TooMany, keys_unknown
-from tfwrap.addresses.grammar import Address, Dialect, containers, in_order, is_within, spell, with_key, without_keys
-from tfwrap.addresses.instances import Entry, Level, Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.moves import declaration
+from tfwrap.objects.address import Address, Dialect, containers, in_order, is_within, spell, with_key, without_keys
+from tfwrap.objects.instances import Entry, Level, Presence, look_up
+from tfwrap.objects.moves import declaration, implied_key
 
 _NO_INSTANCE = "tfwrap: no instance"  # a key that selects a resource's block, and none of its objects
 
@@ -80,7 +80,7 @@ def _for_plan(inventory: Inventory, graph: Dependencies, left_out: _LeftOut) -> 
     stored = list(map(inventory.moves.after, inventory.addresses))
     kept_objects = [address for address in stored if not left_out.has_object(address)]
     targets = _Cover(left_out, [*kept_blocks, *kept_objects], needs_every_key=True).of_level(root, ())
-    if all(look_up(target, root, Dialect()).status in (Status.EMPTY, Status.HOLLOW) for target in targets):
+    if all(look_up(target, root, Dialect()).presence in (Presence.EMPTY, Presence.HOLLOW) for target in targets):
         return Exclusion([], [])
     _check_removed_modules(inventory, graph, left_out)
     targets += _origins_of_moves(inventory, targets)
@@ -183,12 +183,8 @@ def _check_moves(inventory: Inventory, excludes: set[Address]) -> None:
 
 
 def _gained_or_lost_count(inventory: Inventory, instance: Address) -> bool:
-    block = declaration(inventory.config.root, instance)
-    if block is None:
-        return False
-    if instance[-1].key is None:
-        return "count" in block.arguments
-    return instance[-1].key == 0 and block.repetition is None
+    key = instance[-1].key
+    return implied_key(declaration(inventory.config.root, instance), key) != key
 
 
 def _check_deposed(inventory: Inventory, left_out: _LeftOut) -> None:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Key, spell, with_key
-from tfwrap.addresses.instances import Entry, Level
 from tfwrap.addresses.patterns import ANY_DEPTH, EVERY_KEY, Glob, Pattern, StepPattern
 from tfwrap.base.errors import TfwrapError
+from tfwrap.objects.address import Address, Key, spell, with_key
+from tfwrap.objects.instances import Entry, Level
 
 MAX_MODULE_INSTANCES = 100_000
 
@@ -99,7 +99,7 @@ class _Search:
             # The keys matter only if something inside would match.
             whole = (*prefix, entry.step())
             outer, self.found = self.found, Expansion([], [], [])
-            self.visit(entry.inside_any(), whole, onward)
+            self.visit(entry.inside_any, whole, onward)
             inner, self.found = self.found, outer
             if inner.addresses or inner.unknowns:
                 self.found.unknowns.append(keys_unknown(whole, entry))

@@ -5,16 +5,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Step, parse
-from tfwrap.addresses.instances import Level
-from tfwrap.addresses.moves import Moves
 from tfwrap.base.world import World
 from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state import Instance, Obstacle, State, StateUnavailable, local_state
 from tfwrap.language.evaluate import Evaluator
-from tfwrap.language.literals import normalized
 from tfwrap.language.tree import Configuration
+from tfwrap.objects.address import Address
+from tfwrap.objects.instances import Level
+from tfwrap.objects.moves import Moves
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import stored_source
 from tfwrap.objects.providers import local_names
@@ -125,17 +124,7 @@ def _first_word(name: str) -> str:
 
 
 def _stored_objects(state: State) -> list[StoredObject]:
-    modules: dict[str, Address] = {"": ()}
-    objects = []
+    objects: list[StoredObject] = []
     for resource in state.resources:
-        if resource.module not in modules:
-            module = parse(resource.module, Dialect())
-            if module is None or module[-1].kind != "module":
-                raise StateUnavailable(Obstacle.MALFORMED)
-            modules[resource.module] = module
-        kind = "resource" if resource.mode == "managed" else resource.mode
-        name = f"{resource.type}.{resource.name}"
-        for instance in resource.instances:
-            key = normalized(instance.key) if isinstance(instance.key, str) else instance.key
-            objects.append(StoredObject((*modules[resource.module], Step(kind, name, key)), instance))
+        objects += map(StoredObject, resource.addresses, resource.instances)
     return objects

@@ -7,13 +7,13 @@
 
 from typing import TYPE_CHECKING
 
-from tfwrap.addresses.grammar import MAX_LENGTH, Address, Dialect, is_within, parse, spell, without_keys
-from tfwrap.addresses.instances import Level, Match, Status, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.moves import declaration
 from tfwrap.addresses.readings import Reading, lacks_only_quotes, readings, split_list, with_quotes
-from tfwrap.addresses.verdict import Action, Role, Verdict, stop
+from tfwrap.addresses.ruling import Action, Role, Ruling, stop
 from tfwrap.facts.state import Obstacle
+from tfwrap.objects.address import MAX_LENGTH, Address, Dialect, is_within, parse, spell, without_keys
+from tfwrap.objects.instances import Level, Match, Presence, look_up
+from tfwrap.objects.moves import declaration
 
 if TYPE_CHECKING:
     from tfwrap.addresses.refusals import Refusals
@@ -24,7 +24,7 @@ class Judge:
         self.inventory = inventory
         self.dialect = dialect
 
-    def judge(self, text: str, role: Role) -> Verdict:
+    def judge(self, text: str, role: Role) -> Ruling:
         typed = parse(text, self.dialect)
         if typed:
             return self._valid(text, typed, role)
@@ -40,7 +40,7 @@ class Judge:
 
         return Refusals(self.inventory, self.dialect, role)
 
-    def _item(self, text: str, role: Role) -> Verdict:
+    def _item(self, text: str, role: Role) -> Ruling:
         """For what is not a list."""
         typed = parse(text, self.dialect)
         if typed:
@@ -52,24 +52,24 @@ class Judge:
 
             if self.dialect.legacy and role.from_state and role.several:
                 return stop("in 0.11, `state` matches a name in every module, so it takes no pattern", invalid=False)
-            verdict = judge_pattern(text, role, self.inventory, self.refusals(role))
-            if verdict:
-                return self._spelt_out(verdict) if role.from_state else verdict
-        verdict = self._invalid(text, role)
-        if self.dialect.legacy and verdict.action is Action.STOP and not verdict.addresses:
-            return verdict._replace(action=Action.WARN)  # 0.11's grammar is looser than ours
-        return verdict
+            ruling = judge_pattern(text, role, self.inventory, self.refusals(role))
+            if ruling:
+                return self._spelt_out(ruling) if role.from_state else ruling
+        ruling = self._invalid(text, role)
+        if self.dialect.legacy and ruling.action is Action.STOP and not ruling.addresses:
+            return ruling._replace(action=Action.WARN)  # 0.11's grammar is looser than ours
+        return ruling
 
-    def _spelt_out(self, verdict: Verdict) -> Verdict:
+    def _spelt_out(self, ruling: Ruling) -> Ruling:
         """Each object by name, for a release whose `state` commands may not find it by its module."""
-        if verdict.action is not Action.EXPAND or self.dialect.state_takes_calls:
-            return verdict
-        selected = set(verdict.addresses)
+        if ruling.action is not Action.EXPAND or self.dialect.state_takes_calls:
+            return ruling
+        selected = set(ruling.addresses)
         objects = [address for address in self.inventory.addresses if is_within(address, selected)]
-        return verdict._replace(addresses=tuple(objects))
+        return ruling._replace(addresses=tuple(objects))
 
-    def _valid(self, text: str, typed: Address, role: Role) -> Verdict:
-        kept = Verdict(Action.KEEP, (typed,))
+    def _valid(self, text: str, typed: Address, role: Role) -> Ruling:
+        kept = Ruling(Action.KEEP, (typed,))
         if len(text) > MAX_LENGTH or self._is_settled(typed, role):
             return kept  # and the state, which may be large or far away, was not read
         match = look_up(typed, self._root(role), self.dialect)
@@ -79,28 +79,28 @@ class Judge:
         if failure and failure.obstacle is Obstacle.PIPE:
             return kept
         found = readings(text, self.inventory.everything)
-        if match.status is Status.EMPTY:
-            verdict = self.refusals(role).no_instance(text, match)
+        if match.presence is Presence.EMPTY:
+            ruling = self.refusals(role).no_instance(text, match)
         elif self._can_name_nothing(typed) and _is_one_reading(found):
-            return self._checked(Verdict(Action.REWRITE, (found[0].address,)), text, role)
+            return self._checked(Ruling(Action.REWRITE, (found[0].address,)), text, role)
         else:
-            verdict = self.refusals(role).missing(text, typed, found)
+            ruling = self.refusals(role).missing(text, typed, found)
         if failure:
-            problem = f"{verdict.problem}, and {failure}"
-            return verdict._replace(action=Action.WARN, addresses=(typed,), problem=problem)
-        return verdict
+            problem = f"{ruling.problem}, and {failure}"
+            return ruling._replace(action=Action.WARN, addresses=(typed,), problem=problem)
+        return ruling
 
     def _is_settled(self, typed: Address, role: Role) -> bool:
         """Whether the configuration alone shows that the address may stand."""
         match = look_up(typed, self.inventory.configured, self.dialect)
-        if match.status is Status.FOUND and self._fits(typed, match, role):
+        if match.presence is Presence.FOUND and self._fits(typed, match, role):
             return True
         if self.dialect.legacy and role.from_state and not role.instance:
             return True  # in 0.11, `state` matches a resource in any module
         if not role.excludes:
             return False
         # What has no instance here may have one in another workspace, and what depends on it is still left out.
-        if match.status in (Status.EMPTY, Status.HOLLOW):
+        if match.presence in (Presence.EMPTY, Presence.HOLLOW):
             return True
         # A plan leaves out what has no keys at all in every instance of its modules. `destroy` would spare none.
         has_no_keys = typed == without_keys(typed)
@@ -112,10 +112,10 @@ class Judge:
             return False
         return not self.inventory.may_be_resource_type(typed[-1].name)
 
-    def _invalid(self, text: str, role: Role) -> Verdict:
+    def _invalid(self, text: str, role: Role) -> Ruling:
         certain = self.certain_repair(text)
         if certain and self._is_settled(certain, role):
-            return Verdict(Action.REWRITE, (certain,))
+            return Ruling(Action.REWRITE, (certain,))
         found = readings(text, self.inventory.everything)
         if len(found) > 1:
             return self.refusals(role).ambiguous(text, (reading.address for reading in found), invalid=True)
@@ -125,9 +125,9 @@ class Judge:
         failure = self.inventory.state_failure
         if failure and address != certain:
             problem = f"{text} is not a valid address, and it is not repaired because {failure}"
-            verdict = stop(problem, invalid=True)._replace(lacks_state=True)
-            return self.refusals(role).offering(verdict, [address])
-        return self._checked(Verdict(Action.REWRITE, (address,)), text, role)
+            ruling = stop(problem, invalid=True)._replace(lacks_state=True)
+            return self.refusals(role).offering(ruling, [address])
+        return self._checked(Ruling(Action.REWRITE, (address,)), text, role)
 
     def certain_repair(self, text: str) -> Address | None:
         """A full address whose strings have lost their quotes. No state could give it another meaning."""
@@ -138,26 +138,26 @@ class Judge:
             return None
         return address
 
-    def _list(self, text: str, role: Role) -> Verdict:
+    def _list(self, text: str, role: Role) -> Ruling:
         items = split_list(text)
         # An item that an empty variable left out was meant to be spared.
         if not any(items) or (role.excludes and not all(items)):
             return stop(f"{text} has an empty address in it", invalid=True)
-        verdicts = [self._item(item, role) for item in items if item]
+        rulings = [self._item(item, role) for item in items if item]
         whole = self._readings_as_one(text)
-        refused = [each for each in verdicts if each.action is Action.STOP or not each.addresses]
+        refused = [each for each in rulings if each.action is Action.STOP or not each.addresses]
         if whole and refused:
             return self._invalid(text, role)  # a key holds the comma
         if refused:
             return refused[0]._replace(invalid=True)
-        addresses = tuple(address for each in verdicts for address in each.addresses)
+        addresses = tuple(address for each in rulings for address in each.addresses)
         if whole:
             return self.refusals(role).ambiguous(text, [*whole, *addresses], invalid=True)
-        doubts = "; ".join(each.problem for each in verdicts if each.problem)
-        if all(each.action is not Action.EXPAND for each in verdicts):
-            return Verdict(Action.REWRITE, addresses, doubts)
-        matches = tuple(address for each in verdicts for address in each.matches or each.addresses)
-        return Verdict(Action.EXPAND, addresses, doubts, matches=matches)
+        doubts = "; ".join(each.problem for each in rulings if each.problem)
+        if all(each.action is not Action.EXPAND for each in rulings):
+            return Ruling(Action.REWRITE, addresses, doubts)
+        matches = tuple(address for each in rulings for address in each.matches or each.addresses)
+        return Ruling(Action.EXPAND, addresses, doubts, matches=matches)
 
     def _readings_as_one(self, text: str) -> list[Address]:
         """The state is read only if an item needed it, as a list of full addresses is no key."""
@@ -183,17 +183,17 @@ class Judge:
             return None in entry.keys or entry.may_have(None)
         return not entry.repetition and (None in entry.keys or entry.may_have(None))
 
-    def _checked(self, verdict: Verdict, text: str, role: Role) -> Verdict:
+    def _checked(self, ruling: Ruling, text: str, role: Role) -> Ruling:
         """For an address that is declared or stored, or may be."""
-        address = verdict.addresses[0]
+        address = ruling.addresses[0]
         if self._is_settled(address, role):
-            return verdict
+            return ruling
         match = look_up(address, self._root(role), self.dialect)
-        is_rewrite = verdict.action is Action.REWRITE
-        if match.status is Status.EMPTY:
+        is_rewrite = ruling.action is Action.REWRITE
+        if match.presence is Presence.EMPTY:
             refusal = self.refusals(role).no_instance(spell(address), match)
             return refusal._replace(invalid=parse(text, self.dialect) is None)
-        if match.status is Status.MISSING:
+        if match.presence is Presence.MISSING:
             return self.refusals(role).missing(spell(address), address, [])
         if not self._fits(address, match, role):
             refusal = self.refusals(role).not_one_instance(text, address, match)
@@ -202,12 +202,12 @@ class Judge:
             if may_be_stored and not is_rewrite:
                 return refusal._replace(action=Action.WARN)
             return refusal
-        if match.status is Status.FOUND:
-            return verdict
+        if match.presence is Presence.FOUND:
+            return ruling
         if role.excludes and role.destroys and self.inventory.state_failure is None:
             # Whatever the keys turn out to be, it spares nothing, and what was meant would be destroyed.
             return self.refusals(role).not_stored(spell(address), address)
-        return verdict._replace(action=Action.REWRITE if is_rewrite else Action.WARN, problem=_doubt(address, match))
+        return ruling._replace(action=Action.REWRITE if is_rewrite else Action.WARN, problem=_doubt(address, match))
 
 
 def _is_one_reading(found: list[Reading]) -> bool:
@@ -215,7 +215,7 @@ def _is_one_reading(found: list[Reading]) -> bool:
 
 
 def _doubt(address: Address, match: Match) -> str:
-    if match.status is Status.HOLLOW:
+    if match.presence is Presence.HOLLOW:
         return f"{spell(address)} has no resource instance in it, so it selects nothing"
     if match.entry is None:
         return f"cannot tell whether {spell(address)} exists: its module is not installed, or could not be read"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Key
 from tfwrap.addresses.readings import written_key
 from tfwrap.language.lexicon import QUOTED
 from tfwrap.language.literals import normalized
+from tfwrap.objects.address import Key
 
 _MAX_PARSES = 8
 _MAX_PIECES = 64

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, parse, parse_key, spell_key
-from tfwrap.addresses.instances import Entry, Level
 from tfwrap.language.lexicon import QUOTED
 from tfwrap.language.literals import normalized
+from tfwrap.objects.address import Address, Dialect, Key, parse, parse_key, spell_key
+from tfwrap.objects.instances import Entry, Level
 
 _MAX_READINGS = 50
 _QUOTES = (("'", "'"), ('\\"', '\\"'), ("“", "”"), ("”", "”"), ("„", "“"), ("‘", "’"))

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from tfwrap.addresses.expansion import Expansion, TooMany, compacted, expand
-from tfwrap.addresses.instances import Level
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.patterns import Pattern, parse_pattern
 from tfwrap.addresses.readings import readings
 from tfwrap.addresses.refusals import Refusals
+from tfwrap.addresses.ruling import Action, Role, Ruling, stop
 from tfwrap.addresses.suggest import searched_by
-from tfwrap.addresses.verdict import Action, Role, Verdict, stop
+from tfwrap.objects.instances import Level
 
 _WORTH_COMPACTING = 100  # addresses. Below this, the binary is given just what was matched.
 
 
-def judge_pattern(text: str, role: Role, inventory: Inventory, refusals: Refusals) -> Verdict | None:
+def judge_pattern(text: str, role: Role, inventory: Inventory, refusals: Refusals) -> Ruling | None:
     """None if the text is not a pattern after all."""
     patterns = parse_pattern(text)
     try:
@@ -26,7 +26,7 @@ def judge_pattern(text: str, role: Role, inventory: Inventory, refusals: Refusal
         return stop(f"cannot expand {text}: {error}", invalid=True)
 
 
-def _nearly_a_pattern(text: str, role: Role, inventory: Inventory) -> Verdict | None:
+def _nearly_a_pattern(text: str, role: Role, inventory: Inventory) -> Ruling | None:
     if not role.several or readings(text, inventory.everything):
         return None
     variants = tuple(_working_variants(text, role, searched_by(role, inventory)))
@@ -35,7 +35,7 @@ def _nearly_a_pattern(text: str, role: Role, inventory: Inventory) -> Verdict | 
     return stop(f"{text} is not a valid address or pattern", invalid=True)._replace(suggestions=variants)
 
 
-def _judge(text: str, patterns: list[Pattern], role: Role, inventory: Inventory, refusals: Refusals) -> Verdict | None:
+def _judge(text: str, patterns: list[Pattern], role: Role, inventory: Inventory, refusals: Refusals) -> Ruling | None:
     root = searched_by(role, inventory)
     expansions = [expand(pattern, root) for pattern in patterns]
     matching = [each for each in expansions if each.addresses]
@@ -47,8 +47,8 @@ def _judge(text: str, patterns: list[Pattern], role: Role, inventory: Inventory,
     if literal or any(set(each.instances) != set(matches) for each in matching):
         return refusals.ambiguous(text, [*literal, *matches], invalid=True)
     if not role.several:
-        verdict = stop(f"{text} is a pattern, and this takes one address", invalid=True)
-        return refusals.offering(verdict._replace(advice="it matches:"), matches)
+        ruling = stop(f"{text} is a pattern, and this takes one address", invalid=True)
+        return refusals.offering(ruling._replace(advice="it matches:"), matches)
     if inventory.state_failure:
         return stop(f"cannot expand {text}: {inventory.state_failure}", invalid=True)._replace(lacks_state=True)
     unknowns = [reason for each in expansions for reason in each.unknowns]
@@ -58,27 +58,27 @@ def _judge(text: str, patterns: list[Pattern], role: Role, inventory: Inventory,
         return stop(f"cannot expand {text}: {unknowns[0]}", invalid=True)
     if not matching:
         where = "the state" if role.from_state else "the configuration or the state"
-        verdict = stop(f"{text} matches nothing in {where}", invalid=True)
-        return verdict._replace(suggestions=tuple(_working_variants(text, role, root)))
+        ruling = stop(f"{text} matches nothing in {where}", invalid=True)
+        return ruling._replace(suggestions=tuple(_working_variants(text, role, root)))
     if role.instance:
         return _as_instances(text, matching[0], role, root)
     addresses = matching[0].addresses
     # To -exclude, a whole resource or module means more than its instances do.
     if len(addresses) > _WORTH_COMPACTING and not role.excludes:
         addresses = compacted(addresses, root)
-    return Verdict(Action.EXPAND, tuple(addresses), matches=tuple(matches or addresses))
+    return Ruling(Action.EXPAND, tuple(addresses), matches=tuple(matches or addresses))
 
 
-def _as_instances(text: str, found: Expansion, role: Role, root: Level) -> Verdict:
+def _as_instances(text: str, found: Expansion, role: Role, root: Level) -> Ruling:
     if found.addresses[0][-1].kind != "resource":
-        verdict = stop(f"{text} does not match managed resources, and this takes only their instances", invalid=True)
+        ruling = stop(f"{text} does not match managed resources, and this takes only their instances", invalid=True)
         inside = f"{text.strip()}.**.*.*"
         if _works(inside, role, root):
-            return verdict._replace(suggestions=(inside,))
-        return verdict
+            return ruling._replace(suggestions=(inside,))
+        return ruling
     if not found.instances:
         return stop(f"cannot expand {text}: its keys depend on values, and the state has none", invalid=True)
-    return Verdict(Action.EXPAND, tuple(found.instances), matches=tuple(found.instances))
+    return Ruling(Action.EXPAND, tuple(found.instances), matches=tuple(found.instances))
 
 
 def _working_variants(text: str, role: Role, root: Level) -> Iterator[str]:

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-from tfwrap.addresses.grammar import Address, Dialect, spell, with_key
-from tfwrap.addresses.instances import Level, Match, look_up
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.verdict import Role
+from tfwrap.addresses.ruling import Role
+from tfwrap.objects.address import Address, Dialect, spell, with_key
+from tfwrap.objects.instances import Level, Match, look_up
 
 Choice = TypeVar("Choice")
 _MAX_GUESSES = 3

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Sequence
 
 from tfwrap.addresses.address_arguments import Slot
-from tfwrap.addresses.grammar import Address, spell, with_key
-from tfwrap.addresses.instances import look_up
 from tfwrap.addresses.judge import Judge
-from tfwrap.addresses.verdict import Action, Verdict
+from tfwrap.addresses.ruling import Action, Ruling
 from tfwrap.base.messages import Message
 from tfwrap.facts.invocation import Invocation
+from tfwrap.objects.address import Address, spell, with_key
+from tfwrap.objects.instances import look_up
 
 MAX_SUGGESTED = 10
 MAX_SHOWN = 50  # of the addresses that a pattern or -exclude becomes
@@ -42,16 +42,16 @@ class Wording:
         entry = look_up(address, self._judge.inventory.everything, self._judge.dialect).entry
         return entry is not None and (None in entry.keys or list(entry.keys) == [0])
 
-    def problem(self, slot: Slot, verdict: Verdict, where: str) -> Message:
-        text = where + verdict.problem
-        shown = verdict.suggestions[:MAX_SUGGESTED]
-        if len(verdict.suggestions) > len(shown):
-            text += f"; {verdict.advice.removesuffix(':')} (the first {len(shown)}):"
+    def problem(self, slot: Slot, ruling: Ruling, where: str) -> Message:
+        text = where + ruling.problem
+        shown = ruling.suggestions[:MAX_SUGGESTED]
+        if len(ruling.suggestions) > len(shown):
+            text += f"; {ruling.advice.removesuffix(':')} (the first {len(shown)}):"
         elif shown:
-            text += f"; {verdict.advice}"
+            text += f"; {ruling.advice}"
         lines = tuple(self._pasteable(slot, suggestion) for suggestion in shown)
-        severity = "error" if verdict.action is Action.STOP else "warning"
-        return Message(severity, text, lines, only_fails=verdict.invalid)
+        severity = "error" if ruling.action is Action.STOP else "warning"
+        return Message(severity, text, lines, only_fails=ruling.invalid)
 
     def _pasteable(self, slot: Slot, suggestion: Address | str) -> str:
         text = suggestion if isinstance(suggestion, str) else spell(suggestion)

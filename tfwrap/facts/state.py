@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
@@ -12,14 +12,15 @@ from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
 from tfwrap.facts.backends.record import read_backend_record
 from tfwrap.facts.invocation import Invocation
+from tfwrap.language.literals import normalized
 from tfwrap.language.tree import Configuration, data_folder
+from tfwrap.objects.address import Address, Dialect, Key, Step, parse, with_key
 
 MAX_STATE_BYTES = 512 * 2**20
 _HEAD_BYTES = 4096  # every release writes its version within these
 # Every other command ignores -state unless the backend is local.
 _EDIT_THE_NAMED_FILE = ("state rm", "state mv", "state replace-provider")
 _WRITER = rb'"terraform_version"\s*:\s*"([\w.-]+)"'
-_MODULE_STEP = r'module\.([^.\[]+)(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?'
 
 
 class Obstacle(Enum):
@@ -45,7 +46,7 @@ class StateUnavailable(TfwrapError):
 class Instance(NamedTuple):
     """One object. A resource instance has at most one that is not deposed."""
 
-    key: int | str | None
+    key: Key
     attributes: dict[str, Any]  # flat, as "tags.Name", in what 0.11 wrote
     status: str  # "tainted", or ""
     deposed: str  # the key of a deposed object, or ""
@@ -58,7 +59,7 @@ class Instance(NamedTuple):
 class Resource(NamedTuple):
     """A resource in one instance of a module."""
 
-    module: str  # as 'module.a["x"].module.b', or "" for the root
+    address: Address  # with the keys of its modules, and none of its own
     mode: str  # "managed" or "data"
     type: str
     name: str
@@ -66,9 +67,14 @@ class Resource(NamedTuple):
     instances: list[Instance]
 
     @property
-    def calls(self) -> tuple[str, ...]:
-        """The names of the module calls that lead to it, without keys."""
-        return tuple(re.findall(_MODULE_STEP, self.module))
+    def keys(self) -> set[Key]:
+        """The keys of the instances that have a current object."""
+        return {instance.key for instance in self.instances if not instance.deposed}
+
+    @property
+    def addresses(self) -> list[Address]:
+        """The address of each of `instances`."""
+        return [with_key(self.address, instance.key) for instance in self.instances]
 
 
 class State:
@@ -165,14 +171,22 @@ def _objects(holder: dict[str, Any], name: str) -> list[dict[str, Any]]:
 
 def _resource(stored: dict[str, Any]) -> Resource:
     provider = _field(stored, "provider", str)
-    return Resource(
-        module=_field(stored, "module", str),
-        mode=_field(stored, "mode", str),
-        type=_field(stored, "type", str),
-        name=_field(stored, "name", str),
-        provider=provider,
-        instances=[_instance(instance, provider) for instance in _objects(stored, "instances")],
-    )
+    mode, type_, name = (_field(stored, field, str) for field in ("mode", "type", "name"))
+    address = (*_module_address(_field(stored, "module", str)), _step(mode, type_, name))
+    instances = [_instance(instance, provider) for instance in _objects(stored, "instances")]
+    return Resource(address, mode, type_, name, provider, instances)
+
+
+@cache
+def _module_address(text: str) -> Address:
+    address = parse(text, Dialect()) if text else ()
+    if address is None or any(step.kind != "module" for step in address):
+        raise StateUnavailable(Obstacle.MALFORMED)
+    return address
+
+
+def _step(mode: str, type_: str, name: str) -> Step:
+    return Step("resource" if mode == "managed" else mode, f"{type_}.{name}")
 
 
 def _instance(stored: dict[str, Any], resource_provider: str) -> Instance:
@@ -180,7 +194,7 @@ def _instance(stored: dict[str, Any], resource_provider: str) -> Instance:
     if key is not None and not isinstance(key, int | str):
         raise StateUnavailable(Obstacle.MALFORMED)
     return Instance(
-        key=key,
+        key=normalized(key) if isinstance(key, str) else key,
         attributes=_mapping(stored, "attributes") or _mapping(stored, "attributes_flat"),
         status=_field(stored, "status", str),
         deposed=_field(stored, "deposed", str),
@@ -195,7 +209,7 @@ def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
     """Before 0.12, a module held its instances under names such as "data.TYPE.NAME.0"."""
     for module in modules:
         calls = _list_of(module, "path", str)[1:]
-        path = ".".join(f"module.{call}" for call in calls)
+        path = [Step("module", call) for call in calls]
         by_name = _mapping(module, "resources")
         resources: dict[tuple[str, str, str], Resource] = {}
         for full_name in by_name:
@@ -205,7 +219,7 @@ def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
             is_data, type_, name, index = match.groups()
             mode = "data" if is_data else "managed"
             instance = _legacy_instance(_mapping(by_name, full_name), int(index) if index else None)
-            empty = Resource(path, mode, type_, name, instance.provider, [])
+            empty = Resource((*path, _step(mode, type_, name)), mode, type_, name, instance.provider, [])
             resources.setdefault((mode, type_, name), empty).instances.append(instance)
         yield from resources.values()
 

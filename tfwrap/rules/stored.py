@@ -1,13 +1,17 @@
 """Whether the state holds the object that a block is about. Some faults do harm only if it does, others if not."""
 
-from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from math import prod
 
 from tfwrap.facts.state import Instance, Resource, State
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Key, Scope
-from tfwrap.language.syntax import Attribute, Index, Names, Node, walk
+from tfwrap.language.syntax import Attribute, Index, Node, walk
+from tfwrap.language.tree import Module
+from tfwrap.objects.address import Address, containers, without_keys
+from tfwrap.objects.instances import step_of
+from tfwrap.objects.moves import endpoint, route
 from tfwrap.rules.context import Context
 
 _ADDRESS_ARGUMENT = {"import": "to", "moved": "from", "removed": "from"}
@@ -33,23 +37,23 @@ class Stored(Enum):
 
 def stored(context: Context, block: Block, scope: Scope) -> Stored:
     """For a resource or a module call, itself; for an `import`, its `to`; for `moved` and `removed`, their `from`."""
-    address = _calls_to(scope) + _own_address(block)
+    address = _address(block, scope)
     state = context.state
-    if state is None:
+    if state is None or address is None:
         return Stored.UNKNOWN
-    resources = list(resources_at(state, address))
+    resources = _resources_at(state, address)
     if not resources:
-        return Stored.UNKNOWN if _may_be_moved_in(context, state, block, address) else Stored.NONE
+        return Stored.UNKNOWN if address in _moved_into(context.config.root, state) else Stored.NONE
     wanted = _wanted_keys(context, block, scope)
     module_count = _module_count(context, block, scope)
     if wanted is None or module_count is None:
         return Stored.AT_LEAST_ONE
-    complete = [resource for resource in resources if wanted <= _keys_in(resource)]
+    complete = [resource for resource in resources if wanted <= _with_implied(resource.keys)]
     if len(complete) >= module_count:
         return Stored.ALL
-    if _may_be_moved_in(context, state, block, address):
+    if address in _moved_into(context.config.root, state):
         return Stored.AT_LEAST_ONE
-    return Stored.SOME if any(wanted & _keys_in(resource) for resource in resources) else Stored.NONE
+    return Stored.SOME if any(wanted & _with_implied(resource.keys) for resource in resources) else Stored.NONE
 
 
 def kept_objects(context: Context, block: Block, scope: Scope) -> list[Instance] | None:
@@ -57,53 +61,34 @@ def kept_objects(context: Context, block: Block, scope: Scope) -> list[Instance]
 
     None if the state cannot be read, or a `moved` block may bring the objects.
     """
-    address = _calls_to(scope) + _own_address(block)
+    address = _address(block, scope)
     state = context.state
-    if state is None:
+    if state is None or address is None:
         return None
     wanted = _wanted_keys(context, block, scope)
-    if wanted and wanted & {None, 0}:
-        wanted |= {None, 0}
+    wanted = wanted and _with_implied(wanted)
     objects = []
-    for resource in resources_at(state, address):
+    for resource in _resources_at(state, address):
         for instance in resource.instances:
             if not instance.deposed and not instance.status and (wanted is None or instance.key in wanted):
                 objects.append(instance)
-    return None if not objects and _may_be_moved_in(context, state, block, address) else objects
+    return None if not objects and address in _moved_into(context.config.root, state) else objects
 
 
-def resources_at(state: State, address: Names) -> Iterator[Resource]:
-    """Those at an address that has no keys, or beneath it if it is a module's."""
-    for resource in state.resources:
-        if address_of(resource)[: len(address)] == address:
-            yield resource
+def _address(block: Block, scope: Scope) -> Address | None:
+    """Return the address, with no keys, of what a block is about."""
+    own = endpoint(block, _ADDRESS_ARGUMENT[block.type]) if block.type in _ADDRESS_ARGUMENT else (step_of(block),)
+    calls = [step_of(call) for call, _ in scope.calls()]
+    return own and without_keys((*reversed(calls), *own))
 
 
-def address_of(resource: Resource) -> Names:
-    names: list[str] = []
-    for call in resource.calls:
-        names += ["module", call]
-    if resource.mode == "data":
-        names.append("data")
-    return (*names, resource.type, resource.name)
+def _resources_at(state: State, address: Address) -> list[Resource]:
+    """Return those at an address that has no keys, or beneath it if it is a module's."""
+    return [resource for resource in state.resources if without_keys(resource.address[: len(address)]) == address]
 
 
-def _calls_to(scope: Scope) -> Names:
-    names: Names = ()
-    for call, _ in scope.calls():
-        names = ("module", call.name, *names)
-    return names
-
-
-def _own_address(block: Block) -> Names:
-    if block.type in _ADDRESS_ARGUMENT:
-        return block.names(_ADDRESS_ARGUMENT[block.type])
-    return block.labels if block.type == "resource" else (block.type, *block.labels)
-
-
-def _keys_in(resource: Resource) -> set[Key]:
+def _with_implied(keys: set[Key]) -> set[Key]:
     """The binary moves an object by itself between no key and key 0, when `count` is added or taken away."""
-    keys = {instance.key for instance in resource.instances if not instance.deposed}
     return keys | {None, 0} if keys & {None, 0} else keys
 
 
@@ -140,16 +125,12 @@ def _module_count(context: Context, block: Block, scope: Scope) -> int | None:
     return prod(len(keys or ()) for keys in counts)
 
 
-def _may_be_moved_in(context: Context, state: State, block: Block, address: Names) -> bool:
-    """A `moved` block may bring an object from elsewhere in the state before anything else happens."""
-    if not state.resources:
-        return False
-    for folder in context.config.folders:
-        for moved in folder.of("moved"):
-            if moved is not block and _is_within(moved.names("to"), address):
-                return True
-    return False
-
-
-def _is_within(part: Names, whole: Names) -> bool:
-    return any(whole[start : start + len(part)] == part for start in range(len(whole)))
+@lru_cache(maxsize=1)
+def _moved_into(root: Module, state: State) -> set[Address]:
+    """Return each resource and module, with no keys, that a `moved` block brings an object of the state to."""
+    reached: set[Address] = set()
+    for resource in state.resources:
+        for address in resource.addresses:
+            for stop in route(root, address).values():
+                reached.update(containers(without_keys(stop)))
+    return reached

@@ -47,9 +47,9 @@ def review_addresses(
     if not _needs_review(invocation, checks_are_off=settings.checks is Checks.OFF) or session.saved_plan(invocation):
         return as_typed(session, invocation)
     from tfwrap.addresses.arguments import Scrutiny, repair
-    from tfwrap.addresses.grammar import dialect_of
     from tfwrap.addresses.inventory import Inventory
     from tfwrap.addresses.judge import Judge
+    from tfwrap.objects.address import dialect_of
 
     scrutiny = Scrutiny.FULL
     if settings.checks is Checks.OFF:

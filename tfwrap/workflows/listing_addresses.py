@@ -5,12 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfwrap.addresses.expansion import expand
-from tfwrap.addresses.grammar import Address, in_order, spell, with_key
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.patterns import Pattern, parse_pattern
 from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.state import Obstacle, State, StateUnavailable
+from tfwrap.objects.address import Address, in_order, spell, with_key
 from tfwrap.rules.patterns import glob
 from tfwrap.workflows.call import installed_binary
 from tfwrap.workflows.session import Root, Session

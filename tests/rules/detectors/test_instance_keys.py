@@ -42,6 +42,8 @@ def moved(source, destination):
         ("for_each = { a = 1 }", 'module.app["a"]', "count = 1", 0, []),
         ('for_each = { "" = 1 }', 'module.app[""]', "count = 1", 0, []),
         ('for_each = { "a\\"b" = 1 }', 'module.app["a\\"b"]', "count = 1", 0, []),
+        ('for_each = { "a\\"b" = 1 }', 'module.app["é\\"b"]', "count = 1", 0, ["error"]),
+        ('for_each = { "e\u0301" = 1 }', 'module.app["é"]', "count = 1", 0, []),
         (UNKNOWN_COUNT, "module.app[1]", "count = 1", 0, []),
         ("count = 1", "module.app[1]", "count = 1", "k", []),
         ("count = 1", "module.app[1]", "", None, []),
@@ -78,6 +80,7 @@ def test_count_change(tmp_path, call, module, resource, key, expected):
         ({"more": moved("module.app.null_resource.a", "module.app.null_resource.a[0]")}, []),
         ({"more": moved("module.app", "module.new")}, []),
         ({"more": moved("null_resource.x", "null_resource.y")}, ["error"]),
+        ({"more": moved("null_resource.a", "null_resource.b")}, ["error"]),  # the root's, of the same name
         ({"flags": ["-target=null_resource.x"]}, ["warning"]),
     ],
 )

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 
 from tfwrap.language.tree import data_folder
+from tfwrap.objects.moves import declaration
 from tfwrap.objects.providers import local_names
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
-from tfwrap.rules.stored import address_of
 
 
 def removed_resource_already_gone(context: Context) -> Iterator[Hit]:
@@ -16,7 +16,7 @@ def removed_resource_already_gone(context: Context) -> Iterator[Hit]:
     if context.config.problems or context.config.unknown_calls or context.state is None:
         return
     for resource in context.state.resources:
-        if resource.mode == "managed" and context.config.root.resource_at(address_of(resource)) is None:
+        if resource.mode == "managed" and declaration(context.config.root, resource.address) is None:
             yield Hit()
             return
 

@@ -72,7 +72,7 @@ def replace_flags_hide_triggered_replacement(context: Context) -> Iterator[Hit]:
 
 
 def refresh_false_leaks_replaced_object(context: Context) -> Iterator[Hit]:
-    from tfwrap.rules.stored import address_of
+    from tfwrap.objects.moves import declaration
 
     # A resource inherits the setting from those that depend on it, so any that is left may explain the record.
     for resource, _ in blocks_of(context, "resource"):
@@ -80,6 +80,6 @@ def refresh_false_leaks_replaced_object(context: Context) -> Iterator[Hit]:
             return
     state = context.state if context.invocation else None
     for recorded in state.resources if state else ():
-        block = context.config.root.resource_at(address_of(recorded))
+        block = declaration(context.config.root, recorded.address)
         if block and any(instance.create_before_destroy for instance in recorded.instances):
             yield Hit(block.place, block, detail="the state still records create_before_destroy for it")

@@ -15,9 +15,10 @@ from tfwrap.facts.state import (
 )
 from tfwrap.language.blocks import Block
 from tfwrap.language.syntax import references
+from tfwrap.objects.moves import declaration
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, Severity
-from tfwrap.rules.stored import Stored, address_of, stored
+from tfwrap.rules.stored import Stored, stored
 
 _HEAD_BYTES = 4096  # a state names its lineage within these
 
@@ -112,7 +113,7 @@ def deposed_object_with_conditions(context: Context) -> Iterator[Hit]:
 
 def _with_deposed_objects(context: Context) -> Iterator[Block]:
     for resource in _local_resources(context):
-        block = context.config.root.resource_at(address_of(resource))
+        block = declaration(context.config.root, resource.address)
         if block and any(instance.deposed for instance in resource.instances):
             yield block
 

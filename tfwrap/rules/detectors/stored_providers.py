@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from tfwrap.base.tools import OPENTOFU
 from tfwrap.language.blocks import Block
+from tfwrap.objects.moves import declaration, modules_along
 from tfwrap.objects.provider_source import BUILT_IN, ProviderSource, stored_source
 from tfwrap.objects.providers import provider_of
 from tfwrap.rules.context import Context
 from tfwrap.rules.detectors.search import locked_providers
 from tfwrap.rules.rule import Hit
-from tfwrap.rules.stored import address_of, stored
+from tfwrap.rules.stored import stored
 
 
 def provider_change_taken_for_move(context: Context) -> Iterator[Hit]:
@@ -19,13 +20,13 @@ def provider_change_taken_for_move(context: Context) -> Iterator[Hit]:
         return
     reported = set()
     for resource in context.state.resources:
-        module, names = context.config.root.descend(address_of(resource))
-        block = module.resource_at(names) if module else None
-        if module is None or block is None or resource.mode != "managed":
+        block = declaration(context.config.root, resource.address)
+        if block is None or resource.mode != "managed":
             continue
         old = stored_source(resource.provider)
+        *_, module = modules_along(context.config.root, resource.address)
         new = provider_of(block, module.folder).source
-        if old is None or old not in locked or new not in locked:
+        if old is None or module.folder.problems or old not in locked or new not in locked:
             continue
         # OpenTofu moves an object to its own registry by itself, unless the configuration names the other one.
         if new not in (old, old.short.for_tool(OPENTOFU)) and (old, new) not in reported:

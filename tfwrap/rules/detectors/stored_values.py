@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from tfwrap.facts.state import Instance
+from tfwrap.objects.address import spell, without_keys
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit
-from tfwrap.rules.stored import address_of
 
 _FIRST_TO_COMPARE_DECODED_VALUES = (1, 10)
 
@@ -28,7 +28,7 @@ def _first_resource(context: Context, matches: Callable[[Instance], bool]) -> st
         return None
     for resource in context.state.resources:
         if resource.mode == "managed" and resource.type != "terraform_data" and any(map(matches, resource.instances)):
-            return ".".join(address_of(resource))
+            return spell(without_keys(resource.address))
     return None
 
 

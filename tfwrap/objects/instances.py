@@ -5,12 +5,12 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, Step
-from tfwrap.addresses.moves import endpoint
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.folder import Folder
 from tfwrap.language.literals import normalized
+from tfwrap.objects.address import Address, Dialect, Key, Step
+from tfwrap.objects.moves import endpoint
 
 _KINDS = ("module", "resource", "data", "ephemeral")
 _MAX_SEARCHED = 10_000  # module instances, for one that holds a resource
@@ -73,6 +73,7 @@ class Entry:
             self._inside[key] = level
         return self._inside[key]
 
+    @cached_property
     def inside_any(self) -> "Level":
         """What the configuration puts in an instance whose key we do not know."""
         scope = self._child_scope(None)
@@ -180,7 +181,7 @@ def step_of(block: Block) -> Step:
     return Step(block.type, ".".join(block.labels))
 
 
-class Status(Enum):
+class Presence(Enum):
     FOUND = auto()
     MAYBE = auto()  # the configuration cannot tell
     HOLLOW = auto()  # an instance of a module, with no resource instance in it
@@ -189,33 +190,33 @@ class Status(Enum):
 
 
 class Match(NamedTuple):
-    status: Status
+    presence: Presence
     depth: int  # the index of the last step that was looked up
     level: Level  # where that step stands
     entry: Entry | None  # its entry, if its name exists
 
     @property
     def names_nothing(self) -> bool:
-        return self.status in (Status.EMPTY, Status.MISSING)
+        return self.presence in (Presence.EMPTY, Presence.MISSING)
 
 
 def look_up(address: Address, root: Level, dialect: Dialect) -> Match:
     level = root
-    status = Status.FOUND
+    presence = Presence.FOUND
     for depth, step in enumerate(address):
         entry = level.entry(step)
         if entry is None:
-            return Match(Status.MAYBE if level.unread else Status.MISSING, depth, level, None)
+            return Match(Presence.MAYBE if level.unread else Presence.MISSING, depth, level, None)
         is_last = depth == len(address) - 1
         # 0.11 makes no difference between a resource's only instance and its instance 0.
         is_known = step.key in entry.keys or (dialect.legacy and step.key == 0 and None in entry.keys)
         if not is_known and not (is_last and step.key is None):
             if not entry.may_have(step.key) and not level.unread:
-                return Match(Status.MISSING, depth, level, entry)
-            status = Status.MAYBE
+                return Match(Presence.MISSING, depth, level, entry)
+            presence = Presence.MAYBE
         if is_last:
             if not level.unread and not entry.may_hold_object(step.key):
-                status = Status.HOLLOW if entry.keys else Status.EMPTY
-            return Match(status, depth, level, entry)
+                presence = Presence.HOLLOW if entry.keys else Presence.EMPTY
+            return Match(presence, depth, level, entry)
         level = entry.inside(step.key)
     raise ValueError("an address has at least one step")

@@ -1,14 +1,14 @@
 """Where a plan will move the objects in the state, by `moved` blocks and by adding or removing `count`."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address, Dialect, Key, Part, from_parts, with_key
 from tfwrap.language.blocks import Block
 from tfwrap.language.literals import normalized
 from tfwrap.language.syntax import Attribute, Index, Literal, Node, Reference
 from tfwrap.language.tree import Module
+from tfwrap.objects.address import Address, Dialect, Key, Part, Step, from_parts, with_key
 
 _MAX_CHAIN = 100
 
@@ -33,16 +33,12 @@ class Statement(NamedTuple):
         return None
 
 
-class _Route(NamedTuple):
-    statements: list[Statement]
-    end: Address
-
-
 class Moves:
+    """Where a plan will move each of these objects."""
+
     def __init__(self, root: Module, stored: list[Address]) -> None:
         self._root = root
         self._stored = stored
-        self._written: dict[Module, dict[Address, list[Statement]]] = {}
         self.destinations: dict[Address, Address] = {}  # of each object that will move
         self.contested: list[Address] = []  # those whose destination may be taken, which makes the binary leave them
         for address in stored:
@@ -51,16 +47,11 @@ class Moves:
     def after(self, address: Address) -> Address:
         return self.destinations.get(address, address)
 
-    def follow(self, address: Address) -> Address:
-        """Where the `moved` blocks lead, whether or not anything is there to move."""
-        return self._route(address).end
-
     def _place(self, address: Address) -> None:
-        statements, destination = self._route(address)
-        if any(map(self._is_taken, statements)):
+        stops = route(self._root, address)
+        if any(map(self._is_taken, stops)):
             self.contested.append(address)
-        if not statements:
-            destination = self._implied(address)
+        *_, destination = stops.values() or [self._implied(address)]
         if destination != address:
             self.destinations[address] = destination
 
@@ -78,61 +69,62 @@ class Moves:
     def _occupied_wholes(self) -> set[Address]:
         return {with_key(address, None) for address in self._occupied_instances}
 
-    def _route(self, address: Address) -> _Route:
-        used: list[Statement] = []  # each only once, as a module may be moved into a child of its own name
-        while len(used) < _MAX_CHAIN:
-            for statement in self._statements_about(address):
-                moved = statement.applied(address)
-                if moved is not None and statement not in used:
-                    used.append(statement)
-                    address = moved
-                    break
-            else:
-                break
-        return _Route(used, address)
-
-    def _statements_about(self, address: Address) -> Iterator[Statement]:
-        """Those whose source starts as this address does, in each module on the way to it."""
-        for depth, module in enumerate(modules_along(self._root, address)):
-            prefix = address[:depth]
-            for statement in self._written_in(module).get((address[depth].at(None),), ()):
-                yield Statement((*prefix, *statement.source), (*prefix, *statement.destination))
-
-    def _written_in(self, module: Module) -> dict[Address, list[Statement]]:
-        if module not in self._written:
-            by_start: dict[Address, list[Statement]] = {}
-            for block in module.folder.of("moved"):
-                source, destination = endpoint(block, "from"), endpoint(block, "to")
-                if source and destination:
-                    by_start.setdefault((source[0].at(None),), []).append(Statement(source, destination))
-            self._written[module] = by_start
-        return self._written[module]
-
     def _implied(self, address: Address) -> Address:
-        """A resource's only object becomes [0] when it gains `count`, and the other way round."""
-        if address[-1].key not in (None, 0):
+        destination = with_key(address, implied_key(declaration(self._root, address), address[-1].key))
+        if destination == address or is_mentioned(self._root, address):
             return address
-        block = declaration(self._root, address)
-        if block is None:
-            return address
-        if address[-1].key is None and "count" in block.arguments:
-            destination = with_key(address, 0)
-        elif address[-1].key == 0 and block.repetition is None:
-            destination = with_key(address, None)
-        else:
-            return address
-        if self._is_mentioned(address) or self._is_taken(Statement(address, destination)):
-            return address
-        return destination
+        return address if self._is_taken(Statement(address, destination)) else destination
 
-    def _is_mentioned(self, address: Address) -> bool:
-        """A `moved` block that names a resource, at either end, turns its implied move off."""
-        for depth, module in enumerate(modules_along(self._root, address)):
-            relative = with_key(address[depth:], None)
-            for statements in self._written_in(module).values():
-                if any(with_key(end, None) == relative for statement in statements for end in statement):
-                    return True
-        return False
+
+def implied_key(block: Block | None, key: Key) -> Key:
+    """Return the key that the binary gives by itself: 0 where `count` was added, and none where it was taken away."""
+    if block and key is None and "count" in block.arguments:
+        return 0
+    if block and key == 0 and block.repetition is None:
+        return None
+    return key
+
+
+def route(root: Module, address: Address) -> dict[Statement, Address]:
+    """Return each `moved` block that would move an object at this address, in turn, with where it leaves it."""
+    stops: dict[Statement, Address] = {}  # each only once, as a module may be moved into a child of its own name
+    while len(stops) < _MAX_CHAIN:
+        for statement in _statements_about(root, address):
+            moved = statement.applied(address)
+            if moved is not None and statement not in stops:
+                address = stops[statement] = moved
+                break
+        else:
+            break
+    return stops
+
+
+def is_mentioned(root: Module, address: Address) -> bool:
+    """True if a `moved` block names this resource or call, at either end. That turns its implied move off."""
+    for depth, module in enumerate(modules_along(root, address)):
+        relative = with_key(address[depth:], None)
+        for statements in _written_in(module).values():
+            if any(with_key(end, None) == relative for statement in statements for end in statement):
+                return True
+    return False
+
+
+def _statements_about(root: Module, address: Address) -> Iterator[Statement]:
+    """Yield those whose source starts as this address does, in each module on the way to it."""
+    for depth, module in enumerate(modules_along(root, address)):
+        prefix = address[:depth]
+        for statement in _written_in(module).get(address[depth].at(None), ()):
+            yield Statement((*prefix, *statement.source), (*prefix, *statement.destination))
+
+
+@lru_cache(maxsize=1024)
+def _written_in(module: Module) -> dict[Step, list[Statement]]:
+    by_start: dict[Step, list[Statement]] = {}
+    for block in module.folder.of("moved"):
+        source, destination = endpoint(block, "from"), endpoint(block, "to")
+        if source and destination:
+            by_start.setdefault(source[0].at(None), []).append(Statement(source, destination))
+    return by_start
 
 
 def modules_along(root: Module, address: Address) -> Iterator[Module]:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from tfwrap.addresses.grammar import Address
+from tfwrap.objects.address import Address
 
 
 class Role(NamedTuple):
@@ -24,7 +24,7 @@ class Action(StrEnum):
     STOP = "stop"
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     action: Action
     addresses: tuple[Address, ...] = ()  # what it was read as
     problem: str = ""
@@ -35,5 +35,5 @@ class Verdict(NamedTuple):
     lacks_state: bool = False  # it stops only because the state could not be read
 
 
-def stop(problem: str, *, invalid: bool) -> Verdict:
-    return Verdict(Action.STOP, problem=problem, invalid=invalid)
+def stop(problem: str, *, invalid: bool) -> Ruling:
+    return Ruling(Action.STOP, problem=problem, invalid=invalid)
