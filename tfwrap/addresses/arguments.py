@@ -88,7 +88,7 @@ class _Review:
             self._say(Message("", f"reading {shlex.join(_as_typed(slot))} as {shlex.join(words)}"))
 
     def _rulings(self, slot: Slot) -> list[Ruling] | None:
-        """One for each address in it. None if any of them stops the command."""
+        """Return a ruling for each address in an argument, or None if any of them stops the command."""
         if slot.file and not slot.addresses:
             return self._without_addresses(slot)
         rulings = [self._ruling(slot, written) for written in slot.addresses]
@@ -131,7 +131,7 @@ class _Review:
         return ruling
 
     def _softened(self, ruling: Ruling, text: str) -> Ruling:
-        """Some commands are meant for what the project does not have."""
+        """Lessen a stop for a command that may be meant for what the project does not have."""
         if ruling.action not in (Action.STOP, Action.WARN):
             return ruling
         invocation = self._invocation
@@ -174,7 +174,7 @@ class _Review:
             self._replace(slots[0].words, flags)
 
     def _unchecked(self, message: Message) -> Message:
-        """Where no binary may run, a remote state is out of reach, and that is no fault of the command's."""
+        """Make it a warning where no binary may run: the remote state is out of reach, by no fault of the command."""
         if self._has_binary:
             return message
         return message._replace(severity="warning", text=f"not checked: {message.text}")

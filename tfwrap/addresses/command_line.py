@@ -39,7 +39,7 @@ def edited(
 
 
 def room_left(args: Sequence[str], environ: Mapping[str, str]) -> int:
-    """In bytes. Below zero, the binary could not be started."""
+    """Return how many more bytes the command line may take. Below zero, the binary could not be started."""
     if sys.platform == "win32":
         import subprocess
 

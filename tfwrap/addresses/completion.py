@@ -19,7 +19,7 @@ _TAKE_ANY_ADDRESS = ("state list", "state rm", "state mv")
 
 
 def complete(tool: Tool, world: World) -> list[str] | None:
-    """None unless the cursor is on an address; the binary completes the rest. Only a local state is read."""
+    """Complete the address at the cursor, from a local state at most. None elsewhere, which is the binary's job."""
     line, point = world.env("COMP_LINE"), world.env("COMP_POINT")
     if point.isdigit():
         line = line[: int(point)]

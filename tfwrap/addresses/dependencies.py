@@ -38,14 +38,14 @@ def vertex_of(address: Address) -> Vertex:
 
 
 def leftover_of(address: Address) -> Vertex:
-    """An object whose resource has no block, or a deposed one. It has no references, only a provider."""
+    """Return the vertex of a deposed object, or one with no block. It has no references, only a provider."""
     declared = vertex_of(address)
     return Vertex(declared.module, "leftover", f"{declared.kind}.{declared.name}")
 
 
 class Dependencies:
     def __init__(self, root: Module) -> None:
-        """Raises Unsure or TooMany."""
+        """Build the graph. Raises Unsure or TooMany."""
         self.resources: dict[Vertex, Address] = {}  # those that are declared
         self._leftovers: dict[Vertex, Address] = {}
         self._needs: dict[Vertex, set[Vertex]] = {}
@@ -111,7 +111,7 @@ class Dependencies:
         return children
 
     def _add_member(self, vertex: Vertex) -> None:
-        """What a module holds waits for its count, for_each and depends_on. A reference to all of it waits for that."""
+        """Put a vertex after its module's count, for_each and depends_on, and before any use of the whole module."""
         if vertex.module:
             self._connect(vertex, Vertex(vertex.module, "start"))
             self._connect(Vertex(vertex.module, "end"), vertex)
@@ -204,7 +204,7 @@ class Dependencies:
                     self._connect(vertex, needed)
 
     def _connect_function(self, vertex: Vertex, path: Address, function: str) -> None:
-        """OpenTofu calls a provider's function on the module's own configuration of it, or else on the root's."""
+        """Connect a provider's function to the module's own configuration of it, else the root's, as OpenTofu does."""
         _, local_name, *alias, _ = function.split("::")
         module = self._modules[path]
         name = ProviderName(source_of(module.folder, local_name), "".join(alias))
@@ -232,7 +232,7 @@ class Dependencies:
 
 
 def _vertices_named(path: Address, names: Names) -> Iterator[Vertex]:
-    """A vertex that nothing declares, as for `each.key`, has no edges of its own, and so does no harm."""
+    """Yield what a reference leads to. An undeclared vertex, as for `each.key`, has no edges and does no harm."""
     match names:
         case ("var", name, *_):
             yield Vertex(path, "variable", name)

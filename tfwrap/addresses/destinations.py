@@ -10,7 +10,7 @@ from tfwrap.objects.instances import Presence, look_up
 
 
 def judge_destination(judge: Judge, text: str, source: Address | None) -> Ruling:
-    """Any valid address may stand. An invalid one is repaired only to one that the configuration has."""
+    """Judge a destination. Any valid one stands; an invalid one is repaired only to one that is configured."""
     typed = parse(text, judge.dialect)
     if typed:
         return Ruling(Action.KEEP, (typed,))

@@ -23,7 +23,7 @@ class Spared(NamedTuple):
 def spared_by_destroy(
     inventory: Inventory, graph: Dependencies, excludes: set[Address], escapes_refresh: Callable[[Address], bool] | None
 ) -> Spared:
-    """`escapes_refresh` tells which objects OpenTofu leaves out of the refresh. It is None with -refresh=false."""
+    """Return what a destroy spares. `escapes_refresh` tells what OpenTofu does not refresh; None for no refresh."""
     objects = _Objects(inventory)
     configured = cache(graph.resources_needed_by)
 

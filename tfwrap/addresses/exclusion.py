@@ -41,7 +41,7 @@ class _LeftOut:
 
 
 def targets_for(inventory: Inventory, excludes: list[Address], *, destroys: bool, refreshes: bool) -> Exclusion:
-    """Raises Unsure or TooMany."""
+    """Return the targets that select all but what is excluded. Raises Unsure or TooMany."""
     if inventory.state_failure:
         raise Unsure(str(inventory.state_failure))
     excluded = set(excludes)
@@ -153,7 +153,7 @@ def _placeholders(blocks: list[Address], targets: list[Address]) -> list[Address
 
 
 def _origins_of_moves(inventory: Inventory, targets: list[Address]) -> list[Address]:
-    """Terraform makes no plan unless the targets hold both ends of every move."""
+    """Return where the targets' objects move from. Terraform makes no plan unless it has both ends of a move."""
     targeted = set(targets)
     origins = []
     for origin, destination in inventory.moves.destinations.items():
@@ -188,7 +188,7 @@ def _gained_or_lost_count(inventory: Inventory, instance: Address) -> bool:
 
 
 def _check_deposed(inventory: Inventory, left_out: _LeftOut) -> None:
-    """OpenTofu plans a deposed object apart from its resource, but both have one address."""
+    """Refuse to part a deposed object from its resource. OpenTofu can, but a target selects both."""
     for stored in inventory.objects:
         address = inventory.moves.after(stored.address)
         if not stored.instance.deposed or is_within(address, left_out.excludes):
@@ -199,7 +199,7 @@ def _check_deposed(inventory: Inventory, left_out: _LeftOut) -> None:
 
 
 def _check_removed_modules(inventory: Inventory, graph: Dependencies, left_out: _LeftOut) -> None:
-    """A plan of any instance of a resource destroys its objects in module instances that are gone, targets or not."""
+    """Refuse if an excluded object is in a module instance that is gone: planning any sibling destroys it."""
     for address in map(inventory.moves.after, inventory.addresses):
         is_planned = vertex_of(address) in graph.resources and without_keys(address) not in left_out.blocks
         if len(address) == 1 or not is_planned or not left_out.has_object(address):
@@ -214,7 +214,7 @@ def _check_removed_modules(inventory: Inventory, graph: Dependencies, left_out: 
 
 
 def _check_none_selected(targets: list[Address], left_out: _LeftOut, inventory: Inventory) -> None:
-    """The last word, whatever built the list."""
+    """Refuse a list of targets that selects anything excluded, whatever built it."""
     targeted = set(targets)
     targeted_blocks = set(map(without_keys, targets))
     selected = [block for block in left_out.blocks if is_within(block, targeted_blocks)]

@@ -22,7 +22,7 @@ class Expansion(NamedTuple):
 
 
 def expand(pattern: Pattern, root: Level) -> Expansion:
-    """Raises TooMany."""
+    """Return the addresses that a pattern matches. Raises TooMany."""
     search = _Search(pattern)
     search.visit(root, (), {0})
     return search.found
@@ -66,7 +66,7 @@ class _Search:
                 self._descend(entry, prefix, matching - {last}, taken)
 
     def _with_skips(self, positions: set[int]) -> set[int]:
-        """`**` may stand for no module at all."""
+        """Add the positions after each `**`, which may stand for no module at all."""
         reached = set(positions)
         for at, step in enumerate(self._pattern):
             if at in reached and step is ANY_DEPTH:

@@ -76,7 +76,7 @@ class Inventory:
 
     @cached_property
     def addresses(self) -> list[Address]:
-        """Of the resource instances in the state."""
+        """The addresses of the resource instances in the state."""
         return list(dict.fromkeys(stored.address for stored in self.objects))
 
     @cached_property
@@ -119,7 +119,7 @@ class Inventory:
 
 
 def _first_word(name: str) -> str:
-    """google-beta's types start with google_."""
+    """Return the word that a provider's types start with: google-beta's start with google_."""
     return re.split(r"[_.-]", name, maxsplit=1)[0].lower()
 
 

@@ -41,7 +41,7 @@ class Judge:
         return Refusals(self.inventory, self.dialect, role)
 
     def _item(self, text: str, role: Role) -> Ruling:
-        """For what is not a list."""
+        """Judge a single address or pattern."""
         typed = parse(text, self.dialect)
         if typed:
             return self._valid(text, typed, role)
@@ -61,7 +61,7 @@ class Judge:
         return ruling
 
     def _spelt_out(self, ruling: Ruling) -> Ruling:
-        """Each object by name, for a release whose `state` commands may not find it by its module."""
+        """Name each object, for a release whose `state` commands may not find it by its module."""
         if ruling.action is not Action.EXPAND or self.dialect.state_takes_calls:
             return ruling
         selected = set(ruling.addresses)
@@ -107,7 +107,7 @@ class Judge:
         return has_no_keys and not role.destroys and declaration(self.inventory.config.root, typed) is not None
 
     def _can_name_nothing(self, typed: Address) -> bool:
-        """`gateway.proxy` is a resource's address, but no resource here can ever have it."""
+        """True if no resource here can ever have this address, as with `gateway.proxy`."""
         if typed[-1].kind == "module" or self.inventory.state_failure is not None:
             return False
         return not self.inventory.may_be_resource_type(typed[-1].name)
@@ -130,7 +130,7 @@ class Judge:
         return self._checked(Ruling(Action.REWRITE, (address,)), text, role)
 
     def certain_repair(self, text: str) -> Address | None:
-        """A full address whose strings have lost their quotes. No state could give it another meaning."""
+        """Repair a full address whose strings have lost their quotes. No state could give it another meaning."""
         address = with_quotes(text)
         if address is None or not lacks_only_quotes(text):
             return None
@@ -160,7 +160,7 @@ class Judge:
         return Ruling(Action.EXPAND, addresses, doubts, matches=matches)
 
     def _readings_as_one(self, text: str) -> list[Address]:
-        """The state is read only if an item needed it, as a list of full addresses is no key."""
+        """Read a list as one address with commas in a key. The state is used only if an item needed it."""
         if len(text) > MAX_LENGTH:
             return []
         root = self.inventory.everything if self.inventory.has_read_state else self.inventory.configured
@@ -184,7 +184,7 @@ class Judge:
         return not entry.repetition and (None in entry.keys or entry.may_have(None))
 
     def _checked(self, ruling: Ruling, text: str, role: Role) -> Ruling:
-        """For an address that is declared or stored, or may be."""
+        """Judge an address that is declared or stored, or may be."""
         address = ruling.addresses[0]
         if self._is_settled(address, role):
             return ruling

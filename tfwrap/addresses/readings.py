@@ -81,7 +81,7 @@ def _keys(text: str, entry: Entry) -> Iterator[_KeyReading]:
 
 
 def _dotted_keys(content: str, rest: str, entry: Entry) -> Iterator[_KeyReading]:
-    """`web.1` does not say whether its key is a number or a string."""
+    """Yield the keys that a dotted name can be. `web.1` does not say whether it is a number or a string."""
     if re.fullmatch(_WHOLE_NUMBER, content) and (int(content) in entry.keys or entry.may_have(int(content))):
         yield _KeyReading(int(content), rest)
     if normalized(content) in entry.keys:
@@ -138,5 +138,5 @@ def lacks_only_quotes(text: str) -> bool:
 
 
 def split_list(text: str) -> list[str]:
-    """At the commas that are outside brackets."""
+    """Split a list of addresses at the commas that are outside brackets."""
     return [item.strip() for item in re.findall(rf"(?:^|,)({_LIST_ITEM})", text)]

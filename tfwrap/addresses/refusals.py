@@ -57,7 +57,7 @@ class Refusals:
         return self.offering(ruling, suggest.with_other_keys(address, in_state))
 
     def missing(self, text: str, typed: Address, found: list[Reading]) -> Ruling:
-        """For a valid address."""
+        """Refuse a valid address that names nothing."""
         *_, moved = route(self._inventory.config.root, typed).values() or [typed]
         if moved != typed:
             ruling = self.offering(stop(f"{text} has moved, and nothing is left there", invalid=False), [moved])

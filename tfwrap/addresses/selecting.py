@@ -16,7 +16,7 @@ _WORTH_COMPACTING = 100  # addresses. Below this, the binary is given just what 
 
 
 def judge_pattern(text: str, role: Role, inventory: Inventory, refusals: Refusals) -> Ruling | None:
-    """None if the text is not a pattern after all."""
+    """Judge a pattern. None if the text is not one after all."""
     patterns = parse_pattern(text)
     try:
         if not patterns:

@@ -27,7 +27,7 @@ class _Scored(NamedTuple, Generic[Choice]):
 
 
 def usable(candidates: Iterable[Address], role: Role, inventory: Inventory, dialect: Dialect) -> list[Address]:
-    """Those that the command would take. Where it takes one instance, a resource or a module gives its instances."""
+    """Return the candidates that the command would take, or their instances where it takes only one."""
     root = searched_by(role, inventory)
     found: list[Address] = []
     for address in candidates:
@@ -86,7 +86,7 @@ def with_other_keys(address: Address, match: Match) -> list[Address]:
 
 
 def similar(text: str, root: Level, shape: Address | None, dialect: Dialect) -> list[Address]:
-    """`shape` is the text as an address. A large tree is also searched from as far as that is right."""
+    """Return addresses like the text. A large tree is also searched from as far as `shape`, its address, is right."""
     known = list(islice(root.walk(), _MAX_COMPARED))
     if shape:
         match = look_up(shape, root, dialect)
@@ -115,7 +115,7 @@ def _gist(text: str) -> str:
 
 
 def _ranked(wanted: str, choices: list[tuple[str, Choice]], least: float) -> list[_Scored[Choice]]:
-    """Only those with the most letter pairs in common get the slow comparison."""
+    """Score the choices. Only those with the most letter pairs in common get the slow comparison."""
     wanted_pairs = _letter_pairs(wanted)
 
     def rough_distance(choice: tuple[str, Choice]) -> int:
@@ -137,7 +137,7 @@ def _ranked(wanted: str, choices: list[tuple[str, Choice]], least: float) -> lis
 
 
 def _is_one_slip(first: str, second: str) -> bool:
-    """One letter is wrong, or two have changed places."""
+    """True if one letter is wrong, or two have changed places."""
     if len(first) != len(second) or len(first) < 3:
         return False
     differences = [pair for pair in zip(first, second, strict=True) if len(set(pair)) > 1]

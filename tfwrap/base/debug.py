@@ -11,13 +11,13 @@ def send_to(writer: Callable[[str], None]) -> None:
 
 
 def log(text: str) -> None:
-    """The text must hold no value of a variable, no argument as typed, and no credentials."""
+    """Write to the debug log. The text must hold no variable's value, no typed argument and no credentials."""
     for write in _writers:
         write(text)
 
 
 def fault(error: BaseException) -> None:
-    """The exception's own message is left out, since it may quote a secret."""
+    """Log where an exception came from. The exception's own message is left out, since it may quote a secret."""
     if not _writers:
         return
     import traceback

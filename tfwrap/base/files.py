@@ -7,12 +7,12 @@ from tfwrap.base.errors import TfwrapError
 
 
 def is_under(path: str, folder: str) -> bool:
-    """Or is that folder itself. Both are absolute and normal."""
+    """True if the path is the folder, or is inside it. Both are absolute and normal."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def replace_file(path: str, data: bytes, *, mode: int | None = None, durable: bool = True) -> None:
-    """Keeps an existing file's permissions unless `mode` is given, and writes through a link."""
+    """Write a file in one step, through any link. It keeps its permissions unless `mode` is given."""
     path = os.path.realpath(path)
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")

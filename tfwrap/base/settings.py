@@ -52,7 +52,7 @@ class Settings(NamedTuple):
 
     @property
     def without_server(self) -> bool:
-        """Offline, a mirror on this machine's own disks still serves."""
+        """Whether no release can be fetched. Offline, a mirror on this machine's own disks still serves."""
         return self.offline and not is_local(self.mirror)
 
 
@@ -87,7 +87,7 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
 
 
 def entries(world: World, tool: Tool, directory: str, complaints: list[str]) -> Iterator[Entry]:
-    """The one that wins first."""
+    """Yield each setting that a variable or a file gives, the one that wins first."""
     yield from _from_environment(world, tool)
     for folder in world.project_folders(directory):
         yield from _from_project_file(world, os.path.join(folder, PROJECT_FILE), complaints)
@@ -141,7 +141,7 @@ def _from_own_file(world: World, path: str) -> Iterator[Entry]:
 
 
 def _value(key: str, written: object, where: str, folder: str) -> Any:
-    """A value is never shown in an error: a mirror's may hold a password. A path is relative to `folder`."""
+    """Convert a setting's value; a path starts from `folder`. No error shows the value, which may be secret."""
     default = Settings._field_defaults[key]
     if key in _FOLDER_LISTS:
         return tuple(_path(folder, item) for item in _strings(written, where) if item)
@@ -202,7 +202,7 @@ def _seconds(written: object, where: str) -> float:
 
 
 def _with_tenv_credentials(world: World, tool: Tool, mirror: str) -> str:
-    """In the URL they get the same care as any other credentials there."""
+    """Return the URL with tenv's credentials in it, where they get the same care as any others."""
     user = world.env(f"{tool.manager}_REMOTE_USER")
     password = world.env(f"{tool.manager}_REMOTE_PASSWORD")
     if not user or not password or is_local(mirror) or "@" in mirror:

@@ -26,12 +26,12 @@ _GROUP_AND_OTHERS = 0o077
 
 
 def digest(data: bytes) -> bytes:
-    """SipHash, the one hash that needs no import. It detects change; it does not resist forgery."""
+    """Hash with SipHash, the one hash that needs no import. It detects change; it does not resist forgery."""
     return _imp.source_hash(0, data)
 
 
 def signature(path: str) -> Signature:
-    """Changes whenever the file does. Unlike mtime, ctime cannot be put back."""
+    """Return a mark that changes whenever the file does. Unlike mtime, ctime cannot be put back."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
@@ -42,7 +42,7 @@ def signature(path: str) -> Signature:
 
 
 def folder_mark(path: str) -> "tuple[int, int, int] | None":
-    """Changes whenever an entry of the folder is added, removed or renamed."""
+    """Return a mark that changes whenever an entry of the folder is added, removed or renamed."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
@@ -58,7 +58,7 @@ def listing(path: str, suffixes: "tuple[str, ...]") -> "list[str]":
 
 
 def call_digest(args: "Sequence[str]", environ: "Mapping[str, str]", prefixes: "tuple[str, ...]") -> bytes:
-    """Arguments and variables may hold secrets, so a record keeps only their digest."""
+    """Hash a call's arguments and variables. They may hold secrets, so a record keeps only this."""
     relevant = sorted([item for item in environ.items() if item[0].startswith(prefixes)])
     return digest(ascii((list(args), relevant)).encode())
 
@@ -115,7 +115,7 @@ def _can_make(path: str) -> bool:
 
 
 def _private_folder(path: str) -> "str | None":
-    """Anyone can make a folder of this name, and what is in it gets run."""
+    """Return the folder, made if need be, only if it is this user's alone. What is in it gets run."""
     try:
         if not os.access(path, os.F_OK):
             os.mkdir(path, 0o700)
@@ -130,7 +130,7 @@ def _private_folder(path: str) -> "str | None":
 
 
 def record_path(home: str, command: str, cwd: str, args: "Sequence[str]") -> str:
-    """Flag values are left out, so that a new plan file or variable reuses a record's place."""
+    """Return where a call's record is kept. A new flag value, such as a plan file, reuses the same place."""
     shape = [arg if arg.startswith(("-chdir=", "--chdir=")) else arg.partition("=")[0] for arg in args[:12]]
     return f"{home}/cache/warm/{digest(ascii((command, cwd, shape, __file__)).encode()).hex()}"
 

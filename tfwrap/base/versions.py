@@ -34,7 +34,7 @@ class Version(NamedTuple):
 
 
 def parse_version(text: str) -> Version | None:
-    """A full release number. What this accepts is safe in a path and in a URL."""
+    """Parse a full release number. What this accepts is safe in a path and in a URL."""
     match = _RELEASE.fullmatch(text.strip().lower())
     if match is None or ".." in text:
         return None
@@ -80,7 +80,7 @@ class Term(NamedTuple):
         return self.operator in ("!=", "<", "<=")
 
     def _allows_pessimistically(self, numbers: tuple[int, ...]) -> bool:
-        """Only the last number that was written may go up."""
+        """Apply `~>`, by which only the last number that was written may go up."""
         if self.pre or self.written > 3:
             return False
         fixed = self.written - 1
@@ -92,7 +92,7 @@ class Constraint(NamedTuple):
     terms: tuple[Term, ...]
 
     def allows(self, version: Version) -> bool:
-        """As the binary itself decides: a prerelease counts as its core version."""
+        """True if every term allows the release. As in the binary, a prerelease counts as its core version."""
         return all(term.allows(version) for term in self.terms)
 
     @property
@@ -128,6 +128,6 @@ def within(version: Version, ranges: Iterable[str]) -> bool:
 
 @cache
 def _allows(text: str, version: Version) -> bool:
-    """Hundreds of rules share a few dozen ranges."""
+    """True if a range allows the release. It is cached, as hundreds of rules share a few dozen ranges."""
     constraint = parse_constraint(text)
     return constraint is not None and constraint.allows(version)

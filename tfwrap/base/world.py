@@ -77,7 +77,7 @@ class World:
         return _is_older_than_a_tick(changed_ns, self._started_ns)
 
     def forget(self, folder: str) -> None:
-        """For what this process, or one it waited for, has changed."""
+        """Drop what was noted under a folder that this process, or one it waited for, has changed."""
         self.repeatable = False
         self.files = {path: found for path, found in self.files.items() if not path.startswith(folder)}
         self.folders = {key: names for key, names in self.folders.items() if not key[0].startswith(folder)}
@@ -140,14 +140,14 @@ class World:
             return file.read()
 
     def read_if_possible(self, path: str) -> bytes | None:
-        """For another program's file, since that program will say why it cannot be read."""
+        """Read a file, or return None on any error. The program that owns the file will say what is wrong."""
         try:
             return self.read(path)
         except OSError:
             return None
 
     def text(self, path: str) -> str | None:
-        """A file that people type, such as a pin or a setting."""
+        """Read a file that people type, such as a pin or a setting, as UTF-8."""
         try:
             data = self.read(path, 2**20)
             return None if data is None else data.decode("utf-8-sig")

@@ -39,7 +39,7 @@ def _from_zip(file: BinaryIO, archive: str, program: str) -> Iterator[bytes]:
 
 
 def _as_stored(entry: zipfile.ZipInfo) -> zipfile.ZipInfo:
-    """So that zipfile hands over the compressed bytes. ISA-L inflates them in under half of zlib's time."""
+    """Describe an entry as stored, so that zipfile hands over its raw bytes. ISA-L inflates them twice as fast."""
     stored = copy.copy(entry)
     stored.compress_type = zipfile.ZIP_STORED
     stored.file_size = entry.compress_size
@@ -84,5 +84,5 @@ def _check_size(size: int, archive: str) -> None:
 
 
 def _chunks(content: IO[bytes]) -> Iterator[bytes]:
-    """Both libraries stop at the size that an entry declares."""
+    """Yield an entry's unpacked content. Both libraries stop at the size that an entry declares."""
     return iter(lambda: content.read(_CHUNK_BYTES), b"")

@@ -17,7 +17,7 @@ _EMULATED = {"darwin_arm64": "darwin_amd64", "windows_arm64": "windows_amd64"}
 
 
 def archives_for(release: Release, platform: str) -> list[str]:
-    """Best first."""
+    """Return the names of the archives that can run on this machine, best first."""
     found = []
     for built_for in filter(None, (platform, _EMULATED.get(platform))):
         for kind in (".zip", ".tar.gz"):
@@ -48,7 +48,7 @@ def download(store: Store, server: Server, version: Version, lock: Lock | None, 
 def _save_one_of(
     names: list[str], server: Server, release: Release, lock: Lock | None, file: BinaryIO, progress: Progress
 ) -> str:
-    """The first of these archives that the server has."""
+    """Download the first of these archives that the server has."""
     name, *others = names
     if lock:
         lock.enforce(name, release.checksums[name])

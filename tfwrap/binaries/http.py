@@ -98,7 +98,7 @@ class Fetcher:
         raise Unreachable(f"cannot fetch {shown}: it redirects more than {_MAX_REDIRECTS} times")
 
     def _credentials(self, first: httpx.URL, target: httpx.URL) -> tuple[str, str] | None:
-        """Those in the URL, and netrc's `default`, go only to the server that was asked for."""
+        """Return a request's login. Those in the URL, and netrc's `default`, go only to the server asked for."""
         same = (first.scheme, first.host, first.port) == (target.scheme, target.host, target.port)
         if same and first.userinfo:
             return first.username, first.password

@@ -19,7 +19,7 @@ PLATFORMS = [f"{system}_{arch}" for system in ("linux", "darwin", "windows") for
 def write_release(
     server: Server, version: Version, folder: str, platforms: Sequence[str] | None, display: ProgressDisplay
 ) -> list[str]:
-    """The archives that are there afterwards. The checksums go in last, since they make it a release."""
+    """Mirror a release, and return the archives now there. The checksums go last, as they make it a release."""
     release = server.release(version)
     target = os.path.join(folder, str(version))
     os.makedirs(target, exist_ok=True)
@@ -66,7 +66,7 @@ def _copy(server: Server, release: Release, name: str, folder: str, display: Pro
 
 
 def write_index(tool: Tool, folder: str) -> None:
-    """In the vendor's format, and as the listing that tfenv reads."""
+    """Write a mirror's index, in the vendor's format and as the listing that tfenv reads."""
     files = {}
     for version in newest_first(filter(None, map(parse_version, os.listdir(folder)))):
         names = sorted(name for name in os.listdir(os.path.join(folder, str(version))) if not name.startswith("."))

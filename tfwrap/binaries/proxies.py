@@ -11,7 +11,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def proxy_for(url: httpx.URL) -> str | None:
-    """Only the variable that applies is looked at, so a mistake in another cannot block a download."""
+    """Return a URL's proxy. Only the variable that applies is read, so a mistake in another blocks nothing."""
     proxies = getproxies()
     entries = proxies.get("no", "").replace(",", " ").split()
     port = url.port or _DEFAULT_PORTS.get(url.scheme)

@@ -40,7 +40,7 @@ class Programs:
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def run(self, command: Sequence[str], directory: str, environ: Mapping[str, str], seconds: float) -> Completed:
-        """Raises OSError if the program cannot be started, and Stopped after `stop`."""
+        """Run a program and wait for it. Raises OSError if it cannot be started, and Stopped after `stop`."""
         self.check()
         with subprocess.Popen(
             command,

@@ -132,7 +132,7 @@ class Server:
         return TfwrapError(f"{name}{self.tool.signatures[-1]} is missing, so {name} cannot be verified")
 
     def _good_with_a_renewed_key(self, keyring: "Keyring", sums: bytes, signatures: dict[str, bytes]) -> str | None:
-        """The key may have been renewed since this tfwrap was built. A mirror's users may not reach the vendor."""
+        """Check again with the key that the mirror or the vendor has now, as it may have been renewed."""
         from tfwrap.binaries.signatures import stored_key
 
         url = f"{self.mirror}/{self.tool.command}/{KEY_FILE}" if self.mirror else self.tool.key_url
@@ -148,7 +148,7 @@ class Server:
         return None
 
     def _archives_in(self, sums: bytes, version: Version) -> dict[str, str]:
-        """The names hold the version, which is what stops another release's genuine checksums from passing."""
+        """Return each archive's checksum. Its name must hold the version, so another release's sums cannot pass."""
         archive = rf"{self.tool.command}_{re.escape(str(version))}_[a-z]+_[a-z0-9]+\.(?:zip|tar\.gz)"
         rows = re.findall(rf"^\s*([0-9a-f]{{64}})\s+\*?({archive})\s*$", sums.decode(errors="replace"), re.M)
         return {file: checksum for checksum, file in rows}
@@ -166,7 +166,7 @@ def sha256(file: BinaryIO) -> str:
 
 
 def _names(data: bytes) -> list[str]:
-    """From HashiCorp's index.json, OpenTofu's api.json, or a web server's listing."""
+    """Return the release numbers in HashiCorp's index.json, OpenTofu's api.json, or a web server's listing."""
     match _parsed(data):
         case {"versions": dict(by_version)}:
             return list(by_version)

@@ -37,7 +37,7 @@ class Keyring:
                 self._forms.setdefault(self.tool.fingerprint, []).append(certificate)
 
     def _merged(self) -> dict[str, Cert]:
-        """A renewed key alone rejects what was signed before the renewal, so all forms of a key are merged."""
+        """Merge all forms of each key. A renewed key alone rejects what was signed before the renewal."""
         return {fingerprint: reduce(Cert.merge, forms) for fingerprint, forms in self._forms.items()}
 
     @property

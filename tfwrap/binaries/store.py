@@ -53,7 +53,7 @@ class Store:
         return [path for path in paths if self.world.is_folder(path)]
 
     def versions(self) -> set[Version]:
-        """Damaged ones included."""
+        """Return the releases in the store, damaged ones included."""
         found = set()
         for home in self.world.homes:
             for name in self.world.names(os.path.join(home, "versions", self.tool.name)):
@@ -143,7 +143,7 @@ class Store:
             text.writelines(f"{key} {value}\n" for key, value in receipt.items())
 
     def remove(self, version: Version) -> None:
-        """A process that is running the binary keeps it until it ends."""
+        """Delete a release. A process that is running the binary keeps it until it ends."""
         for folder in self.folders(version):
             with self._locked(folder, version):
                 _discard(folder)
@@ -156,7 +156,7 @@ class Store:
 
     @contextmanager
     def _locked(self, folder: str, version: Version) -> Iterator[None]:
-        """The operating system releases the lock of a process that is killed."""
+        """Hold the lock on one release. The operating system releases the lock of a process that is killed."""
         from filelock import FileLock
 
         home, _versions, _tool, _version, _platform = folder.rsplit(os.sep, 4)
@@ -170,7 +170,7 @@ class Store:
 
 
 def _write_and_hash(path: str, chunks: Iterable[bytes]) -> str:
-    """Another thread writes each chunk while the next one is being unpacked."""
+    """Write the chunks to a file, and return their checksum. One is written while the next is being unpacked."""
     import hashlib
     from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -196,7 +196,7 @@ def _write_and_hash(path: str, chunks: Iterable[bytes]) -> str:
 
 
 def _discard(folder: str) -> None:
-    """Out of sight in one step, so that nobody finds half of it."""
+    """Delete a folder, after moving it out of sight in one step so that nobody finds half of it."""
     import shutil
 
     shutil.rmtree(f"{folder}.old", ignore_errors=True)

@@ -38,7 +38,7 @@ def is_ours(path: str) -> bool:
 
 
 def is_managers_script(path: str) -> bool:
-    """Any mention of a manager counts, since each has written its shim in several ways."""
+    """True if a script mentions any version manager, since each has written its shim in several ways."""
     content = _small_file(path)
     if not content.startswith(b"#!"):
         return False
@@ -48,7 +48,7 @@ def is_managers_script(path: str) -> bool:
 
 
 def is_shim(path: str) -> bool:
-    """A compiled program is taken for one unless it holds Terraform's own code."""
+    """True if a program is a version manager's shim. A compiled one is, unless it holds Terraform's own code."""
     if _is_script(path):
         return is_managers_script(path)
     import mmap
@@ -102,7 +102,7 @@ def _ask(world: World, path: str) -> str | None:
 
 
 def _leads_to_a_shim(world: World, script: str) -> bool:
-    """A wrapper may call the next program of its name, so it is not run while a manager's shim could be that one."""
+    """True if a wrapper script may call a manager's shim: the next program of its name, or one that it names."""
     named = re.findall(rb"(?<![\w$}])/[\w./+-]+/(?:terraform|tofu)\b", _small_file(script))
     others = [path for tool in TOOLS for path in on_path(world, tool)]
     others += [path for path in map(os.fsdecode, named) if is_program(world, path)]

@@ -10,7 +10,7 @@ _PREFIX = re.compile(r"(?:prefix:)?v?(\d+(?:\.\d+)?)(?:\.[x*])?", re.I)
 
 
 def moved_constraint(text: str, target: Version) -> str | None:
-    """Only the terms that refuse the release change. None if one of them was written to refuse it, as `!=` is."""
+    """Change only the terms that refuse the release. None if one was written to refuse it, as `!=` is."""
     constraint = parse_constraint(text)
     if constraint is None:
         return None
@@ -56,7 +56,7 @@ def _dotted(numbers: tuple[int, ...]) -> str:
 
 
 def moved_pin_value(spec: VersionSpec, target: Version) -> str | None:
-    """None for a value with no form to keep, such as a regular expression."""
+    """Rewrite a pin's value for the release. None if it has no form to keep, as a regular expression has not."""
     if spec.exact:
         old = str(spec.exact)
         moved = spec.text.replace(old, str(target)) if old in spec.text else str(target)

@@ -41,7 +41,7 @@ def name_for(text: str) -> str:
 
 
 def project_directory(directory: str) -> str:
-    """Terragrunt runs a unit in a cache folder, which people delete freely."""
+    """Return the unit for a folder in Terragrunt's cache, which people delete freely. Else the directory."""
     return directory.partition(_TERRAGRUNT_CACHE)[0]
 
 
@@ -59,7 +59,7 @@ def recall(world: World, tool: Tool, directory: str) -> Memory:
 
 
 def remember(world: World, tool: Tool, directory: str, memory: Memory) -> None:
-    """Only a file whose content would change is written."""
+    """Save what is known of a project. Only a file whose content would change is written."""
     place = project_directory(directory)
     if memory.release:
         _write(world, _path(world, _RELEASES, tool, place), f"{memory.release}\n{memory.default}\n{place}")
@@ -105,7 +105,7 @@ def _path(world: World, kind: str, tool: Tool, key: str) -> str | None:
 
 
 def _pointer_path(world: World, tool: Tool, directory: str) -> str | None:
-    """Named for what stays the same when the directory is renamed: its inode, and where its state is.
+    """Return the file that leads back to a renamed directory. It is named for the inode and the state's place.
 
     The inode alone would not do, since a new directory often gets that of a deleted one.
     """

@@ -38,7 +38,7 @@ class Inputs:
         self._files: dict[str, VariableFile | None] = {}
 
     def automatic_files(self) -> list[str]:
-        """Those loaded without being named, in the order they are loaded."""
+        """Return the variable files that are loaded without being named, in the order they are loaded."""
         names = self.world.names(self.root, (".tfvars", ".tfvars.json"))
         first = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
         rest = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
@@ -87,7 +87,7 @@ class Inputs:
             return UNKNOWN
 
     def file(self, path: str) -> "VariableFile | None":
-        """None if it cannot be read, or is a pipe that must be left for the binary."""
+        """Read a variable file. None if it cannot be read, or is a pipe that must be left for the binary."""
         from tfwrap.language.variable_files import VariableFile
 
         if path not in self._files:

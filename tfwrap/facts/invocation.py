@@ -149,7 +149,7 @@ def read_invocation(
 
 
 def _read_global_options(args: Sequence[str]) -> _GlobalOptions:
-    """A release that takes only `-chdir=D` refuses the other spellings, so reading them misleads none."""
+    """Read the options before the subcommand, in any release's spelling: one that lacks it refuses it anyway."""
     chdir = ""
     chdir_indexes = []
     index = 0
@@ -210,7 +210,7 @@ def _with_variables(
 
 
 def _split(words: list[Word], valued: frozenset[str]) -> tuple[tuple[Flag, ...], tuple[Word, ...]]:
-    """As Go's flag package does: flags end at `--` or at the first operand."""
+    """Split words into flags and operands. As in Go's flag package, flags end at `--` or at the first operand."""
     of_the_view = [word for word in words if _OF_THE_VIEW.fullmatch(word.text)]
     words = of_the_view + [word for word in words if word not in of_the_view]
     flags = []

@@ -79,7 +79,7 @@ def _quoted(text: str) -> str:
 
 
 def read_lock_file(world: World, path: str) -> LockFile:
-    """A missing file holds nothing. A damaged one raises TfwrapError."""
+    """Read a `.tfwrap.lock`. A missing file holds nothing. A damaged one raises TfwrapError."""
     try:
         text = world.text(path)
     except TfwrapError as error:
@@ -117,12 +117,12 @@ def read_locks(world: World, path: str) -> Mapping[Tool, Lock]:
 
 
 def locked_modules(world: World, directory: str) -> Mapping[str, LockedModule]:
-    """A root's modules are in the lock of its own folder, whichever lock holds its release."""
+    """Return a root's locked modules. They are in the lock of its own folder, whichever lock holds its release."""
     return read_lock_file(world, os.path.join(directory, LOCK_FILE)).modules
 
 
 def _modules_from(table: object) -> dict[str, LockedModule] | None:
-    """None if any is damaged. A key and a folder become paths, so neither may lead elsewhere."""
+    """Read the lock's modules, or None if any is damaged. A key or a folder may not lead out of its place."""
     if not isinstance(table, dict):
         return None
     modules = {}

@@ -11,7 +11,7 @@ EXE = ".exe" if os.name == "nt" else ""
 
 
 def path_folders(world: World) -> list[str]:
-    """A relative entry is left out, since it would let a repository supply the binary."""
+    """Return the folders on PATH. A relative entry is left out, since it would let a repository supply the binary."""
     return list(dict.fromkeys(entry for entry in world.env("PATH").split(os.pathsep) if os.path.isabs(entry)))
 
 
@@ -51,7 +51,7 @@ def default_files(world: World, tool: Tool) -> list[str]:
 
 
 def managed_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str, str]]:
-    """Each one's release, path and manager."""
+    """Yield the release, path and manager of each binary that another version manager installed."""
     places = {
         tool.manager.lower(): _under(_tfenv_roots(world, tool), "versions"),
         "tenv": _tenv_folders(world, tool),
@@ -66,7 +66,7 @@ def managed_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str, s
 
 
 def _binaries_in(world: World, tool: Tool, folder: str) -> Iterator[tuple[Version, str]]:
-    """tfswitch keeps a file named `terraform_1.9.8`. The others keep a folder named `1.9.8`."""
+    """Yield the binaries in a manager's folder: tfswitch's `terraform_1.9.8`, or another's `1.9.8/`."""
     for name in world.names(folder):
         prefix, _, number = name.removesuffix(".exe").rpartition("_")
         version = parse_version(number)

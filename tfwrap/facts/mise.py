@@ -42,7 +42,7 @@ def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> Pin
 
 
 def _names_tool(key: str, tool: Tool) -> bool:
-    """Also with a backend, as in `aqua:hashicorp/terraform`."""
+    """True if a key of mise's names the tool, alone or with a backend, as in `aqua:hashicorp/terraform`."""
     return re.split("[:/]", key.lower())[-1] in (tool.name, tool.command)
 
 
@@ -154,7 +154,7 @@ class _Templates:
         return _Definition(default, "", 0)
 
     def _from_environment(self, name: str) -> _Definition:
-        """A repository may name any variable, so a value that could be a secret is never passed on to be shown."""
+        """Look up a variable. A repository may name any, so a value that could be a secret is not passed on."""
         value = self.world.env(name)
         if not re.fullmatch(r"latest|v?\d{1,3}(\.\d{1,3}){0,2}(-(alpha|beta|rc)\d{0,8})?", value.strip()):
             raise self._refusal(f"the variable {name} does not hold a version")

@@ -122,7 +122,7 @@ class MiseFiles:
 
     @cached_property
     def _beyond_ceiling(self) -> set[str]:
-        """mise reads neither a ceiling folder nor its parents."""
+        """Return the folders that mise does not read: each ceiling folder, and its parents."""
         ceilings = self._listed("MISE_CEILING_PATHS") or self._early_setting("ceiling_paths")
         for index, folder in enumerate(self.folders):
             if folder in map(os.path.normpath, ceilings):
@@ -130,7 +130,7 @@ class MiseFiles:
         return set()
 
     def _early_setting(self, key: str) -> list[str]:
-        """From miserc.toml, which holds the settings that decide which other files are read."""
+        """Read a setting from miserc.toml, which holds those that decide which other files are read."""
         paths = []
         for folder in self.folders:
             paths += self._existing(folder, ".miserc.toml")

@@ -72,7 +72,7 @@ def _is_folder_on_disk(source: ModuleSource | None) -> bool:
 
 
 class CallReader:
-    """A package is read only when `beneath` asks for it, so it can be put in place first."""
+    """Finds a root's remote calls. A package is read only when `beneath` asks, so it can be put in place first."""
 
     def __init__(self, loader: Loader, root: Folder, invocation: Invocation | None = None) -> None:
         self._loader = loader
@@ -86,7 +86,7 @@ class CallReader:
         return self._calls_from(Scope(self._top), "", ".")
 
     def beneath(self, call: RemoteCall, directory: str) -> list[RemoteCall]:
-        """The same for a remote call's module, which is in `directory` as the manifest would spell it."""
+        """Return the remote calls in a remote module, which is in `directory` as the manifest would spell it."""
         scope = self._enter(call.scope, call.block, directory)
         return self._calls_from(scope, call.key, directory) if scope else []
 
@@ -108,7 +108,7 @@ class CallReader:
         return sorted((call for call in found if not _is_folder_on_disk(call.source)), key=lambda call: call.key)
 
     def _enter(self, scope: Scope, block: Block, directory: str) -> Scope | None:
-        """None if the folder is missing, or is one that led here."""
+        """Return the scope of a called module. None if the folder is missing, or is one that led here."""
         path = self._loader.world.real_folder(os.path.join(self._root, directory))
         if path is None or path in (scope.folder.path, *(caller.folder.path for _, caller in scope.calls())):
             return None

@@ -69,7 +69,7 @@ def list_package(folder: str) -> Listing:
 
 
 def _checksum(path: str) -> str:
-    """Text counts with LF line ends, since git may check it out with CRLF. As for git, a NUL marks a binary file."""
+    """Hash a file. Text counts with LF, as git may check it out with CRLF; as for git, a NUL marks a binary."""
     checksum = hashlib.sha256()
     with open(path, "rb") as file:
         is_text = b"\0" not in file.read(8000)

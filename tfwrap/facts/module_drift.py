@@ -77,7 +77,7 @@ class InstalledPackages:
         return list_package(self.package_folder(key))
 
     def _locked_listing(self, locked: LockedModule) -> Listing | None:
-        """From the kept list, or from another call of the package. Either is trusted only for its digest."""
+        """Return the locked files, from the kept list or another call of the package, if the digest fits."""
         try:
             with open(self.listing_path(locked.sha256), "rb") as file:
                 kept = parse_listing(file.read())
@@ -98,7 +98,7 @@ def drift_of_call(call: RemoteCall, locked: LockedModule | None) -> Drift | None
 def find_drift(
     reader: CallReader, installed: InstalledPackages | None, lock: Mapping[str, LockedModule]
 ) -> list[Drift]:
-    """A module that is not installed does not differ. What is beneath one that differs is left out."""
+    """Return the outermost modules that differ from the lock. One that is not installed does not differ."""
     found = []
     calls = reader.of_root()
     for call in calls:

@@ -35,7 +35,7 @@ def meaningful_lines(text: str) -> list[Line]:
 
 
 def shared_text(world: World, path: str, words: Sequence[str]) -> str:
-    """A file that other programs use too. Unless it has one of these words, nothing about it can be an error."""
+    """Read a file that other programs use too. Unless it has one of these words, nothing about it can be an error."""
     try:
         data = world.read(path) or b""
     except OSError as error:
@@ -94,14 +94,14 @@ def _lower_case_keys(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def quoted_value(value: object) -> str:
-    """An unquoted 1.10 is the number 1.1, so anything but a string becomes a value that cannot be read."""
+    """Return a TOML string, or else text that is no version, since an unquoted 1.10 is the number 1.1."""
     if isinstance(value, str):
         return value
     return f"{value} (without quotes)"
 
 
 def line_of(text: str, key: str, value: object) -> int:
-    """Parsers of TOML give no positions: this is the first line, from the key's on, that has the value."""
+    """Return the first line, from the key's on, that has the value. Parsers of TOML give no positions."""
     names_key = re.compile(rf"""(^|[\s.{{,\[])["']?{re.escape(key)}["']?\s*[=:.\]]""", re.I)
     key_line = 0
     for line in meaningful_lines(text):

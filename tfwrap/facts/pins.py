@@ -118,7 +118,7 @@ def terragrunt_constraint(world: World, directory: str, unit: "Unit | None") -> 
 
 
 def _terragrunt_files_above(world: World, directory: str) -> Iterator["Unit"]:
-    """Terragrunt's copy of a unit is passed over for the unit itself, where that is above it."""
+    """Yield the Terragrunt files at and above a directory. In Terragrunt's cache, start from the unit itself."""
     for folder in world.project_folders(project_directory(directory)):
         for name in _TERRAGRUNT_FILES:
             path = os.path.join(folder, name)
@@ -148,7 +148,7 @@ def _in_mise_file(world: World, tool: Tool, path: str, mise: MiseFiles) -> list[
 
 
 def _mise_default(world: World, tool: Tool, mise: MiseFiles) -> list[Pin]:
-    """Under the home directory, mise meets the global files on its way up, and takes them in that order."""
+    """Return the pin in mise's user-wide files, taken in the order that mise meets them on its way up."""
     for path in mise.everything:
         found = _in_mise_file(world, tool, path, mise) if path in mise.user_wide else []
         if found:
@@ -163,7 +163,7 @@ def _in_variable(world: World, name: str, *, several: bool = False) -> Iterator[
 
 
 def _tfswitch_variable(world: World, tool: Tool, name: str) -> Iterator[Pin]:
-    """tfswitch takes only a full release number. TensorFlow's users give TF_VERSION values from 2.0 on."""
+    """Yield tfswitch's pin, which is a full release number. From 2.0 on, TF_VERSION is TensorFlow's."""
     version = parse_version(world.env(name))
     if version is None or version.major > 1:
         return

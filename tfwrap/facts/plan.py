@@ -59,7 +59,7 @@ def _only(fields: Fields, field: int) -> bytes:
 
 
 def _unpacked(packed: bytes) -> Value:
-    """A value is stored after its type, which is in JSON."""
+    """Decode a variable's value from a saved plan. A value is stored after its type, which is in JSON."""
     import msgpack  # type: ignore[import-untyped]
 
     from tfwrap.language.json_depth import load_json
@@ -74,7 +74,7 @@ def _unpacked(packed: bytes) -> Value:
 
 
 def _typed(plain: object, type_: object) -> Value:
-    """A number that is neither a 64-bit integer nor a float, such as 0.1, is stored as text."""
+    """Convert a decoded value by its type. A number such as 0.1, which no float holds, is stored as text."""
     match type_, plain:
         case "number", str(text):
             amount = number(text)

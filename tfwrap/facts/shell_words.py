@@ -37,7 +37,7 @@ def dialect_of(tool: Tool, version: Version) -> Dialect:
 
 
 def split(value: str, dialect: Dialect) -> Split:
-    """Gives no words for a value that the binary refuses, such as one with an open quote."""
+    """Split a value into words. There are none if the binary refuses it, as it does an open quote."""
     splitter = _Splitter(dialect)
     operator = dropped = ""
     for index, character in enumerate(value):
@@ -104,7 +104,7 @@ class _Splitter:
             self._escaped = True
 
     def _note_substitution(self, character: str) -> None:
-        """Nothing is substituted, but spaces and operators mean nothing within `...` and $(...)."""
+        """Note where `...` or $(...) opens or closes. Nothing is substituted, but within them nothing splits."""
         if character == "`" and self._open <= {"`"}:
             self._open ^= {"`"}
         if self._dialect is Dialect.V1_0_1 or not self._open <= {"$("}:

@@ -78,7 +78,7 @@ class Resource(NamedTuple):
 
 
 class State:
-    """Parsed on first use. Each property but `writer` may raise StateUnavailable."""
+    """A state, parsed on first use. Each property but `writer` may raise StateUnavailable."""
 
     def __init__(self, data: bytes, *, pulled: bool = False) -> None:
         """No bytes are an empty state, as they are to the binary. `pulled` is for the output of `state pull`."""
@@ -99,7 +99,7 @@ class State:
 
     @cached_property
     def resources(self) -> list[Resource]:
-        """Those that have an object."""
+        """The resources that have an object."""
         if "modules" in self._plain:
             found = _legacy_resources(_objects(self._plain, "modules"))
         else:
@@ -108,7 +108,7 @@ class State:
 
     @property
     def outputs(self) -> dict[str, dict[str, Any]]:
-        """The root module's, each with its "value", "type" and "sensitive"."""
+        """The root module's outputs, each with its "value", "type" and "sensitive"."""
         for module in _objects(self._plain, "modules"):
             if module.get("path") == ["root"]:
                 return _mapping(module, "outputs")
@@ -116,7 +116,7 @@ class State:
 
     @property
     def check_results(self) -> list[dict[str, Any]]:
-        """Each has "object_kind", "config_addr", "status" and "objects"."""
+        """The stored results of checks, each with "object_kind", "config_addr", "status" and "objects"."""
         return _objects(self._plain, "check_results")
 
     @cached_property
@@ -143,7 +143,7 @@ class State:
 
 
 def _field(holder: dict[str, Any], name: str, kind: type) -> Any:
-    """An absent field is an empty one."""
+    """Return a field of the expected type. An absent field is an empty one."""
     value = holder.get(name)
     if value is None:
         return kind()
@@ -206,7 +206,7 @@ def _instance(stored: dict[str, Any], resource_provider: str) -> Instance:
 
 
 def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
-    """Before 0.12, a module held its instances under names such as "data.TYPE.NAME.0"."""
+    """Yield the resources of a state from before 0.12, which held instances under names such as "TYPE.NAME.0"."""
     for module in modules:
         calls = _list_of(module, "path", str)[1:]
         path = [Step("module", call) for call in calls]
@@ -239,7 +239,7 @@ def _legacy_instance(stored: dict[str, Any], key: int | None) -> Instance:
 
 
 def local_state(config: Configuration, invocation: Invocation | None, world: World) -> State | None:
-    """None when the state is not a local file. A file that is not there yet is an empty state."""
+    """Read the state, or return None if it is not a local file. One that is not there yet is empty."""
     path = local_state_path(config, invocation, world)
     if path is None:
         return None
@@ -307,7 +307,7 @@ def read_json(world: World, path: str) -> Any:
 
 
 def state_writer(path: str | None, world: World) -> Version | None:
-    """Reads only the start of the file."""
+    """Return the release that wrote a state file, reading only its start."""
     if path is None or not world.is_file(path):
         return None
     try:

@@ -27,7 +27,7 @@ class Release(NamedTuple):
 
 
 class Incompatibility(Enum):
-    """The value finishes "it cannot read the state, because ..."."""
+    """Why a release cannot read a state. The value finishes "it cannot read the state, because ..."."""
 
     NEWER_WRITER = "it refuses a state from any later release"
     CHECK_BLOCKS = "the state will hold the results of check blocks"
@@ -42,7 +42,7 @@ class Contents(NamedTuple):
 
 
 def contents_of(config: Configuration) -> Contents:
-    """A module that is not installed may have either."""
+    """Tell what a configuration puts in its state. A module that is not installed may have either."""
     check_blocks = validations = bool(config.unknown_calls)
     for folder in config.folders:
         check_blocks |= bool(folder.of("check"))

@@ -33,7 +33,7 @@ def read_terragrunt_file(world: World, path: str) -> tuple[File, dict[str, Argum
 
 
 def _as_blocks(file: File, type_: str, labels: Names, label_count: int, node: Node) -> Iterator[RawBlock]:
-    """Each label is one more level of objects, and JSON may have an array wherever it has an object."""
+    """Yield the blocks that an object or an array of them stands for. Each label is one more level."""
     if isinstance(node, Tuple):
         for item in node.parts:
             yield from _as_blocks(file, type_, labels, label_count, item)

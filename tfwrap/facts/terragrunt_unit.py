@@ -47,7 +47,7 @@ def unit_file(world: World, directory: str) -> str | None:
 
 
 def find_unit(world: World, directory: str) -> "Unit | None":
-    """None also in Terragrunt's copy of a unit, where the binary runs on ordinary files."""
+    """Return the unit in a folder. None in Terragrunt's copy of one, where the binary runs on ordinary files."""
     path = unit_file(world, directory)
     return Unit(world, path) if path and not is_copy(world, directory) else None
 
@@ -193,7 +193,7 @@ def _generated_backend_in(part: TerragruntFile) -> GivenBackend | None:
 
 
 class _MergingLoader(Loader):
-    """Terragrunt copies a unit's own files over those of its module."""
+    """Loads a unit's module with the unit's own files over it, as Terragrunt copies them."""
 
     def __init__(self, world: World, module: str, unit: str) -> None:
         super().__init__(world)

@@ -19,7 +19,7 @@ class VersionSpec(NamedTuple):
     follows_project: bool = False  # required_version narrows it, wherever it is typed
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A function cannot be sent to a worker process, so there the text is read again."""
+        """Pickle it as its text, since a function cannot be sent to a worker process."""
         return parse_spec, (self.text,)
 
     @property
@@ -35,7 +35,7 @@ ANY = VersionSpec("latest", _stable)
 
 
 def parse_spec(text: str, *, constraint_only: bool = False) -> VersionSpec | None:
-    """`constraint_only` is for Terragrunt, where 1.9 means 1.9.0 and not the newest 1.9.x."""
+    """Parse a pin's value. `constraint_only` is for Terragrunt, where 1.9 means 1.9.0 and not the newest 1.9.x."""
     word = text.strip().lower()
     if len(word) > _MAX_LENGTH:
         return None

@@ -131,7 +131,7 @@ class Argument:
         return hcl.expression(self.text, self.value_start, bound)
 
     def _simple_value(self, bound: frozenset[str]) -> Node | None:
-        """Most arguments that are asked for are a string, a number or a name, which spares importing the parser."""
+        """Read a plain string, number or name, which most arguments are, without importing the parser."""
         match = _SIMPLE_VALUE.fullmatch(self.text)
         if match is None:
             return None
@@ -251,7 +251,7 @@ class Block:
         return self.arguments["type"].text.strip(b'"')
 
     def all_arguments(self) -> Iterator[Argument]:
-        """Its own, and those of every block inside it."""
+        """Yield its own arguments, and those of every block inside it."""
         for block in self.walk():
             yield from block.arguments.values()
 
@@ -263,7 +263,7 @@ class Block:
 
     @property
     def enabled(self) -> Argument | None:
-        """OpenTofu's way to have one instance or none."""
+        """The `enabled` argument, which is OpenTofu's way to have one instance or none."""
         return self.lifecycle_setting("enabled")
 
     def lifecycle_setting(self, name: str) -> Argument | None:

@@ -15,7 +15,7 @@ _JSON_OBJECT = re.compile(rb'\{\s*["}]')
 
 
 def file_body(file: File) -> tuple[RawArguments, list[RawBlock]] | None:
-    """An outline has no top-level arguments, so the file is read as the inside of a block. None if it is malformed."""
+    """Read a file as the inside of a block, since an outline has no top-level arguments. None if it is malformed."""
     opening, closing = (b'{"locals":', b"}") if file.is_json else (b"locals {\n", b"\n}\n")
     content = file.source.removeprefix(BOM_UTF8)
     wrapped = File(file.path, opening + content + closing)
@@ -37,7 +37,7 @@ def shifted(block: Block, by: int) -> RawBlock:
 
 
 def is_written_in_place(node: Object, file: File) -> bool:
-    """False for an object in native syntax inside a JSON string, whose members would be read as JSON."""
+    """True unless the object is in native syntax inside a JSON string, where its members would be read as JSON."""
     return not file.is_json or _JSON_OBJECT.match(file.source, node.at) is not None
 
 

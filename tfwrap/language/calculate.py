@@ -56,7 +56,7 @@ class Calculator:
         self._host_call = host_call
 
     def value(self, node: Node, symbols: Symbols) -> Value:
-        """UNKNOWN where it is not plainly known, and where the binary would refuse the expression."""
+        """Return an expression's value, or UNKNOWN if it is not plainly known or the binary would refuse it."""
         if isinstance(node, Literal):
             return normalized(node.value) if isinstance(node.value, str) else node.value
         try:
@@ -123,7 +123,7 @@ class Calculator:
         return call(node.name, arguments)
 
     def _first_that_exists(self, choices: tuple[Node, ...], symbols: Symbols) -> Value:
-        """We do not notice every error, so only a plain chain of names and keys is known to have none."""
+        """Evaluate `try`. We do not notice every error, so only a plain chain of names and keys can pass."""
         for choice in choices[:-1]:
             if not _is_plain_traversal(choice):
                 return UNKNOWN
@@ -134,7 +134,7 @@ class Calculator:
         return self.value(choices[-1], symbols) if choices else UNKNOWN
 
     def _conditional(self, node: Conditional, symbols: Symbols) -> Value:
-        """The result takes a type that suits both branches, so the one not taken can change it."""
+        """Evaluate `a ? b : c`. The result's type suits both branches, so the one not taken can change it."""
         holds = as_bool(self.value(node.condition, symbols))
         taken = self.value(node.branch(holds), symbols)
         not_taken = node.branch(not holds)
@@ -233,7 +233,7 @@ def _operate(symbol: str, operands: list[Value]) -> Value:
 
 
 def _arithmetic(symbol: str, left: int, right: int) -> Value:
-    """Only whole numbers, since the binary keeps ten times as many digits of a fraction as Python does."""
+    """Calculate with whole numbers only, as the binary keeps ten times as many digits of a fraction as Python."""
     if symbol in _ARITHMETIC:
         result = _ARITHMETIC[symbol](left, right)
         if symbol == "*" and result == 0 and min(left, right) < 0:

@@ -33,7 +33,7 @@ class DeclaredAttribute(NamedTuple):
 
 
 def type_name(type_: Node) -> str:
-    """Such as "string" or "map". 0.11 quotes its types, which makes them literals."""
+    """Return a type's name, such as "string" or "map". 0.11 quotes its types, which makes them literals."""
     match type_:
         case Reference(names=(name,)) | FunctionCall(name=name) | Literal(value=str() as name):
             return name
@@ -49,7 +49,7 @@ def element_type(type_: Node) -> Node | None:
 
 
 def attributes(type_: Node) -> list[DeclaredAttribute]:
-    """Those of an object type; none for any other."""
+    """Return the attributes of an object type, and none for any other."""
     match type_:
         case FunctionCall(name=Kind.OBJECT, arguments=(Object() as members,)):
             return [_attribute(name, written) for name, written in members.named_members().items()]
@@ -64,7 +64,7 @@ def _attribute(name: str, written: Node) -> DeclaredAttribute:
 
 
 def converter(type_: Node | None) -> Converter:
-    """A function, so that the type is read once however many elements the value has."""
+    """Return a function that converts a value to the type, which is read once however large the value is."""
     if type_ is None or type_name(type_) == _ANY:
         return lambda value: value
     convert = _strict_converter(type_)

@@ -13,7 +13,7 @@ class Edit(NamedTuple):
 
 
 def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
-    """They must not overlap."""
+    """Return the bytes with the edits made. They must not overlap."""
     pieces = []
     position = 0
     for edit in sorted(edits):
@@ -23,7 +23,7 @@ def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def line_start(source: bytes, offset: int) -> int:
-    """The first line starts after any BOM."""
+    """Return where the line at an offset starts. The first starts after any BOM."""
     start = source.rfind(b"\n", 0, offset) + 1
     if start == 0 and source.startswith(BOM) and offset >= len(BOM):
         return len(BOM)
@@ -31,7 +31,7 @@ def line_start(source: bytes, offset: int) -> int:
 
 
 def line_end(source: bytes, offset: int) -> int:
-    """Just past the line's newline, or the end of the file."""
+    """Return the offset just past the line's newline, or the end of the file."""
     return source.find(b"\n", offset) + 1 or len(source)
 
 

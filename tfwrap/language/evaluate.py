@@ -253,7 +253,7 @@ class Evaluator:
         return value
 
     def _variable(self, declared: Block, value: Value, scope: Scope, inputs: "GivenValues") -> Value:
-        """`value` is what the caller or the default gives it."""
+        """Return a variable's value, converted to its type. `value` is what the caller or the default gives it."""
         from tfwrap.language.declared_types import converter
 
         if not self.secrets and (declared.is_true("sensitive") or declared.is_true("ephemeral")):

@@ -147,7 +147,7 @@ class Folder:
         return found
 
     def _required_versions(self) -> Iterator[tuple[Place, Node]]:
-        """A syntax error elsewhere in a file does not make its `required_version` vanish."""
+        """Yield each `required_version`, even from a file that has a syntax error elsewhere."""
         for settings in self.of("terraform"):
             if argument := settings.arguments.get("required_version"):
                 yield argument.place, argument.expression
@@ -165,7 +165,7 @@ def _requirement(place: Place, written: Node, binds_before: tuple[int, int] | No
 
 
 def loaded_names(names: list[str]) -> list[str]:
-    """Hidden files, which covers editors' lock files, are left out, as is a .tf file that has a .tofu twin."""
+    """Return the files that are loaded: not hidden ones, such as editors' locks, nor a .tf with a .tofu twin."""
     shadowed = set()
     for name in names:
         if ".tofu" in name and re.search(r"\.tofu[a-z]*(\.\w+)?$", name):

@@ -50,7 +50,7 @@ def _ordered(value: Value) -> Items:
 
 
 def _ascii(value: Value) -> str:
-    """Outside ASCII, what counts as a letter or a character depends on each side's Unicode tables."""
+    """Return a string if it is ASCII. Beyond that, what a letter is depends on each side's Unicode tables."""
     text = as_string(value)
     if not text.isascii():
         raise NotKnown
@@ -78,7 +78,7 @@ def to_map(value: Value) -> Value:
 
 
 def _coalesce(arguments: Arguments) -> Value:
-    """Among collections, it passes over one that it fails to convert."""
+    """Evaluate `coalesce`. Collections are unknown, as the binary passes over one that it fails to convert."""
     for value in unify(arguments):
         if isinstance(value, Items | Members):
             break
@@ -262,7 +262,10 @@ def _replace(arguments: Arguments) -> Value:
 
 
 def _set_product(arguments: Arguments) -> Value:
-    """With a set among them the result is a set of tuples, whose order is not plain."""
+    """Evaluate `setproduct` on sequences.
+
+    With a set among them the result is a set of tuples, whose order is not plain.
+    """
     factors = [_ordered(argument) for argument in arguments]
     if len(factors) < 2 or any(factor.kind is None for factor in factors) or prod(map(len, factors)) > MAX_ITEMS:
         raise NotKnown

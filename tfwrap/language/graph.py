@@ -160,7 +160,7 @@ def holds_only_names(argument: Argument) -> bool:
 
 
 def references_in(argument: Argument) -> Iterator[Mention]:
-    """`module.a[0].b` names one output, but with a computed key the reference is to the whole module."""
+    """Yield an argument's references. `module.a[0].b` names an output; with a computed key, the whole module."""
     indexed = set()
     for node in walk(argument.expression):
         if isinstance(node, Attribute) and isinstance(node.source, Index):
@@ -177,7 +177,7 @@ def _names_a_call(names: Names) -> bool:
 
 
 def _mention(argument: Argument, node: Node, names: Names) -> Mention:
-    """The binary's traversal ends at a parenthesis, so `(module.a).b` refers to the whole module too."""
+    """Return one reference. A traversal ends at a parenthesis, so `(module.a).b` names the whole module."""
     if names[0] == "module":
         text = argument.block.file.source[node.at : node.end]
         if re.search(rb"[()]|\$\{", re.sub(rb'"[^"$]*"', b"", text)):

@@ -26,7 +26,7 @@ def _parser() -> tree_sitter.Parser:
 
 
 def expression(text: bytes, at: int, bound: frozenset[str] = frozenset(), offsets: Sequence[int] | None = None) -> Node:
-    """`at` is where `text` stands in its file. If it was unescaped, `offsets` says where each byte came from."""
+    """Parse an expression that stands at `at` in its file. If it was unescaped, `offsets` places each byte."""
     source = _PREFIX + text + b"\n"
     if offsets is None:
         offsets = range(at - len(_PREFIX), at + len(source))

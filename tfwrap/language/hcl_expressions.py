@@ -66,7 +66,7 @@ class Reader:
         self._offsets = offsets
 
     def read(self, tree: Tree, bound: Bound, depth: int) -> Node:
-        """The grammar groups `a ? b : c ? d : e` to the left, so operators are flattened and grouped here."""
+        """Turn a tree into a node. The grammar groups `a ? b : c ? d : e` wrongly, so operators are regrouped."""
         if depth > MAX_DEPTH:
             raise TooDeep
         items: list[_Term | _Operator] = []
@@ -278,7 +278,7 @@ def _next_symbol(stack: list[_Term | _Operator]) -> str:
 
 
 def _conditional(stack: list[_Term | _Operator], depth: int) -> _Term:
-    """`stack` holds terms and operators, last first."""
+    """Take a conditional from the stack, which holds terms and operators, last first."""
     if depth > MAX_DEPTH:
         raise TooDeep
     condition = _operation(stack, 1, depth)

@@ -83,7 +83,7 @@ def _labels(source: bytes, at: int) -> tuple[tuple[str, ...], int]:
 
 
 def _argument_end(source: bytes, start: int) -> int:
-    """A value ends with its line, unless a bracket or a heredoc is open."""
+    """Return where a value ends: with its line, unless a bracket or a heredoc is open."""
     at = end = start
     while True:
         passed = _passed(_IN_ARGUMENT, source, at)
@@ -157,5 +157,5 @@ def _passed(pattern: re.Pattern[bytes], source: bytes, at: int) -> int:
 
 @cache
 def _compiled(pattern: bytes) -> re.Pattern[bytes]:
-    """Compiling takes longer than reading a small file, which may need none of these."""
+    """Compile a pattern on first use. That takes longer than reading a small file, which may need none."""
     return re.compile(pattern, re.S)

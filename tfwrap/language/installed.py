@@ -37,7 +37,7 @@ class InstalledModule(NamedTuple):
         return source is not None
 
     def _has_source(self, written: str) -> bool:
-        """Either tool's reading will do, so that what one installed can be checked against the other."""
+        """True if the record has this source as either tool reads it, so one's install can be checked for the other."""
         if written == self.source:
             return True
         for tool in TOOLS:

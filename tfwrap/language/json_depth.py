@@ -20,7 +20,7 @@ def is_too_deep(data: bytes) -> bool:
 
 
 def load_json(data: bytes, **options: Any) -> Any:
-    """Raises ValueError for whatever it cannot read."""
+    """Decode JSON. Raises ValueError for whatever it cannot read, or is nested too deeply."""
     if is_too_deep(data):
         raise ValueError(f"nested more than {MAX_DEPTH} deep")
     return json.loads(data.decode("utf-8-sig"), **options)

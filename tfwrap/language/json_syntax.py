@@ -141,7 +141,7 @@ def _members(text: str, at: int) -> Iterator[_Member]:
 
 
 def _objects(text: str, start: int, end: int) -> list[Span]:
-    """Wherever an object is expected, an array of them may stand."""
+    """Return the objects in a value. Wherever one is expected, an array of them may stand."""
     spans = list(_values(text, start)) if text[start] == "[" else [(start, end)]
     return [(start, end) for start, end in spans if text[start] == "{"]
 
@@ -159,7 +159,7 @@ def _body(text: str, at: int, block_type: str) -> tuple[RawArguments, list[RawBl
 
 
 def _blocks(text: str, type_: str, labels: Names, label_count: int, member: _Member) -> Iterator[RawBlock]:
-    """Each label is one more level of objects."""
+    """Yield the blocks of one type. Each label is one more level of objects."""
     for start, end in _objects(text, member.value_start, member.end):
         if len(labels) < label_count:
             for inner in _members(text, start):

@@ -30,13 +30,13 @@ _BARE_TEMPLATE = b""
 
 
 def literal_spans(file: File) -> list[Span]:
-    """In order. The quotes around a string are not part of its span."""
+    """Return the span of each literal and comment, in order. A string's quotes are not part of its span."""
     found = _in_json(file.source) if file.is_json else _in_native(file.source, [_BRACE])
     return [(start, end) for start, end in found if start < end]
 
 
 def _in_native(source: bytes, awaited: list[bytes]) -> Iterator[Span]:
-    """`awaited` holds what will close each thing that is open, innermost last. A heredoc's is its name."""
+    """Yield the literals. `awaited` holds the closer of each open thing, innermost last: a heredoc's marker."""
     at = 0
     while at < len(source):
         if awaited[-1] == _BRACE:

@@ -11,7 +11,7 @@ KEYWORDS = {"true": True, "false": False, "null": None}
 
 
 def number(text: str) -> int | float | None:
-    """None if it is not a number, or is one that Python would hold differently from the binary."""
+    """Parse a number. None if it is not one, or if Python would hold it differently from the binary."""
     if text.isdigit() and text.isascii() and len(text) <= MAX_DIGITS:
         return int(text)
     match = re.fullmatch(_NUMBER, text)
@@ -31,7 +31,7 @@ def number(text: str) -> int | float | None:
 
 
 def normalized(text: str) -> str:
-    """The binary keeps every string in Unicode's composed form."""
+    """Return the text in Unicode's composed form, in which the binary keeps every string."""
     if text.isascii():
         return text
     import unicodedata

@@ -45,7 +45,7 @@ class Marks:
         self._possible: dict[tuple[Mark, Names, Scope], bool] = {}
 
     def has(self, mark: str, node: Node, scope: Scope) -> bool:
-        """True only where it is known to."""
+        """True if the value is known to have the mark."""
         return self._is_used(Mark(mark)) and self._has(Mark(mark), node, scope)
 
     def lacks(self, mark: str, node: Node, scope: Scope) -> bool:

@@ -26,7 +26,7 @@ class SourceKind(StrEnum):
 
 
 class ModuleSource(NamedTuple):
-    """`str()` gives the spelling that `init` records."""
+    """Where a module comes from. `str()` gives the spelling that `init` records."""
 
     kind: SourceKind
     package: str  # "./a", "HOST/NAMESPACE/NAME/SYSTEM", or "git::https://example.com/r.git?ref=v1"
@@ -70,7 +70,7 @@ class ModuleSource(NamedTuple):
 
 
 def parse_module_source(text: str, tool: Tool) -> ModuleSource | None:
-    """Returns None for an address that the tool refuses."""
+    """Parse a module's `source`. None for an address that the tool refuses."""
     if path := local_path(text):
         return ModuleSource(SourceKind.LOCAL, path)
     package, subdirectory = split_subdirectory(text)

@@ -101,7 +101,7 @@ class Configuration:
         return self._marks_used[mark]
 
     def unread_expressions(self) -> list[Problem]:
-        """Those that were asked for so far and could not be read. Each costs only itself."""
+        """Return the expressions asked for so far that could not be read. One does not affect the others."""
         problems = []
         for folder in self.folders:
             for file in folder.files:

@@ -57,7 +57,7 @@ class _Unifier:
             raise NotKnown
 
     def _by_position(self, collections: list[Items | Members]) -> list[Value]:
-        """Tuples of one length, or objects with the same names, keep a type for each place."""
+        """Unify tuples of one length, or objects with the same names, which keep a type for each place."""
         first = collections[0]
         if isinstance(first, Members):
             objects = [collection for collection in collections if isinstance(collection, Members)]
@@ -70,7 +70,7 @@ class _Unifier:
         return [Items(Kind.TUPLE, (column[row] for column in columns)) for row in range(len(collections))]
 
     def _pooled(self, collections: list[Items | Members]) -> list[Value]:
-        """Any others become lists, sets or maps, whose elements all share one type."""
+        """Unify other collections into lists, sets or maps, whose elements all share one type."""
         pool = [element for collection in collections for element in elements(collection)]
         typed = [collection for collection in collections if collection.kind in _OF_ONE_TYPE]
         kinds = {collection.kind for collection in collections}

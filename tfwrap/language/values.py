@@ -78,7 +78,7 @@ class Members(dict[str, Value]):
 
 
 def from_plain(plain: object) -> Value:
-    """From what a JSON decoder gives."""
+    """Convert what a JSON decoder gives into a value."""
     if isinstance(plain, str):
         return normalized(plain)
     if isinstance(plain, list):
@@ -186,7 +186,7 @@ def equal(left: Value, right: Value) -> bool:
 
 
 def set_of(items: Iterable[Value]) -> Items:
-    """The items must already have one type. A set of anything but strings, numbers or bools has no plain order."""
+    """Make a set of strings, numbers or bools, which must have one type. Any other set has no plain order."""
     unique = set()
     for item in items:
         if not isinstance(item, str | int | float):

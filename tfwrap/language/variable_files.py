@@ -19,12 +19,12 @@ _OPENED = {"[": Kind.TUPLE, "{": Kind.OBJECT}
 
 
 class NotData(Exception):
-    """There is an operator, a template or a loop in it."""
+    """The text has an operator, a template or a loop in it, so it needs the parser."""
 
 
 class VariableFile:
     def __init__(self, source: bytes, *, is_json: bool) -> None:
-        """Raises Broken or TooDeep."""
+        """Find the file's variables. Raises Broken or TooDeep."""
         self._source = source
         self._spans: RawArguments = {}
         self._decoded: dict[str, Any] = {}
@@ -90,7 +90,7 @@ def read_value(text: bytes) -> Value:
 
 
 def read_data(text: str) -> Value:
-    """Literals in objects and tuples, as generated files have by the thousand.
+    """Read literals in objects and tuples, as generated files have by the thousand.
 
     The parser alone takes longer over those than a whole small plan does; this takes a tenth of that.
     """

@@ -60,7 +60,7 @@ def dialect_of(tool: Tool, version: Version) -> Dialect:
 
 
 def parse(text: str, dialect: Dialect) -> Address | None:
-    """What the binary takes this to be, or None if it refuses it. It allows spaces and comments, as HCL does."""
+    """Parse an address as the binary does, or return None if it refuses it. Spaces and comments are allowed."""
     tokens = _tokens(text)
     if tokens is None:
         return None

@@ -123,7 +123,7 @@ class Level:
         stored: Sequence[Address] = (),
         imported: Sequence[Address] = (),
     ) -> None:
-        """Without a scope, it holds only what is stored."""
+        """Nothing is read until it is asked for. Without a scope, it holds only what is stored."""
         self.evaluator = evaluator
         self.scope = scope
         self.unread = bool(scope and scope.folder.problems)  # so anything may be in it

@@ -23,7 +23,7 @@ class LockedProvider(NamedTuple):
 
     @property
     def hashes(self) -> list[str]:
-        """Only this needs the expression parser, which is slow to import."""
+        """The checksums of its packages. Only this needs the expression parser, which is slow to import."""
         listed = self.block.expression("hashes")
         items = listed.items if isinstance(listed, Tuple) else ()
         return [str(item.value) for item in items if isinstance(item, Literal)]
@@ -45,7 +45,10 @@ class LockedProvider(NamedTuple):
 
 
 class ProviderLock:
-    """A lock with a syntax error has no entries, and its `file.broken_at` says where the error is."""
+    """The entries of one lock.
+
+    A lock with a syntax error has no entries, and its `file.broken_at` says where the error is.
+    """
 
     def __init__(self, content: bytes, path: str = PROVIDER_LOCK) -> None:
         self.file = File(path, content)

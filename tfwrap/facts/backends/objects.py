@@ -86,6 +86,6 @@ def _leads_to(evaluator: Evaluator, here: ConfigPart) -> list[ConfigPart]:
 
 
 def _may_drop_members(names: Names, scope: Scope) -> bool:
-    """A variable of an object type keeps only the attributes that the type names."""
+    """True if this is a variable of an object type, which keeps only the attributes that the type names."""
     declared, _ = scope.folder.target(names)
     return declared is not None and declared.constrains_type and b"object" in declared.arguments["type"].text

@@ -35,7 +35,7 @@ def as_given_to_init(block: BackendSettings, invocation: Invocation, world: Worl
 
 
 def as_recorded(block: BackendSettings, world: World) -> BackendUse:
-    """After `init`, the settings that the block lacks come from the data directory."""
+    """Complete the block with the settings that `init` recorded in the data directory."""
     added = {}
     for name, value in recorded_settings(world, block.scope.folder.path, block.backend).items():
         if value not in (None, []) and name not in block.settings:
@@ -50,7 +50,7 @@ def recorded_settings(world: World, root: str, backend: str) -> dict[str, object
 
 
 def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:
-    """With no command to go by, each `*.tfbackend` file is one way to complete the block."""
+    """Complete the block with each `*.tfbackend` file in turn, for when there is no command to go by."""
     root = block.scope.folder.path
     uses = []
     for name in world.names(root, (_SUFFIX,)):
@@ -64,7 +64,7 @@ def with_files_beside(block: BackendSettings, world: World) -> list[BackendUse]:
 
 
 def read_backend_file(path: str, backend: str, scope: Scope, world: World) -> BackendSettings | None:
-    """None if it is missing, unreadable or malformed, which the binary reports, or is a pipe, which it must read."""
+    """Read a file of backend settings. None if it is unusable, which the binary reports, or is a pipe."""
     source = world.read_if_possible(path)
     if source is None:
         return None

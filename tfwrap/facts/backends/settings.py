@@ -18,7 +18,7 @@ class Container(Enum):
 
     @property
     def is_in_a_file(self) -> bool:
-        """If not, the settings' file is one that was made up to hold them, and its offsets mean nothing."""
+        """Whether the settings stand in a real file. If not, their file was made up, and its offsets mean nothing."""
         return self not in (Container.FLAG, Container.RECORDED)
 
 
@@ -40,7 +40,7 @@ class BackendSettings(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Argument]:
-        """Each has a `name`, and the byte offsets `start`, `value_start` and `end`."""
+        """The arguments by name, each with its place in the file."""
         return self.body.arguments
 
 
