@@ -269,6 +269,8 @@ def test_fuzzed_pin_files_give_a_pin_nothing_or_an_error_that_names_the_file(tmp
     [
         ("terragrunt.hcl", 'include {\n  path = "x.hcl"\n}\nterraform_version_constraint = "= 1.6.1"'),
         ("root.hcl", '\ufeff# why\r\n\r\n\r\nterraform_version_constraint = "1.6.1"\r\n'),
+        ("terragrunt.hcl", 'locals {\n  v = "1.6.1"\n}\nterraform_version_constraint = local.v\n'),
+        ("root.hcl", 'inputs = { size = /* GB */ 10 }\n\n\nterraform_version_constraint = "1.6.1"\n'),
         ("terragrunt.hcl.json", '{\n\n\n  "terraform_version_constraint": "1.6.1"\n}'),
     ],
 )

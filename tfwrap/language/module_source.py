@@ -5,9 +5,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from tfwrap.base.tools import OPENTOFU, TERRAFORM, Tool
+from tfwrap.base.tools import Tool
 
-PUBLIC_REGISTRIES = {TERRAFORM: "registry.terraform.io", OPENTOFU: "registry.opentofu.org"}
 _LOCAL_PREFIXES = ("./", "../", ".\\", "..\\")
 _NAME = r"[0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?"
 _REGISTRY_ADDRESS = rf"(?:([\w-]+(?:\.[\w-]+)+\.?)(?::([0-9]{{1,5}}))?/)?({_NAME}/{_NAME}/[0-9a-z]{{1,64}})"
@@ -116,7 +115,7 @@ def _registry_address(package: str, tool: Tool) -> str | None:
     if match is None:
         return None
     written_host, port, name = match.groups()
-    host = written_host.lower() if written_host else PUBLIC_REGISTRIES[tool]
+    host = written_host.lower() if written_host else tool.registry
     if port and int(port) != 443:
         host += f":{int(port)}"
     return None if host in _NOT_REGISTRIES else f"{host}/{name}"

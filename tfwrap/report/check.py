@@ -7,7 +7,7 @@ from tfwrap.base.text import counted, printable
 from tfwrap.base.tools import BY_NAME
 from tfwrap.report import table, text
 from tfwrap.rules.rule import SEVERITIES, Severity
-from tfwrap.workflows.check import RootReport, Verdict
+from tfwrap.workflows.check import Readiness, RootReport
 from tfwrap.workflows.findings import Reported
 from tfwrap.workflows.waived import NOT_INSTALLED, TOO_NEW
 
@@ -41,7 +41,7 @@ def render(reports: Sequence[RootReport], *, colour: bool, quiet: bool) -> str:
 
 def render_table(reports: Sequence[RootReport], *, width: int | None, quiet: bool) -> str:
     """One row for each root, for a question about one release."""
-    listed = [report for report in reports if not quiet or report.verdict is not Verdict.READY]
+    listed = [report for report in reports if not quiet or report.readiness is not Readiness.READY]
     rows = [("root", "release now", "verdict", "reason"), *map(_row, listed)]
     if quiet:
         return table.plain(rows, width) if listed else ""
@@ -50,9 +50,9 @@ def render_table(reports: Sequence[RootReport], *, width: int | None, quiet: boo
 
 
 def totals(reports: Sequence[RootReport]) -> str:
-    verdicts = Counter(report.verdict for report in reports)
+    counts = Counter(report.readiness for report in reports)
     findings = {each for report in reports for each in report.findings if each.rule not in _IN_THE_EVIDENCE}
-    roots = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
+    roots = ", ".join(f"{counts[readiness]} {readiness}" for readiness in Readiness if counts[readiness])
     parts = [f"{counted(len(reports), 'root')}: {roots}, by the rules alone", _counts(list(findings))]
     extras = {
         "not fully read": sum(bool(report.evidence and report.evidence.unread) for report in reports),
@@ -88,4 +88,4 @@ def _row(report: RootReport) -> tuple[str, ...]:
         reasons.append("no rule matches")
     if report.evidence and report.evidence.unread:
         reasons.append(f"{counted(len(report.evidence.unread), 'module')} not read")
-    return report.directory, report.current or "?", report.verdict, "; ".join(filter(None, reasons))
+    return report.directory, report.current or "?", report.readiness, "; ".join(filter(None, reasons))

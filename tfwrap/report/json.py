@@ -26,7 +26,7 @@ def _root(root: RootReport) -> dict[str, object]:
         "source": root.source or None,
         "current": root.current or None,
         "error": root.error or None,
-        "verdict": root.verdict,
+        "verdict": root.readiness,
         "evidence": root.evidence and root.evidence.fields(),
     }
 

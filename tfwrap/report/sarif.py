@@ -38,7 +38,11 @@ def render(roots: Sequence[RootReport]) -> str:
 
 
 def _verdict(root: RootReport) -> Json:
-    return {"directory": root.directory, "verdict": root.verdict, "evidence": root.evidence and root.evidence.fields()}
+    return {
+        "directory": root.directory,
+        "verdict": root.readiness,
+        "evidence": root.evidence and root.evidence.fields(),
+    }
 
 
 def _message(text: str) -> dict[str, str]:

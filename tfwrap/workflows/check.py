@@ -33,7 +33,7 @@ from tfwrap.workflows.tested_modules import TestedModules, tested_modules
 POLICY_RULE = "policy"
 
 
-class Verdict(StrEnum):
+class Readiness(StrEnum):
     BLOCKED = "blocked"
     DOUBTFUL = "doubtful"
     READY = "ready"
@@ -69,15 +69,15 @@ class RootReport(NamedTuple):
 
     @property
     def fails_strictly(self) -> bool:
-        return self.verdict is not Verdict.READY or bool(self.evidence and self.evidence.unread)
+        return self.readiness is not Readiness.READY or bool(self.evidence and self.evidence.unread)
 
     @property
-    def verdict(self) -> Verdict:
+    def readiness(self) -> Readiness:
         if self.error:
-            return Verdict.UNKNOWN
+            return Readiness.UNKNOWN
         if self.failed:
-            return Verdict.BLOCKED
-        return Verdict.DOUBTFUL if self.count(Severity.WARNING) else Verdict.READY
+            return Readiness.BLOCKED
+        return Readiness.DOUBTFUL if self.count(Severity.WARNING) else Readiness.READY
 
 
 class _Checked(NamedTuple):
