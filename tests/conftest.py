@@ -7,6 +7,13 @@ import pytest
 
 from tests.support.mirror import Mirror
 from tests.support.sandbox import TFWRAP, Sandbox
+from tfwrap.workflows.roots import core_count
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, which would otherwise idle while a test waits for a timeout."""
+    return core_count() + 1
 
 
 @pytest.fixture(scope="session", autouse=True)

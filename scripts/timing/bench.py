@@ -34,7 +34,7 @@ class Bench:
         self.runs = runs
         self.bin = install_checkout(scratch / "venv", binaries.CHECKOUT)
         self.home = scratch / "home" / ".tfwrap"
-        self.env = binaries.environment(scratch / "home") | {"TFWRAP_OFFLINE": "1", "LANG": "C.UTF-8"}
+        self.env = binaries.environment(scratch / "home", tuning={}) | {"TFWRAP_OFFLINE": "1", "LANG": "C.UTF-8"}
         self.env["PATH"] = f"{self.home}/bin:{self.bin}:{os.defpath}"
         self.noop = shutil.which("true", path=os.defpath)
         self.once(self.job("tfwrap", "setup"))

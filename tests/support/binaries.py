@@ -10,6 +10,8 @@ from tfwrap.base.versions import parse_version
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("TFWRAP_TEST_TOOLS") or CHECKOUT / ".tools")
+# Collecting garbage and making a key for each provider take up to half of a short run, and change no result.
+QUICKER = {"GOGC": "400", "TF_DISABLE_PLUGIN_TLS": "1"}
 
 
 @cache
@@ -39,7 +41,7 @@ def program(name):
     return next(TOOLS.glob(f"*/bin/{name}"), None) or missing(name)
 
 
-def environment(home, binary=None):
+def environment(home, binary=None, tuning=QUICKER):
     """Providers come from the local mirror, and nothing is looked for anywhere else."""
     legacy = {}
     if re.search(r"\b0\.1[12]\.", str(binary)):  # these know no mirrors, and would ask the registry
@@ -48,7 +50,9 @@ def environment(home, binary=None):
             plugins.parent.mkdir(parents=True, exist_ok=True)
             plugins.symlink_to(TOOLS / "terraform-provider-null-2.1.2" / "bin")
         legacy = {"TF_CLI_ARGS_init": "-get-plugins=false"}
-    return legacy | {
+    return {
+        **legacy,
+        **tuning,
         "PATH": os.defpath,
         "HOME": str(home),
         "CHECKPOINT_DISABLE": "1",

@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 from tests.support import binaries
@@ -13,8 +15,18 @@ from tests.support.files import write_files
 from tests.support.mirror import PUBLIC_KEY, stand_in
 from tests.support.rule_fixtures import RULES
 from tfwrap.base.tools import BY_NAME
+from tfwrap.base.world import World
+from tfwrap.rules.catalogue import load_catalogue
 
 TFWRAP = Path(sys.executable).with_name("tfwrap")
+
+
+@cache
+def parsed_rules():
+    """The cache files that a checkout's first call writes. Parsing the rules is two thirds of that call."""
+    with tempfile.TemporaryDirectory() as home:
+        load_catalogue(World({"TFWRAP_HOME": home}, home))
+        return {path.relative_to(home): path.read_bytes() for path in Path(home).glob("cache/rules/*")}
 
 
 class Sandbox:
@@ -70,7 +82,8 @@ class Sandbox:
             self.write({".terraform-version": pin})
 
     def have(self, *releases, real=True):
-        """Puts releases on the machine without a download, as tfenv would have."""
+        """Puts releases on the machine without a download, as tfenv would have. The rules are then cached too."""
+        write_files(self.store, parsed_rules())
         for release in releases:
             name, _, version = release.rpartition(" ")
             tool = BY_NAME[name or "terraform"]
