@@ -90,13 +90,14 @@ class Registry(Mirror):
                 self.files[address] = _needing_login(login, lambda request, path=path: request.reply(200, path))
         return f"{self.url}/git/{name}"
 
-    def add_provider(self, name, version, program, platforms=PLATFORMS):
-        """Publishes NAMESPACE/TYPE. Its package is a script that runs `program`, so that a version costs nothing."""
+    def add_provider(self, name, version, program, platforms=PLATFORMS, *, whole=False):
+        """Publishes NAMESPACE/TYPE. Unless `whole`, its package is only a script that runs `program`."""
         stem = f"terraform-provider-{name.partition('/')[2]}"
         packages = {}
         for platform in platforms:
             script = f'#!/bin/sh\n# {version} {platform}\nexec {shlex.quote(str(program))} "$@"\n'
-            packages[platform] = (f"{stem}_{version}_{platform}.zip", _zipped_program(f"{stem}_v{version}", script))
+            content = program.read_bytes() if whole and platform == PLATFORM else script
+            packages[platform] = (f"{stem}_{version}_{platform}.zip", _zipped_program(f"{stem}_v{version}", content))
         self._providers.setdefault(name, {})[version] = platforms
         self._add_to_registry(name, version, packages)
         self._add_to_mirrors(name, version, packages)
@@ -195,10 +196,10 @@ def _sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-def _zipped_program(name, script):
+def _zipped_program(name, content):
     entry = zipfile.ZipInfo(name)
     entry.external_attr = 0o100755 << 16
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(entry, script)
+        archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()
