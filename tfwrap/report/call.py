@@ -32,7 +32,7 @@ def _override(decision: Decision) -> str:
 
 
 def _way_out(decision: Decision) -> list[str]:
-    """No finding moves a project, so its owner is told how to."""
+    """Say how to move to a clean release, since no finding moves a project by itself."""
     for finding in decision.findings:
         if finding.severity == "error" and finding.culprit:
             command = printable(finding.culprit.command)

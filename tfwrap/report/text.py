@@ -11,7 +11,7 @@ _PLACES_SHOWN = 5  # for each rule, after the first
 
 
 def render(findings: Sequence[Reported], *, colour: bool, chosen_by: str = "") -> str:
-    """A rule is explained once, however many places it names."""
+    """Render the findings as text. A rule is explained once, however many places it names."""
     groups: dict[tuple[object, ...], list[Reported]] = {}
     for finding in findings:
         key = finding.rule, finding.severity, finding.message, finding.workaround, finding.culprit
@@ -57,7 +57,7 @@ def _lines(group: list[Reported], colour: bool, chosen_by: str) -> Iterator[str]
 
 
 def _places(finding: Reported) -> list[Location]:
-    """The finding's own place is left out where the first related one is the same, and has a label."""
+    """Return the places to show, without the finding's own where the first related one repeats it with a label."""
     related = list(finding.related)
     if finding.location is None or (related and _position(related[0]) == _position(finding.location)):
         return related

@@ -81,7 +81,7 @@ def parse(texts: dict[str, bytes]) -> dict[str, Any]:
 
 
 def _builtin_tables(world: World) -> dict[str, Any]:
-    """Parsing this much TOML takes longer than checking most projects."""
+    """Return the built-in TOML, from a cache if possible: parsing it takes longer than checking most projects."""
     packaged = os.path.join(BUILTIN, PARSED)
     if world.is_file(packaged) and (tables := stamps.load(packaged)):
         return dict(tables)
@@ -113,7 +113,7 @@ def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders
 def _with_own_rules(
     world: World, builtin: Catalogue, own_folders: Sequence[str], policy_folders: Sequence[str]
 ) -> Catalogue:
-    """A rule keeps its name when a later catalogue brings one of the same name, which is then left out."""
+    """Add the user's rules and the policy. Each hides a built-in rule of the same name."""
     from tfwrap.rules.own import read_own_rules
 
     policy = read_own_rules(world, policy_folders, Owner.POLICY, ())

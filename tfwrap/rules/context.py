@@ -40,7 +40,7 @@ class Context:
         values_known: bool = True,
         unit_folder: str | None = None,
     ) -> None:
-        """Without `invocation`, the question is about any command, with the variables of `variables_of`.
+        """Hold what one check looks at. With no `invocation` it is of any command, with `variables_of`'s variables.
 
         Without `read_state`, only a state in a local file can be read. `unit_folder` holds the Terragrunt unit that
         runs the configuration; its inputs may set any variable.
@@ -85,7 +85,7 @@ class Context:
 
     @property
     def state(self) -> "State | None":
-        """None if it cannot be read. Ask only once all else has matched, since this may run the binary."""
+        """The state, or None if it cannot be read. Ask only once all else has matched, as this may run the binary."""
         self.state_questions += 1
         return self._state
 

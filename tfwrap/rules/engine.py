@@ -67,7 +67,7 @@ class Engine:
             self._nearest.clear()
 
     def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
-        """Return what the rules find in the release, and in the providers and modules that will run. Errors first.
+        """Return the findings, errors first. Without `notes`, the only notes are the free ones about the release.
 
         Without `notes`, the only notes are facts about a version, which cost nothing to find.
         """
@@ -152,7 +152,7 @@ class Engine:
         return self._hits[rule.id]
 
     def _matches(self, rule: Rule) -> list[Hit]:
-        """At each place, the worst."""
+        """Return the most severe hit at each place."""
         for key in _unknown_keys_of(rule):
             self._unknown_keys[rule.id] = key  # it may narrow the rule, so the rest of the rule proves nothing
             return []
@@ -244,7 +244,7 @@ class Engine:
 
     @cached_property
     def _releases(self) -> list[Version]:
-        """Newest first."""
+        """The known releases, newest first."""
         return self.catalogue.releases(self.tool)
 
     @cached_property
@@ -278,7 +278,7 @@ class Engine:
         return rule.concerns(self._operation)
 
     def _ceiling(self, rule: Rule, version: Version) -> Severity:
-        """An error is only a warning where the faulty part may not be run here."""
+        """Return the highest severity that a finding may have: a warning, where the faulty part may not be run here."""
         if self._operation in rule.warns:
             return Severity.WARNING
         if rule.owner is Owner.POLICY:
@@ -311,7 +311,7 @@ class Engine:
         return f"{title} does not have {gate.title}"
 
     def _range_starts(self, gate: Rule) -> Iterator[Version]:
-        """A feature may arrive in a release that is newer than any the catalogue lists."""
+        """Yield the releases that a gate names as having its feature, which may be newer than any in the catalogue."""
         for text in gate.affected[self.tool.name]:
             constraint = parse_constraint(text)
             for release in constraint.mentioned if constraint else ():

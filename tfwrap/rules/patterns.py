@@ -62,7 +62,7 @@ class Patterns:
         self._leads_to: dict[tuple[int, Names, Scope], bool] = {}
 
     def match(self, pattern: Table, node: Node, scope: Scope, *, direct: bool = False) -> bool:
-        """Unless `direct`, the shape may be that of anything that the expression stands for."""
+        """Whether an expression matches. Unless `direct`, the shape may be that of anything that it stands for."""
         direct = pattern.get("direct", direct)
         if not SHAPE_KEYS.isdisjoint(pattern):
             meanings = [(node, scope)] if direct else self.evaluator.meanings(node, scope)

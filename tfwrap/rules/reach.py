@@ -82,7 +82,10 @@ def all_of(answers: Iterable[bool | None]) -> bool | None:
 
 
 def evaluated(context: Context, argument: Argument, path: Path, scope: Scope, *, instances: bool) -> bool | None:
-    """`validate` evaluates a block even when it has no instances, so some rules leave `instances` off."""
+    """Whether a part of an argument is evaluated, or None if that is uncertain.
+
+    `validate` evaluates a block even when it has no instances, so some rules leave `instances` off.
+    """
     answers = [_passes(context, guard, scope) for guard in path]
     answers += _block_answers(context, argument, scope, instances)
     if instances:

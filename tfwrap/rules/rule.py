@@ -82,7 +82,7 @@ class Rule(NamedTuple):
 
     @property
     def is_everyday(self) -> bool:
-        """A fault in `test` or `console` is no reason to move a project off the release that it applies with."""
+        """Whether it harms an everyday command. A fault in `test` or `console` is no reason to change release."""
         return not self.commands or not _EVERYDAY_COMMANDS.isdisjoint(self.commands)
 
     @property
@@ -120,7 +120,7 @@ _FILE_KEYS = set(Rule._fields) - {"id", "owner", "unknown_keys"}
 
 
 def rule_from(rule_id: str, table: Table) -> Rule:
-    """From the content of a rule.toml."""
+    """Build a rule from the content of a rule.toml, noting the keys that are not known."""
     unknown = table.keys() - _FILE_KEYS
     if unknown:
         table = {key: value for key, value in table.items() if key not in unknown}
@@ -172,5 +172,5 @@ def lowest(*severities: str) -> str:
 
 
 def listed(value: Any) -> Sequence[Any]:
-    """Wherever a trigger takes a list, it also takes a single item."""
+    """Return the value as a list. Wherever a trigger takes a list, it also takes a single item."""
     return value if isinstance(value, list | tuple) else [value]

@@ -36,7 +36,10 @@ class Stored(Enum):
 
 
 def stored(context: Context, block: Block, scope: Scope) -> Stored:
-    """For a resource or a module call, itself; for an `import`, its `to`; for `moved` and `removed`, their `from`."""
+    """Say how much of a block's object is in the state.
+
+    The object is a resource or a module call itself, the `to` of an `import`, or the `from` of `moved` and `removed`.
+    """
     address = _address(block, scope)
     state = context.state
     if state is None or address is None:

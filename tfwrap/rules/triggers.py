@@ -31,7 +31,7 @@ class Triggers:
         self.patterns = Patterns(context, self._matches)
 
     def hits(self, trigger: Table, *, validated: bool) -> list[Hit]:
-        """`validated` says that the fault shows in `validate`, which looks even at blocks with no instances."""
+        """Return the places that match. `validated` says that `validate` shows the fault, even with no instances."""
         if not circumstances_hold(trigger, self.context):
             return []
         found = list(self._own_hits(trigger, validated))
@@ -123,7 +123,7 @@ class Triggers:
         return _with_argument(found, listed(spec["argument"]), spec.get("value", {}))
 
     def _matches(self, spec: Table, block: Block, scope: Scope) -> bool:
-        """For `target`, `parent` and `child`, where `block` is one step."""
+        """Whether one block matches a `target`, `parent` or `child` table, where `block` is one step."""
         if "block" in spec and not any(_step_matches(step, block) for step in listed(spec["block"])):
             return False
         return _structure_matches(spec, block) and any(self._block_hits(spec, block, scope, None, validated=True))
@@ -234,7 +234,7 @@ def _named_arguments(spec: Table, arguments: Iterable[Argument]) -> Iterator[Arg
 
 
 def _with_argument(blocks: Iterable[Block], names: Sequence[str], pattern: Table) -> Iterator[Block]:
-    """A module may have hundreds of variables, and most are ruled out by the text of one argument."""
+    """Yield the blocks whose argument's text may match. That rules out most of a module's variables cheaply."""
     for block in blocks:
         for name in names:
             text = block.text_of(name)
@@ -275,7 +275,7 @@ def _step_matches(step: str, block: Block) -> bool:
 
 
 def _matching(step: str, blocks: list[Block]) -> list[Block]:
-    """A step is a type and then some labels, joined by dots."""
+    """Return the blocks that match a step, which is a type and then some labels, joined by dots."""
     type_, *labels = step.split(".")
     if type_ != "*":
         blocks = [block for block in blocks if block.type == type_ or (has_wildcard(type_) and glob(type_, block.type))]

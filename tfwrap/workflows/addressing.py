@@ -39,7 +39,9 @@ def review_addresses(
     binary: Callable[[], Binary] | None,
     state: StateReader | None = None,
 ) -> AddressReview:
-    """`binary` gives the chosen binary, and may download it. It is None where none may run, as in `check`.
+    """Repair or refuse the command's addresses.
+
+    `binary` gives the chosen binary, and may download it. It is None where none may run, as in `check`.
 
     With checks off, only patterns and the flags that this release lacks are looked at.
     """

@@ -81,7 +81,7 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
 
 
 def binary_for(session: Session, decision: Decision) -> str:
-    """Only now, so that nobody waits for a download that is then refused."""
+    """Get the binary and remember the choice. This comes last, so that no download is waited for and then refused."""
     binary = choosing.binary_of(session, decision.root, decision.choice)
     choosing.keep_choice(session, decision.root, decision.choice, decision.invocation)
     debug.log(f"binary: {binary.path}, from {binary.origin}")
@@ -97,7 +97,10 @@ def installed_binary(session: Session, tool: Tool, args: Sequence[str]) -> Binar
 
 
 def guard_terragrunts_probe(session: Session, tool: Tool, args: Sequence[str], *, output_discarded: bool) -> None:
-    """Terragrunt runs `tofu -version` with its output discarded, and takes success to mean that OpenTofu is in use."""
+    """Fail Terragrunt's test for OpenTofu, unless OpenTofu is wanted here.
+
+    Terragrunt runs `tofu -version` with its output discarded, and takes success to mean that OpenTofu is in use.
+    """
     world = session.world
     if tool is not OPENTOFU or list(args) != ["-version"] or opentofu_is_wanted(world, world.cwd):
         return
@@ -116,7 +119,7 @@ def _cut_short(tool: Tool, variable: str, operator: str) -> Message:
 
 
 def _runs_elsewhere(session: Session, invocation: Invocation) -> bool:
-    """True if the command may name another folder, so that the configuration here is beside the point."""
+    """Whether the command may name another directory's configuration, as an operand could before 0.15."""
     return bool(invocation.named_folders) and session.saved_plan(invocation) is None
 
 
@@ -172,7 +175,7 @@ def _gaps(engine: "Engine", tested: "TestedModules | None", version: Version, *,
 
 
 def _own_fault(session: Session, error: Exception, *, has_policy: bool = False) -> Message:
-    """A fault in tfwrap must not stand in a command's way, unless it would be a way round a policy."""
+    """Report a fault in tfwrap. It stops the command only where it would otherwise be a way round a policy."""
     session.world.repeatable = False
     debug.fault(error)
     text = f"this command was not fully checked: {type(error).__name__} in tfwrap; {debug.VARIABLE}=1 shows where"

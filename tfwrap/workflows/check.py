@@ -88,7 +88,7 @@ class _Checked(NamedTuple):
 def check_roots(
     session: Session, roots: list[Root], request: CheckRequest, scope: Sequence[str], *, recursive: bool
 ) -> list[RootReport]:
-    """`scope` holds the folders that were named. A waiver there that none of the roots needs is unused."""
+    """Check each root. A waiver in the named folders, `scope`, that none of the roots needs is unused."""
     results = spread(session, partial(_check_root, request=request), roots)
     needed = {use.waiver for result in results for use in result.waivers if use.may_be_needed}
     certain = request.version is None and request.args is None and not any(each.report.error for each in results)
@@ -107,7 +107,7 @@ def check_roots(
 
 
 def _all_users_checked(session: Session, waiver: waived.Waiver, scope: Sequence[str], recursive: bool) -> bool:
-    """A settings file also serves the roots in the folders below it."""
+    """Whether every root that a waiver serves was checked. A settings file also serves the folders below it."""
     folder = os.path.dirname(waiver.path)
     if not any(is_under(folder, top) for top in scope):
         return False
@@ -221,7 +221,7 @@ def _gaps(session: Session, root: Root, engine: Engine, tested: TestedModules, v
 
 
 def _checks_lowered(session: Session, root: Root) -> Iterator[Reported]:
-    """`check` itself always checks, but the shim would not stop what it finds."""
+    """Note that checks are turned down, so that the shim would not stop what `check` finds."""
     if session.settings(root).checks is Checks.ON:
         return
     world = session.world

@@ -16,7 +16,7 @@ _MOST_NAMED = 5
 
 
 class Basis(StrEnum):
-    """The weakest comes first."""
+    """What a verdict rests on, the weakest first."""
 
     RULES = "rules"
     VALIDATE = "validate"
@@ -102,7 +102,7 @@ def coverage(catalogue: Catalogue, tool: Tool, version: Version) -> Coverage:
 
 
 def unread_modules(config: Configuration) -> tuple[str, ...]:
-    """Those that are not installed, and those that tfwrap cannot parse."""
+    """Name the modules that are not installed, and those that tfwrap cannot parse."""
     names = []
     for module in config.modules:
         if module.folder.problems:
@@ -118,7 +118,7 @@ def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
 
 
 def rules_evidence(session: Session, root: Root, version: Version, engine: Engine) -> Evidence:
-    """For a verdict that no binary had a part in."""
+    """Describe the evidence for a verdict that no binary had a part in."""
     known = coverage(engine.catalogue, root.tool, version)
     return Evidence(Basis.RULES, known, unread_in_root(session, root), _unversioned(engine), _unweighed(engine))
 

@@ -45,7 +45,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(session: Session, root: Root, output: str, release: Version | None) -> Diagnosis:
-    """Many faults print an everyday error. The release and the configuration say which one this can be."""
+    """Match output to known faults. Many print an everyday error, so the release and the configuration narrow them."""
     engine = session.engine(root)
     text = flatten(output)
     recognised = _with_symptom(text, engine.catalogue.all_rules) + _refused_gates(text, engine, release)

@@ -24,7 +24,7 @@ class Location(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """Lines and columns count from 1, and the end is just past the last character."""
+    """New text for a span. Lines and columns count from 1, and the end is just past the last character."""
 
     file: str
     line: int
@@ -74,7 +74,7 @@ class Reported(NamedTuple):
 
 
 def locate(world: World, place: Place, label: str = "", shown: Span | None = None) -> Location:
-    """`shown` is the one literal that the excerpt may show."""
+    """Turn a place into a location with an excerpt. `shown` is the one literal that the excerpt may show."""
     if shown:
         world.repeatable = False  # the warm path stores what was said, and no literal may be stored
     text, caret = excerpt(place, shown)

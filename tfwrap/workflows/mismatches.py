@@ -39,7 +39,7 @@ def plan_mismatch(session: Session, root: Root, invocation: Invocation | None, v
 
 
 def lock_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
-    """Return where the lock no longer fits the root: its release, and each module."""
+    """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
     if LOCK_RULE in session.settings(root).ignore:
         return []
     return _release_mismatch(session, root, choice) + _module_mismatches(session, root, choice)

@@ -37,7 +37,7 @@ def objections_to_plan(
 
 
 def policy_findings(engine: Engine, version: Version) -> list[Finding]:
-    """Returns the findings of the policy alone, for when other checks are off."""
+    """Return the policy's findings alone, for when other checks are off."""
     findings: list[Finding] = []
     for rule in engine.catalogue.rules:
         if rule.owner is Owner.POLICY and not rule.only_when_crossed and rule.affects(engine.tool, version):

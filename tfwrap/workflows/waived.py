@@ -56,7 +56,7 @@ def in_settings(session: Session, root: Root) -> list[Waiver]:
 
 
 def in_comments(session: Session, engine: Engine) -> Iterator[tuple[Waiver, bool]]:
-    """Each with whether it is surely meant as a rule's name, and not as a word of the reason."""
+    """Yield each waiver in a comment, with whether it surely names a rule and is not a word of the reason."""
     for folder in engine.context.config.folders:
         for file in folder.files:
             for comment in comments_in(file):
@@ -69,7 +69,7 @@ def _at(session: Session, rule_id: str, place: Place) -> Waiver:
 
 
 def waived_findings(session: Session, root: Root, engine: Engine, version: Version) -> list[tuple[Finding, Waiver]]:
-    """A comment is named in preference to a setting, as it is the nearer."""
+    """Pair each waived finding with its waiver. A comment is preferred to a setting, as it is the nearer."""
     by_setting = {waiver.rule: waiver for waiver in reversed(in_settings(session, root))}
     named = {*by_setting, *(waiver.rule for waiver, _ in in_comments(session, engine))}
     if not named:
@@ -91,7 +91,7 @@ def waived_findings(session: Session, root: Root, engine: Engine, version: Versi
 def waiver_uses(
     session: Session, root: Root, engine: Engine, version: Version, used: set[Waiver]
 ) -> Iterator[WaiverUse]:
-    """`used` are those that hide a finding."""
+    """Say what this root shows about each waiver. `used` are those that hide a finding."""
     rules = {rule.id: rule for rule in (*engine.catalogue.all_rules, *engine.catalogue.gates)}
     config = engine.context.config
     fully_read = not config.unknown_calls and not config.problems
@@ -123,13 +123,13 @@ def _may_match_unseen(engine: Engine, rule: Rule, version: Version, *, fully_rea
 
 
 def _belongs_to_project(waiver: Waiver) -> bool:
-    """A variable, or the user's own settings, serve other projects too."""
+    """Whether a waiver is in the project's files. A variable, or the user's settings, serve other projects too."""
     name = os.path.basename(waiver.path)
     return name == PROJECT_FILE or (bool(name) and not name.endswith(".toml"))
 
 
 def _depends_on_command(rule: Rule) -> bool:
-    """`check` looks at no command, so it cannot tell that such a rule will never match."""
+    """Whether a rule matches only under some commands, so that `check` cannot tell that it never will."""
     reads_earlier_steps = bool(rule.fixture.get("needs_binary"))
     return reads_earlier_steps or any(trigger.keys() & {*COMMAND_KEYS, "env"} for trigger in rule.trigger)
 

@@ -65,14 +65,14 @@ def _padded(space: bytes) -> bytes:
 
 
 def _as_key(key: Node, text: bytes) -> bytes:
-    """A bare name would be taken for a string."""
+    """Write an expression as an object's key, in parentheses unless it is quoted: a bare name would be a string."""
     if text.startswith((b'"', b"(")) and text.endswith((b'"', b")")) and not isinstance(key, Conditional | Operation):
         return text
     return b"(" + text + b")"
 
 
 def _on_one_line(value: Node, text: bytes) -> bytes:
-    """Inside braces, a newline ends a value unless brackets enclose it."""
+    """Put parentheses around a value that a newline would end inside braces."""
     if b"<<" in text:
         raise NoFix("a value is a heredoc")
     if b"\n" in text and (isinstance(value, Conditional | Operation) or re.search(rb"\n\s*[.\[]", text)):

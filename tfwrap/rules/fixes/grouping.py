@@ -16,7 +16,7 @@ _COMMENT_LINE = re.compile(rb"[ \t]*" + LINE_COMMENT)
 
 
 def move(site: Site) -> list[Edit]:
-    """They all move at once, whichever of them the finding is about."""
+    """Move the named arguments into one object, all at once, whichever of them the finding is about."""
     plan = site.fix["move"]
     present = site.argument.block.arguments
     moved = sorted((present[name] for name in plan["names"] if name in present), key=lambda each: each.start)
@@ -31,7 +31,7 @@ def move(site: Site) -> list[Edit]:
 
 
 def _check_backend(site: Site, plan: Table) -> None:
-    """A later part of a backend's settings replaces an object whole, where it used to replace one argument."""
+    """Refuse settings that are split between places: a later part would replace the new object whole."""
     context = site.context
     here = site.argument.block
     affected = {*plan["names"], plan["into"]}
@@ -47,7 +47,7 @@ def _check_backend(site: Site, plan: Table) -> None:
 
 
 def _check_main_setting(site: Site, part: BackendSettings, name: str | None) -> None:
-    """An empty `role_arn` means no role, but an empty one inside `assume_role` is an error."""
+    """Refuse a main setting that is absent or empty. An empty `role_arn` is an error only inside `assume_role`."""
     if name is None:
         return
     if name not in part.settings:
@@ -80,14 +80,14 @@ def _lines_of(source: bytes, argument: Argument, *, with_comments_above: bool) -
 
 
 def _indented(lines: bytes, step: bytes) -> bytes:
-    """The body of a heredoc is part of a value, so it stays where it is."""
+    """Indent the lines by one step, bar the body of a heredoc, which is part of a value."""
     heredoc = re.search(HEREDOC, lines)
     cut = heredoc.end() if heredoc else len(lines)
     return re.sub(rb"(?m)^(?=[^\r\n])", step, lines[:cut]) + lines[cut:]
 
 
 def _within_a_line(source: bytes, plan: Table, moved: list[Argument]) -> list[Edit]:
-    """One stretch of text is replaced, as the commas between the members may belong to either."""
+    """Group members that share a line. One stretch is replaced, as a comma between two may belong to either."""
     first, *others = moved
     texts = [_changed(source, plan, each, Edit(each.start, each.end, b"")) for each in moved]
     end = line_end(source, moved[-1].end)

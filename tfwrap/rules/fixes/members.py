@@ -20,7 +20,7 @@ def rest_of_own_line(source: bytes, start: int, end: int) -> re.Match[bytes] | N
 
 
 def removal(source: bytes, start: int, end: int) -> Edit:
-    """A comment after it stays, on a line of its own."""
+    """Return the edit that removes a span. A comment after it stays, on a line of its own."""
     rest = rest_of_own_line(source, start, end)
     if rest is None:
         return _removal_within_a_line(source, start, end)
@@ -30,7 +30,7 @@ def removal(source: bytes, start: int, end: int) -> Edit:
 
 
 def _removal_of_lines(source: bytes, start: int, end: int) -> Edit:
-    """It leaves no blank line doubled, or at either end of a block or a file."""
+    """Remove whole lines, and leave no blank line doubled, or at either end of a block or a file."""
     above_start = line_start(source, start - 1) if start else 0
     above = source[above_start:start].removeprefix(BOM).strip()
     at_the_top = not source[:start].removeprefix(BOM)
@@ -56,7 +56,7 @@ def _removal_within_a_line(source: bytes, start: int, end: int) -> Edit:
 
 
 def renaming(source: bytes, argument: Argument, new_name: str) -> Edit:
-    """The name may be quoted, in an object."""
+    """Return the edit that renames an argument, whose name may be quoted in an object."""
     if new_name in argument.block.arguments:
         raise NoFix(f"`{new_name}` is set there too")
     start = source.index(argument.name.encode(), argument.start)
