@@ -7,7 +7,7 @@ from tests.support.projects import requiring
 IMPORT = "import-for-each-single-resource/bad"
 
 
-def test_a_floating_pin_stays_off_a_release_that_breaks_it_and_takes_the_fix(box):
+def test_a_floating_pin_stays_off_a_release_that_breaks_it_and_keeps_its_choice(box):
     box.mirror.add_real("1.9.8", "1.10.0")
     box.copy(IMPORT)
     box.write(requiring(">= 1.9"))
@@ -20,8 +20,8 @@ def test_a_floating_pin_stays_off_a_release_that_breaks_it_and_takes_the_fix(box
     box.mirror.requests.clear()
     assert box.running() == "1.9.8"
     assert box.mirror.requests == []
-    assert box.terraform("init", "-upgrade").stdout.startswith("Terraform v1.10.1")
-    assert box.running() == "1.10.1"
+    box.terraform("init", "-upgrade")
+    assert box.running() == "1.9.8"
 
 
 def test_which_shows_the_whole_reasoning_and_downloads_nothing(box):

@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from tests.support.files import write_files
 from tests.support.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
 from tfwrap.base.versions import parse_constraint, parse_version
 
@@ -26,7 +27,9 @@ EVENTS = {
     "wipe_cache": 1,
     "new_release": 2,
     "rule_starts_to_match": 1,
-    "ask_for_upgrade": 0.4,
+    "init_upgrade": 2,
+    "swap_names": 2,
+    "pin_other_tool": 1,
     "apply": 6,
 }
 
@@ -37,7 +40,6 @@ class History:
         self.rng = rng
         self.backend = backend
         self.offered = RELEASES[:1]
-        self.asked = False
         self.announced = ""
         self.seen = Counter()
         self.log = []
@@ -109,9 +111,31 @@ class History:
         rule = f'title = "t"\nseverity = "{severity}"\nkind = "release"\n[affected]\nterraform = ["{self.writer()}"]\n'
         (self.box.root / "rules/ban.toml").write_text(rule)
 
-    def ask_for_upgrade(self):
+    def init_upgrade(self):
         self.box.terraform("init", "-upgrade", status=None)
-        self.asked = True
+
+    def swap_names(self):
+        """A neighbour on the newest release takes this project's name, and runs there."""
+        place = self.box.project
+        neighbour = write_files(place.with_name("next"), {"main.tf": RESOURCE})
+        self.box.terraform(*APPLY, cwd=neighbour, env={"TFWRAP_VERSION": self.offered[-1]}, status=None)
+        self.rename()
+        self.box.terraform("plan", cwd=neighbour.rename(place), status=None)
+        shutil.rmtree(place)
+
+    def pin_other_tool(self):
+        """Where Terraform is pinned farther up, the nearer pin for OpenTofu stops it."""
+        above = self.box.project.parent / ".terraform-version"
+        nearer = self.box.project / ".opentofu-version"
+        above.write_text(self.offered[-1])
+        nearer.write_text("1.11.5")
+        pin, _ = self.branch
+        if pin:
+            self.apply()
+        else:
+            assert "runs on OpenTofu" in self.box.terraform(*APPLY, status=1).stderr
+        above.unlink()
+        nearer.unlink()
 
     def apply(self):
         before = self.writer()
@@ -120,12 +144,11 @@ class History:
         # An apply that fails has announced its release, and the shim cannot know that it then wrote nothing.
         self.announced += result.stderr
         if after != before:
-            assert self.asked or not self.branch_allows(before), (before, after, self.log)
+            assert not self.branch_allows(before), (before, after, self.log)
             assert f"using Terraform {after} in place of {before}" in self.announced, self.log
             self.seen["changed"] += 1
         if result.returncode == 0:
             self.seen["held back"] += after != self.offered[-1] and self.branch_allows(self.offered[-1])
-            self.asked = False
             self.announced = ""
 
     def play(self, length):

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support.backends import HttpBackend
 from tests.support.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
 
 
@@ -247,3 +248,63 @@ def test_a_first_choice_never_takes_a_major_release_that_the_catalogue_does_not_
     assert box.terraform("init", "-upgrade").stdout.startswith("Terraform v1.15.5")
     box.write({".terraform-version": "2.0"})
     assert box.running() == "2.0.1"
+
+
+CHANGES_IN_1_10 = 'resource "terraform_data" "a" {\n  triggers_replace = yamldecode("10_000")\n}\n'
+
+
+def test_init_upgrade_leaves_the_release_alone(box):
+    release(box, "1.9.8")
+    box.write({"main.tf": CHANGES_IN_1_10})
+    box.terraform(*APPLY)
+    release(box, "1.15.5")
+    assert box.terraform("init", "-upgrade").stderr == ""
+    assert box.running() == "1.9.8"
+    assert "No changes" in box.terraform("plan").stdout
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
+def test_a_first_choice_minds_a_change_that_it_crosses_from_the_states_writer(box, backend, remote):
+    release(box, "1.5.7")
+    box.write({"main.tf": CHANGES_IN_1_10 + (backend.block() if remote else "")})
+    box.terraform("init")
+    box.terraform(*APPLY)
+    release(box, "1.9.8", "1.15.5")
+    box.write(requiring(">= 1.6"))
+    planned = box.terraform("plan")
+    assert "using Terraform 1.9.8 in place of 1.5.7" in planned.stderr
+    assert "1.15.5 matches yaml-number (main.tf:2)" in planned.stderr
+    assert "No changes" in planned.stdout
+    box.write(requiring(">= 1.10"))
+    assert "though it matches yaml-number (main.tf:2)" in box.terraform("plan").stderr
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
+def test_two_roots_that_swap_names_each_keep_their_release(box, remote):
+    with HttpBackend() as first, HttpBackend() as second:
+        for name, number, server in (("app", "1.9.8", first), ("next", "1.15.5", second)):
+            release(box, number)
+            box.write({f"{name}/main.tf": CHANGES_IN_1_10 + (server.block() if remote else "")})
+            box.terraform(f"-chdir={name}", "init")
+            box.terraform(f"-chdir={name}", *APPLY)
+        (box.project / "app").rename(box.project / "app-old")
+        (box.project / "next").rename(box.project / "app")
+        for name, number in (("app", "1.15.5"), ("app-old", "1.9.8"), ("app", "1.15.5")):
+            assert "No changes" in box.terraform(f"-chdir={name}", *APPLY).stdout
+            assert box.running(cwd=box.project / name) == number
+
+
+def test_a_fresh_clone_at_the_same_path_keeps_the_release(applied, backend):
+    old = applied.project.rename(applied.project.with_name("old"))
+    shutil.copytree(old, applied.project, ignore=shutil.ignore_patterns(".terraform"))
+    applied.terraform("init")
+    assert (applied.running(), applied.running(cwd=old)) == ("1.5.7", "1.5.7")
+
+
+def test_min_required_in_a_module_with_no_constraint_takes_that_of_the_pins_folder(box):
+    release(box, "1.3.9", "1.5.7", "1.9.8")
+    box.write({".terraform-version": "min-required", "modules/m/main.tf": ""} | requiring("1.5.7"))
+    box.terraform("fmt", cwd=box.project / "modules/m")
+    assert box.running(cwd=box.project / "modules/m") == "1.5.7"
+    box.write(requiring(">= 1.9"))
+    assert box.running(cwd=box.project / "modules/m") == "1.9.8"

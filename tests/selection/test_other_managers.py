@@ -132,3 +132,13 @@ def test_opentofu_is_listed_where_each_manager_lists_it(box, path, listing):
     box.mirror.files[path] = listing.encode()
     env = {"TFWRAP_MIRROR": None, "TOFUENV_REMOTE": f"{box.mirror.url}/remote"}
     assert box.which("--tool", "opentofu", env=env)["version"] == "1.9.1"
+
+
+@pytest.mark.parametrize(("installed", "newest"), [("terraform 1.5.7", "1.15.5"), ("tofu 1.9.1", "tofu 1.11.5")])
+def test_the_binary_behind_the_wrapper_of_a_setup_action_is_the_one_on_path(box, installed, newest):
+    release(box, newest)
+    command, number = installed.split()
+    folder = box.root / "runner"
+    box.program(folder / command, "#!/usr/bin/env node\n" + "// bundled libraries\n" * 70_000)
+    (folder / f"{command}-bin").symlink_to(binaries.real(installed))
+    assert box.running(command, env=behind_the_shims(box, folder)) == number

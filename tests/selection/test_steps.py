@@ -16,7 +16,7 @@ from tfwrap.selection.objections import HasFindings
 from tfwrap.selection.remembering import after_command, announcement
 from tfwrap.selection.request import Limit, Request
 from tfwrap.selection.sources import Offer, Options, Standing
-from tfwrap.selection.steps import floating_release, upgraded_release
+from tfwrap.selection.steps import floating_release
 
 KNOWN = [parse_version(text) for text in ("1.10.0", "1.9.8", "1.8.5", "1.7.5", "1.6.6", "1.5.7", "1.4.7", "1.3.9")]
 
@@ -47,12 +47,15 @@ def standing(plan="", lock="", remembered="", path="", state="", memory=None):
     return Standing(*named, memory, lambda: binary, lambda: parse_version(state))
 
 
-def options(broken=(), doubted=(), more=()):
+def options(broken=(), doubted=(), more=(), changed=()):
     def matching(numbers):
         return lambda version: HasFindings(("rule",)) if str(version) in numbers else None
 
+    def changes_between(old, new):
+        return old and matching(changed)(new)
+
     offer = Offer({*KNOWN, *map(parse_version, more)})
-    return Options(lambda: offer, lambda: KNOWN, lambda _: False, matching(broken), matching(doubted))
+    return Options(lambda: offer, lambda: KNOWN, lambda _: False, matching(broken), matching(doubted), changes_between)
 
 
 def command(subcommand):
@@ -97,12 +100,14 @@ def test_a_pin_and_a_constraint_that_disagree_are_both_named():
         floating_release(request("1.5", ">= 1.6"), standing(), options())
 
 
-def test_init_upgrade_never_goes_down_and_leaves_a_lock_alone():
-    everything_newer = ["1.10.0", "1.9.8"]
-    assert str(upgraded_release(request("latest"), standing(remembered="1.5.7"), options()).version) == "1.9.8"
-    held = upgraded_release(request("latest"), standing(remembered="1.8.5"), options(broken=everything_newer))
-    assert str(held.version) == "1.8.5"
-    assert upgraded_release(request("latest"), standing(lock="1.5.7"), options()).origin is Origin.LOCK
+def test_a_first_choice_stays_short_of_a_change_unless_only_releases_with_errors_do():
+    remote = standing(memory=Memory(last_wrote=parse_version("1.5.7")))
+    asked = request(required=">= 1.7")
+    assert str(floating_release(asked, remote, options(changed=["1.9.8", "1.10.0"])).version) == "1.8.5"
+    changed = ["1.8.5", "1.9.8", "1.10.0"]
+    forced = floating_release(asked, remote, options(changed=changed, broken=["1.7.5"]))
+    assert (str(forced.version), forced.flaws) == ("1.9.8", (HasFindings(("rule",)),))
+    assert str(floating_release(asked, standing(), options(changed=changed)).version) == "1.9.8"
 
 
 @pytest.mark.parametrize(

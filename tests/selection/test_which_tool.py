@@ -89,3 +89,30 @@ def test_only_a_call_whose_output_is_discarded_is_taken_for_the_probe(box):
     assert box.run("tofu", "-version").stdout.startswith("OpenTofu v1.11.5")
     assert "TG_TF_PATH=tofu" in box.run("tofu", "-version", stdout=subprocess.DEVNULL, status=1).stderr
     box.run("tofu", "version", stdout=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize("on_path", [False, True])
+def test_after_a_switch_of_one_root_the_pin_farther_up_does_not_run_the_old_tool(box, on_path):
+    release(box, "1.9.8", "tofu 1.11.5")
+    box.write({"../.terraform-version": "1.9.8", "main.tf": 'resource "terraform_data" "a" {}\n'})
+    box.terraform(*APPLY)
+    box.tfwrap("upgrade", "--switch-to", "opentofu", "--only", ".", "--no-rehearse")
+    if on_path:
+        box.put_on_path("1.9.8")
+    assert "runs on OpenTofu, by the pin 1.11.5 (.opentofu-version:1)" in box.terraform(*APPLY, status=1).stderr
+    assert box.running("tofu") == "1.11.5"
+    assert box.running(cwd=box.project.parent) == "1.9.8"
+
+
+@pytest.mark.parametrize("start", [".", ".."])
+def test_terragrunt_does_not_run_opentofu_on_a_unit_whose_nearer_pin_is_terraforms(unit, backend, start):
+    unit.write({"../.opentofu-version": "1.11.5", ".terraform-version": "1.5.7"})
+    ran = terragrunt(unit, "run", "--all", "--", *APPLY, cwd=unit.project / start, status=None)
+    assert (backend.state()["terraform_version"] if backend.writes else None) in ("1.5.7", None)
+    assert ran.returncode == 0 or "runs on Terraform" in ran.stderr
+
+
+def test_terragrunt_runs_opentofu_where_its_pin_is_the_nearer(unit, backend):
+    unit.write({"../.terraform-version": "1.5.7", ".opentofu-version": "1.11.5"})
+    terragrunt(unit, *APPLY)
+    assert backend.state()["terraform_version"] == "1.11.5"

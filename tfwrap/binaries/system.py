@@ -25,12 +25,30 @@ def on_path(world: World, tool: Tool) -> Iterator[str]:
 
 
 def system_binaries(world: World, tool: Tool) -> Iterator[tuple[Version, str]]:
-    for path in on_path(world, tool):
+    for path in _unwrapped_on_path(world, tool):
         identity = identify(world, path)
         if identity is not None:
             its_tool, version = identity
             if its_tool is tool:
                 yield version, path
+
+
+def _unwrapped_on_path(world: World, tool: Tool) -> Iterator[str]:
+    """GitHub's setup-terraform and setup-opentofu rename the binary to NAME-bin, and put a script in its place."""
+    for folder in path_folders(world):
+        stem = os.path.join(folder, tool.command)
+        if world.is_file(stem) and is_program(world, f"{stem}-bin{EXE}") and _starts_as_script(stem):
+            yield f"{stem}-bin{EXE}"
+        elif is_program(world, stem + EXE):
+            yield stem + EXE
+
+
+def _starts_as_script(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(2) == b"#!"
+    except OSError:
+        return False
 
 
 def is_ours(path: str) -> bool:

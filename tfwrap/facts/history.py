@@ -46,11 +46,12 @@ def project_directory(directory: str) -> str:
 
 
 def recall(world: World, tool: Tool, directory: str) -> Memory:
+    place = project_directory(directory)
     earlier_place = _text(world, _pointer_path(world, tool, directory))
-    memory = _read(world, tool, earlier_place) if earlier_place else Memory()
+    memory = _left_at(world, tool, earlier_place, _inode(world, place)) if earlier_place else Memory()
     if memory == Memory():
-        memory = _read(world, tool, project_directory(directory))
-    if not memory.choices:
+        memory = _inherited(world, tool, place)
+    if not memory.choices and directory != place:
         # A release may also be recorded under the name of Terragrunt's cache folder.
         exact = _read(world, tool, directory)
         if exact.release:
@@ -61,15 +62,58 @@ def recall(world: World, tool: Tool, directory: str) -> Memory:
 def remember(world: World, tool: Tool, directory: str, memory: Memory) -> None:
     """Save what is known of a project. Only a file whose content would change is written."""
     place = project_directory(directory)
-    if memory.release:
-        _write(world, _path(world, _RELEASES, tool, place), f"{memory.release}\n{memory.default}\n{place}")
-    lines = ["format 1"]
+    inode = _inode(world, place)
+    earlier_inode = _owner(world, tool, place)
+    if earlier_inode != inode and (earlier := _read(world, tool, place)) != Memory():
+        # The folder that was here may only have been renamed, and its pointer still leads here.
+        _store(world, tool, _set_aside(place, earlier_inode), "", earlier_inode, earlier)
+    _store(world, tool, place, place, inode, memory)
+    _write(world, _pointer_path(world, tool, directory), place)
+
+
+def _store(world: World, tool: Tool, key: str, place: str, inode: str, memory: Memory) -> None:
+    releases = _path(world, _RELEASES, tool, key)
+    if memory.release or _text(world, releases):
+        _write(world, releases, f"{memory.release or ''}\n{memory.default}\n{place}")
+    lines = ["format 1", f"inode {inode}"]
     for name, version in (("ran", memory.last_ran), ("wrote", memory.last_wrote)):
         if version:
             lines.append(f"{name} {version}")
     lines += [f"{request} {version}" for request, version in memory.choices.items()][-_MOST_CHOICES:]
-    _write(world, _path(world, _CHOICES, tool, place), "\n".join([*lines, "", place]))
-    _write(world, _pointer_path(world, tool, directory), place)
+    _write(world, _path(world, _CHOICES, tool, key), "\n".join([*lines, "", place]))
+
+
+def _left_at(world: World, tool: Tool, place: str, inode: str) -> Memory:
+    """The memory that a folder left at a path, even if another folder has had that path since."""
+    if _owner(world, tool, place) in (inode, ""):
+        return _read(world, tool, place)
+    own = _read(world, tool, _set_aside(place, inode))
+    return own if own != Memory() else _read(world, tool, _set_aside(place, ""))
+
+
+def _inherited(world: World, tool: Tool, place: str) -> Memory:
+    """The memory at a path, which a fresh clone takes over, unless the local state shows it to be another project."""
+    memory = _read(world, tool, place)
+    if memory.last_wrote and _owner(world, tool, place) not in (_inode(world, place), ""):
+        writer = parse_version(_in_local_state(world, place, "terraform_version"))
+        if writer and writer != memory.last_wrote:
+            return Memory()
+    return memory
+
+
+def _set_aside(place: str, inode: str) -> str:
+    return f"{place}\0{inode}"
+
+
+def _inode(world: World, folder: str) -> str:
+    signature = world.signature(folder)
+    return str(signature[1]) if signature else ""
+
+
+def _owner(world: World, tool: Tool, place: str) -> str:
+    """The inode of the folder whose memory is stored under a path. Empty if that was not recorded."""
+    found = re.match(r"format 1\ninode (\d*)\n", _text(world, _path(world, _CHOICES, tool, place)))
+    return found[1] if found else ""
 
 
 def all_records(world: World, tool: Tool) -> Iterator[Record]:
@@ -109,20 +153,18 @@ def _pointer_path(world: World, tool: Tool, directory: str) -> str | None:
 
     The inode alone would not do, since a new directory often gets that of a deleted one.
     """
-    signature = world.signature(directory)
+    inode = _inode(world, directory)
     mark = _text(world, os.path.join(data_folder(world, directory), "terraform.tfstate"))
-    mark = mark or _lineage(world, os.path.join(directory, "terraform.tfstate"))
-    if signature is None or not mark:
-        return None
-    _mode, inode, *_ = signature
-    return _path(world, _MOVES, tool, f"{inode} {mark}")
+    mark = mark or _in_local_state(world, directory, "lineage")
+    return _path(world, _MOVES, tool, f"{inode} {mark}") if inode and mark else None
 
 
-def _lineage(world: World, state_path: str) -> str:
-    if not world.is_file(state_path):
+def _in_local_state(world: World, directory: str, key: str) -> str:
+    path = os.path.join(directory, "terraform.tfstate")
+    if not world.is_file(path):
         return ""
-    with suppress(OSError), open(state_path, "rb") as file:
-        if found := re.search(rb'"lineage"\s*:\s*"([\w-]+)"', file.read(4096)):
+    with suppress(OSError), open(path, "rb") as file:
+        if found := re.search(rf'"{key}"\s*:\s*"([\w.-]+)"'.encode(), file.read(4096)):
             return found[1].decode()
     return ""
 

@@ -16,7 +16,6 @@ _BECAUSE = {
     Origin.PATH: "it is {path}",
     Origin.STATE: "it wrote the local state",
     Origin.FIRST_CHOICE: "it is a first choice, the newest allowed release that no rule matches",
-    Origin.UPGRADE: "`init -upgrade` asked for the newest allowed release that no rule matches",
 }
 _NAMED = {
     Origin.SAVED_PLAN: "{version}, which wrote the saved plan,",

@@ -22,7 +22,7 @@ class Origin(Enum):
     PATH = auto()
     STATE = auto()
     FIRST_CHOICE = auto()
-    UPGRADE = auto()  # by `init -upgrade`
+    UPGRADE = auto()  # by `tfwrap upgrade`
 
 
 class Candidate(NamedTuple):

@@ -1,4 +1,4 @@
-"""The release for a project that has none yet, or that has asked for a newer one."""
+"""The release for a project that has none yet."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,19 +21,13 @@ class NothingAllowed(TfwrapError):
         self.contradictory = contradictory  # no release could ever meet the pin and the constraints
 
 
-def first_choice(request: Request, options: Options, state_writer: Version | None) -> Choice:
+def first_choice(request: Request, options: Options, writer: Version | None, last_writer: Version | None) -> Choice:
+    """`writer` is the local state's. `last_writer` may also be what this machine remembers of a remote one."""
     offer = options.offer()
     allowed = _allowed(request, offer.versions)
     if not allowed:
         raise _nothing_allowed(request, offer, options.known())
-    return _best(request, options, allowed, offer, state_writer, Origin.FIRST_CHOICE)
-
-
-def newer_choice(request: Request, options: Options, state_writer: Version | None, current: Version) -> Choice:
-    """Choose a release for `init -upgrade`, never older than the current one."""
-    offer = options.offer()
-    newer = [version for version in _allowed(request, offer.versions) if version.core > current.core]
-    return _best(request, options, [*newer, current], offer, state_writer, Origin.UPGRADE)
+    return _best(request, options, allowed, offer, writer, last_writer)
 
 
 def _allowed(request: Request, offered: set[Version]) -> list[Version]:
@@ -45,10 +39,15 @@ def _allowed(request: Request, offered: set[Version]) -> list[Version]:
 
 
 def _best(
-    request: Request, options: Options, allowed: list[Version], offer: Offer, writer: Version | None, origin: Origin
+    request: Request,
+    options: Options,
+    allowed: list[Version],
+    offer: Offer,
+    writer: Version | None,
+    last_writer: Version | None,
 ) -> Choice:
     def candidate(version: Version) -> Candidate:
-        return Candidate(version, origin, _source(request))
+        return Candidate(version, Origin.FIRST_CHOICE, _source(request))
 
     if request.spec.oldest:
         return chosen(candidate(allowed[0]), request)._replace(unlisted=offer.unlisted)
@@ -59,6 +58,7 @@ def _best(
         unknown_major,
         partial(older_than_state, writer=writer),
         options.errors_on,
+        partial(options.changes_between, last_writer),
         options.doubts_on,
         partial(awaits_patch, patched=patched_lines(offer.versions)),
     ]

@@ -1,5 +1,8 @@
 """The shims never change which tool runs a project."""
 
+import os
+from typing import NamedTuple
+
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, TERRAFORM, Tool
 from tfwrap.base.world import World
@@ -13,24 +16,42 @@ def other_than(tool: Tool) -> Tool:
     return OPENTOFU if tool is TERRAFORM else TERRAFORM
 
 
-def claim_on(world: World, tool: Tool, directory: str) -> str | None:
-    """The project's own pin or lock for a tool, as it is shown. One that cannot be read still counts."""
+class Claim(NamedTuple):
+    """A project's own pin or lock for a tool."""
+
+    distance: int  # how many folders up it is
+    shown: str
+
+
+def claim_on(world: World, tool: Tool, directory: str) -> Claim | None:
+    """Returns the nearer of the tool's pin and its lock. A pin that cannot be read still counts."""
+    folders = world.project_folders(directory)
+    claims = []
     try:
         pin = next(file_pins(world, tool, directory), None)
         if pin and not is_user_wide(world, pin):
-            return f"the pin {pin}"
+            claims.append(Claim(_distance(folders, pin.path), f"the pin {pin}"))
     except TfwrapError as error:
-        return f"a pin that cannot be read ({error})"
-    lock = find_lock(world, tool, directory)
-    if lock:
-        return f"the lock {lock.version} ({world.shown(lock.path)})"
-    return None
+        paths = [os.path.join(folder, tool.pin_file) for folder in folders]
+        nearest = next(filter(world.is_file, paths), "")
+        claims.append(Claim(_distance(folders, nearest), f"a pin that cannot be read ({error})"))
+    if lock := find_lock(world, tool, directory):
+        claims.append(Claim(_distance(folders, lock.path), f"the lock {lock.version} ({world.shown(lock.path)})"))
+    return min(claims, key=lambda claim: claim.distance, default=None)
 
 
-def claim_of_other_tool_alone(world: World, tool: Tool, directory: str) -> str | None:
-    if claim_on(world, tool, directory):
+def _distance(folders: list[str], path: str) -> int:
+    holding = (index for index, folder in enumerate(folders) if path.startswith(os.path.join(folder, "")))
+    return next(holding, len(folders))
+
+
+def nearer_claim_of_other_tool(world: World, tool: Tool, directory: str) -> Claim | None:
+    """Returns the other tool's claim, if this tool has none as near."""
+    own = claim_on(world, tool, directory)
+    if own and own.distance == 0:
         return None
-    return claim_on(world, other_than(tool), directory)
+    other = claim_on(world, other_than(tool), directory)
+    return other if other and (own is None or other.distance < own.distance) else None
 
 
 def ran_without_tfwrap(world: World, tool: Tool) -> bool:
@@ -38,10 +59,10 @@ def ran_without_tfwrap(world: World, tool: Tool) -> bool:
     return not all(map(is_ours, on_path(world, tool)))
 
 
-def wrong_tool(tool: Tool, claim: str) -> TfwrapError:
+def wrong_tool(tool: Tool, claim: Claim) -> TfwrapError:
     other = other_than(tool)
     return TfwrapError(
-        f"this project runs on {other.title}, by {claim}, so no {tool.title} release was chosen. "
+        f"this project runs on {other.title}, by {claim.shown}, so no {tool.title} release was chosen. "
         f"Run `{other.command}` (under Terragrunt, set TG_TF_PATH={other.command}), "
         f"or change tool with `tfwrap upgrade --switch-to {tool.name}`"
     )
@@ -58,5 +79,5 @@ def opentofu_is_wanted(world: World, directory: str) -> bool:
         if not pin.path and pin.source != VARIABLE:
             return True
     if claim_on(world, TERRAFORM, directory):
-        return False
+        return nearer_claim_of_other_tool(world, TERRAFORM, directory) is not None
     return bool(claim_on(world, OPENTOFU, directory) or recall(world, OPENTOFU, directory).release)

@@ -11,7 +11,6 @@ from tfwrap.selection.steps import default_note
 _WRITE_STATE = ("apply", "destroy", "refresh", "import", "taint", "untaint")
 _STATE_SUBCOMMANDS_THAT_WRITE = ("state mv", "state rm", "state push", "state replace-provider", "state migrate")
 _NEVER_READ_STATE = ("", "version", "fmt", "login", "logout", "metadata functions")
-_NEW = (Origin.FIRST_CHOICE, Origin.UPGRADE)
 
 
 class Announcement(NamedTuple):
@@ -41,11 +40,8 @@ def after_command(memory: Memory, choice: Choice, invocation: Invocation | None)
         return memory
     if writes_state(invocation):
         return after_upgrade(memory, choice)._replace(last_wrote=choice.version)
-    pin = choice.request.pin
-    by_variable = pin is not None and not pin.path
-    if choice.origin is Origin.UPGRADE and not by_variable:
-        return after_upgrade(memory, choice)
-    if choice.origin in _NEW or (concerns_project(invocation) and choice.origin is not Origin.SAVED_PLAN):
+    is_for_project = concerns_project(invocation) and choice.origin is not Origin.SAVED_PLAN
+    if is_for_project or choice.origin is Origin.FIRST_CHOICE:
         return _with_choice(memory, choice)
     return memory._replace(last_ran=choice.version)
 

@@ -26,6 +26,11 @@ class Standing(NamedTuple):
     on_path: Callable[[], Binary | None]
     state_writer: Callable[[], Version | None]
 
+    @property
+    def last_writer(self) -> Version | None:
+        """The release that wrote the state, as the local state or else this machine knows it."""
+        return self.state_writer() or self.memory.last_wrote
+
 
 class Options(NamedTuple):
     """What a new choice is made from."""
@@ -35,3 +40,4 @@ class Options(NamedTuple):
     is_installed: Callable[[Version], bool]
     errors_on: Callable[[Version], HasFindings | None]
     doubts_on: Callable[[Version], HasFindings | None]
+    changes_between: Callable[[Version | None, Version], HasFindings | None]  # none from an unknown release

@@ -8,12 +8,11 @@ from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.pins import Pin
 from tfwrap.selection.choice import Candidate, Choice, Origin, PassedOver, chosen
-from tfwrap.selection.first_choice import first_choice, newer_choice
+from tfwrap.selection.first_choice import first_choice
 from tfwrap.selection.request import BY_VARIABLE, Request
 from tfwrap.selection.sources import Options, Standing
 
 _REMEMBERED = "last run"
-_FIXED = (Origin.SAVED_PLAN, Origin.EXACT_LIMIT, Origin.LOCK)
 
 
 def usable_pin(pin: Pin, options: Options) -> Pin:
@@ -45,20 +44,10 @@ def floating_release(request: Request, standing: Standing, options: Options) -> 
     passed: list[PassedOver] = []
     choice = _first_allowed(request, _candidates(request, standing, options), passed)
     if choice is None:
-        choice = first_choice(_with_floating_default(request, options), options, standing.state_writer())
+        choice = first_choice(
+            _with_floating_default(request, options), options, standing.state_writer(), standing.last_writer
+        )
     return choice._replace(request=request, passed_over=(*passed, *choice.passed_over))
-
-
-def upgraded_release(request: Request, standing: Standing, options: Options) -> Choice:
-    """Choose for `init -upgrade`, which looks for a newer release unless something names this one."""
-    current = floating_release(request, standing, options)
-    if current.origin in (*_FIXED, Origin.FIRST_CHOICE) or request.spec.oldest:
-        return current
-    choice = _first_allowed(request, _users_own(request, standing, options), [])
-    if choice is None or choice.version.core < current.version.core:
-        bounded = _with_floating_default(request, options)
-        choice = newer_choice(bounded, options, standing.state_writer(), current.version)
-    return choice._replace(request=request, origin=Origin.UPGRADE)
 
 
 def fixed_release(request: Request, standing: Standing, options: Options) -> Choice | None:
@@ -170,7 +159,9 @@ def _chosen_for_another_request(request: Request, standing: Standing, options: O
     They serve after an edit of the pin or a constraint, in a project whose state this machine has never written.
     """
     for key, version in reversed(list(standing.memory.choices.items())):
-        if not key.startswith(BY_VARIABLE) and request.allows(version) and not options.errors_on(version):
+        if key.startswith(BY_VARIABLE) or not request.allows(version):
+            continue
+        if not options.errors_on(version) and not options.changes_between(standing.last_writer, version):
             yield Candidate(version, Origin.REMEMBERED, _REMEMBERED)
 
 

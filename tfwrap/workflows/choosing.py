@@ -1,5 +1,6 @@
 """The release for a root module: gathering what selection needs, and remembering what it chose."""
 
+import os
 from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -66,7 +67,8 @@ def fresh_release(session: Session, root: Root, pin: Pin) -> Choice:
     """A first choice for this value, whatever the project has now."""
     request = read_request(session, root, None, pin)
     options = read_options(session, root, None, partial(requested_offer, session, root, request))
-    return first_choice(request, options, state_writer(session, root, None))
+    standing = read_standing(session, root, None)
+    return first_choice(request, options, standing.state_writer(), standing.last_writer)
 
 
 def keep_choice(session: Session, root: Root, choice: Choice, invocation: Invocation | None = None) -> None:
@@ -124,6 +126,10 @@ def read_request(session: Session, root: Root, invocation: Invocation | None, pi
     config = session.configuration(root, invocation)
     in_root = config.root.folder.requirements
     limits = [limit_of_requirement(world, each, in_root=each in in_root) for each in config.requirements]
+    if pin and pin.path and pin.spec.needs_requirement and not limits:
+        # A module with no constraint of its own takes that of the folder which holds the pin.
+        beside_pin = session.configuration(root._replace(directory=os.path.dirname(pin.path)))
+        limits = [limit_of_requirement(world, each, in_root=True) for each in beside_pin.requirements]
     unit = session.unit(root._replace(directory=project_directory(root.directory)))
     if constraint := terragrunt_constraint(world, root.directory, unit):
         limits.append(limit_of_terragrunt(constraint))
@@ -152,10 +158,8 @@ def _floating(
     session: Session, root: Root, invocation: Invocation | None, request: Request, options: Options
 ) -> Choice:
     standing = read_standing(session, root, invocation)
-    upgrades = invocation is not None and invocation.subcommand == "init" and invocation.replaces_modules
-    step = steps.upgraded_release if upgrades else steps.floating_release
     try:
-        return step(request, standing, options)
+        return steps.floating_release(request, standing, options)
     except NothingAllowed as error:
         if not error.contradictory or _enforces_limits(invocation):
             raise
@@ -208,6 +212,11 @@ def read_options(session: Session, root: Root, invocation: Invocation | None, of
             first_places.setdefault(finding.rule.id, finding.cited(session.world))
         return HasFindings(tuple(first_places.values())) if first_places else None
 
+    def changes_between(old: Version | None, new: Version) -> HasFindings | None:
+        if old is None or not checked:
+            return None
+        return matches([finding for finding in engine().crossed(old, new) if finding.rule.kind == "change"])
+
     checked = settings.checks is not Checks.OFF or bool(settings.policy)
     return Options(
         offer=cache(offer),
@@ -215,6 +224,7 @@ def read_options(session: Session, root: Root, invocation: Invocation | None, of
         is_installed=lambda version: session.releases(root).machine.find(version) is not None,
         errors_on=lambda version: matches(engine().breaks(version)) if checked else None,
         doubts_on=lambda version: matches(engine().doubts(version)) if checked else None,
+        changes_between=changes_between,
     )
 
 

@@ -5,9 +5,10 @@ from functools import partial
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.settings import Frozen
 from tfwrap.facts.invocation import Invocation
-from tfwrap.facts.pins import is_user_wide, winning_pin
+from tfwrap.facts.pins import winning_pin
 from tfwrap.selection import other_tool, steps
 from tfwrap.selection.choice import Choice, Origin
+from tfwrap.selection.other_tool import Claim
 from tfwrap.workflows.choosing import choose_release, lock_candidate, read_options, read_request, read_standing
 from tfwrap.workflows.offers import Offering, installed_offer, live_offer
 from tfwrap.workflows.session import Root, Session
@@ -31,20 +32,19 @@ def _is_frozen(session: Session, root: Root) -> bool:
     return frozen is Frozen.ON
 
 
-def _other_tools_claim(session: Session, root: Root, invocation: Invocation | None) -> str | None:
+def _other_tools_claim(session: Session, root: Root, invocation: Invocation | None) -> Claim | None:
     """Return the other tool's claim on the project, unless a pin, a variable or a saved plan asks for this one."""
     world = session.world
     pin = winning_pin(world, root.tool, root.directory)
-    if pin and not is_user_wide(world, pin):
+    if (pin and not pin.path) or session.saved_plan(invocation):
         return None
-    if session.saved_plan(invocation):
-        return None
-    return other_tool.claim_of_other_tool_alone(world, root.tool, root.directory)
+    return other_tool.nearer_claim_of_other_tool(world, root.tool, root.directory)
 
 
-def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | None, claim: str) -> Choice:
+def _as_without_tfwrap(session: Session, root: Root, invocation: Invocation | None, claim: Claim) -> Choice:
     """In a project of the other tool, choose what the command would have run with no shim, or refuse."""
-    if _is_frozen(session, root) or not other_tool.ran_without_tfwrap(session.world, root.tool):
+    overruled = other_tool.claim_on(session.world, root.tool, root.directory)  # a pin or a lock farther up
+    if overruled or _is_frozen(session, root) or not other_tool.ran_without_tfwrap(session.world, root.tool):
         raise other_tool.wrong_tool(root.tool, claim)
     request = read_request(session, root, invocation)
     standing = read_standing(session, root, invocation)
