@@ -11,6 +11,7 @@ from tfwrap.base.files import replace_file
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.base.world import World
+from tfwrap.facts.backends.record import record_path
 from tfwrap.language.tree import data_folder
 
 # The folders under the home. docs/architecture.md gives each one's format.
@@ -154,7 +155,7 @@ def _pointer_path(world: World, tool: Tool, directory: str) -> str | None:
     The inode alone would not do, since a new directory often gets that of a deleted one.
     """
     inode = _inode(world, directory)
-    mark = _text(world, os.path.join(data_folder(world, directory), "terraform.tfstate"))
+    mark = _text(world, record_path(data_folder(world, directory)))
     mark = mark or _in_local_state(world, directory, "lineage")
     return _path(world, _MOVES, tool, f"{inode} {mark}") if inode and mark else None
 
