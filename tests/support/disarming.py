@@ -2,6 +2,17 @@
 
 A false stop is a command that the engine stops, while the binary neither fails nor shows the rule's symptom.
 scripts/disarm runs every case; the tests run a sample.
+
+The settings:
+
+- Each command: every command that the rule stops, and `plan` with `-target` or `-refresh=false`.
+- No instances: `count = 0` on the block, on each module call, or on a module around the whole fixture.
+- Unused value: the expression in `try`, a branch not taken, an empty loop, an unused local or input, and others.
+- Code that is not run: the expression in a `connection`, a provisioner, a `check` or an error message.
+- Already in the state: after an `apply` of `ok/`, or of `bad/` by a release without the fault.
+- Constants: the root module's plain variables as locals, which validation knows.
+- Override: the argument replaced by an override file, or moved into one.
+- Elsewhere: the fixture in JSON, or as a child module.
 """
 
 import json

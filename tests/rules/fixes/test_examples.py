@@ -1,4 +1,12 @@
-"""Every built-in fix: its exact result, and the proof on real binaries."""
+"""Every built-in fix: its exact result, and the proof on real binaries.
+
+In an example, `before` plans on the release `old`. Fixed for `new`, it is `after`, which plans the same there.
+
+- `nearest` stands in for a `new` that the test tools lack, and an `old` that they lack is left out. To run those too,
+  name a folder of more binaries in TFWRAP_TEST_BINARIES.
+- With no `old`, no release runs `before`, and `outputs` says what was meant.
+- With `backend`, `before` and `after` hold only the lines inside an S3 backend's settings.
+"""
 
 import textwrap
 import tomllib
