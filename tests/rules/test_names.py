@@ -12,7 +12,7 @@ from tests.support.rule_fixtures import catalogue, detectors_of
 def rules_by_function():
     found = defaultdict(set)
     for rule in (*catalogue().rules, *catalogue().gates):
-        for detector in detectors_of(rule):
+        for detector in sorted(detectors_of(rule)):
             found[f"detectors.{detector}"].add(rule.id)
         if "function" in rule.fix:
             found[f"fixes.functions.{rule.fix['function']}"].add(rule.id)
