@@ -48,18 +48,24 @@ def _as_blocks(file: File, type_: str, labels: Names, label_count: int, node: No
         yield from _as_blocks(file, type_, (*labels, label), label_count, member)
 
 
-def generated_backend(generate: Block) -> Block | None:
-    """The `backend` block in the heredoc of a `generate` block."""
+def generated_file(generate: Block) -> tuple[File, int] | None:
+    """Return the file in the heredoc of a `generate` block, and where it starts. None if it is not plain HCL."""
     contents = generate.arguments.get("contents")
-    if contents is None or not contents.text.startswith(b"<<") or b"backend" not in contents.text:
+    if contents is None or not contents.text.startswith(b"<<"):
         return None
     first_line, _, rest = contents.text.partition(b"\n")
     text, _, _ = rest.rstrip().rpartition(b"\n")
     generated = File("generated.tf", text + b"\n")
-    if fill_in([generated], {}):
+    return None if fill_in([generated], {}) else (generated, contents.value_start + len(first_line) + 1)
+
+
+def generated_backend(generate: Block) -> Block | None:
+    """The `backend` block in the heredoc of a `generate` block."""
+    generated = generated_file(generate) if b"backend" in (generate.text_of("contents") or b"") else None
+    if generated is None:
         return None
-    for settings in generated.blocks:
+    file, offset = generated
+    for settings in file.blocks:
         for block in settings.children("backend"):
-            raw = shifted(block, contents.value_start + len(first_line) + 1)
-            return Block(generate.file, raw, generate)
+            return Block(generate.file, shifted(block, offset), generate)
     return None

@@ -61,7 +61,8 @@ class Unit:
         """Without `in_place`, the file is a copy or is meant to be included, so the paths in it are not known."""
         self.world = world
         self.directory = os.path.dirname(path)
-        self._own = UnitFiles(world, self.directory if in_place else None).open(path)
+        self.files = UnitFiles(world, self.directory if in_place else None)
+        self._own = self.files.open(path)
         self._includes = list(self._own.includes.values()) if self._own else []
         self._parts = [self._own, *reversed(self._includes)] if self._own else []  # the one that wins first
         self.is_readable = self._own is not None
@@ -74,6 +75,11 @@ class Unit:
         for part in self._parts:
             for block in part.of(type_):
                 yield block, part
+
+    @property
+    def generate_blocks(self) -> list[Block]:
+        """The one that wins first."""
+        return [block for block, _ in self._blocks("generate")]
 
     def setting(self, name: str) -> UnitSetting | None:
         """A top-level argument, such as `terraform_binary`."""

@@ -26,6 +26,11 @@ class UnitFiles:
         self.unit_folder = unit_folder
         self._opened: dict[tuple[str, str | None], TerragruntFile | None] = {}
 
+    @property
+    def paths(self) -> list[str]:
+        """Those that were read so far."""
+        return [path for (path, _), opened in self._opened.items() if opened]
+
     def open(self, path: str, included_from: str | None = None) -> "TerragruntFile | None":
         """Return None if the file is missing or cannot be parsed, which Terragrunt will report."""
         key = path, included_from

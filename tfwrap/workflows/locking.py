@@ -3,13 +3,14 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.modules.fetching import reason_of_failure
 from tfwrap.binaries.modules.placing import Site, keep_listing
-from tfwrap.binaries.modules.recording import modules_in_use, record_modules
+from tfwrap.binaries.modules.recording import Recorder, modules_in_use, uncached
 from tfwrap.binaries.running import run_attended, unattended
 from tfwrap.facts.lock import LockedModule, locked_modules, write_modules
 from tfwrap.facts.module_drift import InstalledPackages
@@ -42,7 +43,9 @@ def lock_modules(session: Session, root: Root) -> Relocked:
     require_release(root, choice.version)
     getter = attended_getter(world, binary_of(session, root, choice).path)
     site = Site(root.tool, _working_folder(session, root), world.env("TF_DATA_DIR") or ".terraform")
-    recorded = record_modules(getter, site, modules_in_use(getter, site, before))
+    with tempfile.TemporaryDirectory(prefix="tfwrap-modules-") as scratch:
+        reader = site.reader(uncached(world))
+        recorded = Recorder(getter, scratch).record(reader, modules_in_use(getter, site, before))
     if recorded.modules != before:
         write_modules(world, root.directory, recorded.modules)
     installed = InstalledPackages(world, root.tool, site.data_path)

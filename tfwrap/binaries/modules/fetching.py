@@ -12,7 +12,6 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.text import printable, without_credentials
 from tfwrap.binaries.running import Completed, unattended
 from tfwrap.facts.module_digest import Listing, list_package, perhaps_copies
-from tfwrap.language.module_source import ModuleSource
 
 Run = Callable[[Sequence[str], str, Mapping[str, str]], Completed]  # a command, its directory, its environment
 
@@ -30,19 +29,21 @@ class Getter(NamedTuple):
     run: Run
     jobs: int = 4  # downloads at once; the binary itself makes one at a time
 
-    def get(self, root: str, data_folder: str, changes: Mapping[str, str] | None = None) -> Completed:
-        environ = unattended(self.environ) | {"TF_DATA_DIR": data_folder, **(changes or {})}
-        return self.run([self.binary, f"-chdir={root}", "get", "-no-color"], self.directory, environ)
+    def command(self, root: str, args: Sequence[str], changes: Mapping[str, str]) -> Completed:
+        """Run the binary on a root, with these variables changed."""
+        return self.run([self.binary, f"-chdir={root}", *args], self.directory, {**unattended(self.environ), **changes})
 
 
 class Package(NamedTuple):
     address: str  # with any credentials, and no subdirectory
-    version: str = ""
+    version: str = ""  # or a constraint
 
 
 class Fetched(NamedTuple):
     folder: str
     listing: Listing
+    version: str  # that the registry gave
+    inner_folder: str  # where in the package the registry says that the module is
 
 
 def fetch_packages(getter: Getter, wanted: Mapping[Package, str], scratch: str) -> dict[Package, Fetched]:
@@ -77,14 +78,15 @@ def _fetch_batch(getter: Getter, wanted: Mapping[Package, str], folder: str) -> 
     """
     names = {f"package{number}": package for number, package in enumerate(wanted)}
     calls = {name: call_of(package, _absent_folder(name)) for name, package in names.items()}
-    errors = get_calls(getter, calls, folder).errors.decode(errors="replace")
+    done = get_calls(getter, calls, folder)
+    errors = done.errors.decode(errors="replace")
     fetched = {}
     for name, package in names.items():
         if _absent_folder(name) not in errors:
             reason = reason_of_failure(errors, name).replace(f' "{name}"', "")
             raise FetchFailed(f"cannot fetch {wanted[package]}: {reason}")
         path = os.path.join(folder, ".terraform", "modules", name)
-        fetched[package] = Fetched(path, list_package(path))
+        fetched[package] = Fetched(path, list_package(path), version_in(done.text, name), _inner_folder(errors, name))
     for name in perhaps_copies({name: fetched[package].listing for name, package in names.items()}):
         fetched |= _fetch_batch(getter, {names[name]: wanted[names[name]]}, os.path.join(folder, name))
     return fetched
@@ -92,6 +94,18 @@ def _fetch_batch(getter: Getter, wanted: Mapping[Package, str], folder: str) -> 
 
 def _absent_folder(name: str) -> str:
     return f"tfwrap-{name}-only"
+
+
+def _inner_folder(errors: str, name: str) -> str:
+    """What the binary put before the absent folder. It may give that path from the package or from the root."""
+    paths: list[str] = re.findall(rf'([^\s"]*){_absent_folder(name)}', errors.replace("\\", "/"))
+    return max((path.rpartition(f"modules/{name}/")[2].strip("/") for path in paths), key=len)
+
+
+def version_in(output: str, name: str) -> str:
+    """The version that `get` says it downloads for a call. Empty if the source is not a registry's."""
+    match = re.search(rf"^Downloading \S+ (\S+) for {name}\.\.\.", output, re.M)
+    return match.group(1) if match else ""
 
 
 def call_of(package: Package, subdirectory: str) -> dict[str, str]:
@@ -109,7 +123,7 @@ def get_calls(
     os.makedirs(folder, mode=0o700)
     with open(os.path.join(folder, "main.tf.json"), "w", encoding="utf-8") as file:
         json.dump({"module": calls}, file, indent=1)
-    return getter.get(folder, ".terraform", changes)
+    return getter.command(folder, ["get", "-no-color"], {"TF_DATA_DIR": ".terraform", **(changes or {})})
 
 
 def reason_of_failure(errors: str, name: str = "") -> str:
@@ -125,8 +139,7 @@ def reason_of_failure(errors: str, name: str = "") -> str:
     return printable(without_credentials(re.sub(r"""\?[^\s"']*=[^\s"']*""", "", text)))[:600]
 
 
-def at_commit(source: ModuleSource, commit: str) -> str:
-    """The address of a git source's package at one commit. git cannot make a shallow clone of that."""
-    address, _, query = source.package.partition("?")
-    kept = [each for each in query.split("&") if each.partition("=")[0] not in ("", "ref", "depth")]
-    return f"{address}?{'&'.join([*kept, f'ref={commit}'])}"
+def without_parameters(package: str, *names: str) -> str:
+    address, _, query = package.partition("?")
+    kept = [each for each in query.split("&") if each.partition("=")[0] not in ("", *names)]
+    return f"{address}?{'&'.join(kept)}" if kept else address

@@ -10,14 +10,14 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
-from tfwrap.binaries.modules.fetching import Fetched, Getter, Package, at_commit, fetch_packages
+from tfwrap.binaries.modules.fetching import Fetched, Getter, Package, fetch_packages, without_parameters
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.lock import LOCK_FILE, LockedModule
 from tfwrap.facts.module_calls import CallReader, RemoteCall
 from tfwrap.facts.module_digest import VERSION_CONTROL, Listing
 from tfwrap.facts.module_drift import OWN_FOLDER, Drift, InstalledPackages, drift_of_call
 from tfwrap.language.installed import InstalledModule, manifest_path
-from tfwrap.language.module_source import parse_module_source
+from tfwrap.language.module_source import ModuleSource, parse_module_source
 from tfwrap.language.tree import Loader
 
 
@@ -53,7 +53,7 @@ def place_modules(
     lock: Mapping[str, LockedModule],
     on_drift: Callable[[list[Drift]], None] | None = None,
 ) -> Placed:
-    """Install each locked module that is not there yet. An entry with no digest is fetched and not compared.
+    """Install each locked module that is not there yet.
 
     `on_drift` may raise, to stop before anything more is fetched. Raises FetchFailed and ContentChanged.
     """
@@ -96,7 +96,7 @@ class _Placer:
             names.setdefault(packages[call.key], call.address)
         fetched = fetch_packages(self._getter, names, self.scratch)
         for call in missing:
-            _verify(call, lock[call.key], fetched[packages[call.key]].listing)
+            verify(call, lock[call.key], fetched[packages[call.key]].listing)
 
         for call in missing:
             self._forget(call.key)
@@ -114,13 +114,10 @@ class _Placer:
         return call.written or (record.source if record else locked.source)
 
     def _package(self, call: RemoteCall, locked: LockedModule) -> Package:
-        """A tag is asked for by name, so that one which was moved is noticed."""
         source = parse_module_source(self._source(call, locked), self._site.tool)
         if source is None:
             raise TfwrapError(f"the source of {call.address} in {LOCK_FILE} is not an address")
-        if locked.commit and not locked.tag:
-            return Package(at_commit(source, locked.commit))
-        return Package(source.package, locked.version)
+        return package_of(source, locked)
 
     def _install(self, key: str, package: Fetched) -> Fetched:
         """Returns where the package is now. A second call gets a copy of the first's."""
@@ -156,11 +153,19 @@ class _Placer:
             replace_file(manifest_path(self._site.data_path), json.dumps({"Modules": entries}).encode(), durable=False)
 
 
+def package_of(source: ModuleSource, locked: LockedModule) -> Package:
+    """A tag is asked for by name, so that one which was moved is noticed. A branch is asked for by commit."""
+    if not locked.commit or locked.tag:
+        return Package(source.package, locked.version)
+    address = without_parameters(source.package, "ref", "depth")  # git makes no shallow clone of a commit
+    return Package(f"{address}{'&' if '?' in address else '?'}ref={locked.commit}")
+
+
 def keep_listing(installed: InstalledPackages, listing: Listing) -> None:
     replace_file(installed.listing_path(listing.digest), listing.text, durable=False)
 
 
-def _verify(call: RemoteCall, locked: LockedModule, listing: Listing) -> None:
+def verify(call: RemoteCall, locked: LockedModule, listing: Listing) -> None:
     if locked.sha256 in ("", listing.digest):
         return
     if locked.version:

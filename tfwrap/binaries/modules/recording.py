@@ -1,5 +1,6 @@
-"""Working out a root's module lock, from a fresh installation that leaves the root's own untouched."""
+"""Working out a root's module lock, from fresh downloads that leave the root's own installation untouched."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Mapping
@@ -8,13 +9,14 @@ from typing import NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import parse_version
 from tfwrap.base.world import World
-from tfwrap.binaries.modules.fetching import FetchFailed, Getter, Package, fetch_packages, reason_of_failure
-from tfwrap.binaries.modules.placing import Site, place_modules
+from tfwrap.binaries.modules.fetching import Fetched, Getter, Package, fetch_packages
+from tfwrap.binaries.modules.git import tag_and_commit
+from tfwrap.binaries.modules.placing import Site, package_of, verify
 from tfwrap.facts.lock import LockedModule
-from tfwrap.facts.module_calls import RemoteCall, public_source
-from tfwrap.facts.module_digest import Listing, perhaps_copies
+from tfwrap.facts.module_calls import CallReader, RemoteCall, public_source
+from tfwrap.facts.module_digest import Listing
 from tfwrap.facts.module_drift import InstalledPackages
-from tfwrap.language.installed import InstalledModule
+from tfwrap.language.module_source import ModuleSource, parse_module_source
 
 
 class Recorded(NamedTuple):
@@ -22,42 +24,85 @@ class Recorded(NamedTuple):
     listings: list[Listing]
 
 
-def record_modules(getter: Getter, site: Site, wanted: Mapping[str, LockedModule]) -> Recorded:
-    """Fetch and describe every remote module. A call gets what `wanted` has for it if that fits, else the newest."""
-    with tempfile.TemporaryDirectory(prefix="tfwrap-modules-") as scratch:
-        fresh = site._replace(data_folder=os.path.realpath(scratch))
-        place_modules(getter, fresh, wanted)
-        done = getter.get(site.root, fresh.data_folder)
-        if done.status != 0:
-            raise FetchFailed(f"cannot fetch the modules: {reason_of_failure(done.errors.decode(errors='replace'))}")
-        return describe_modules(getter, fresh)
+class Recorder:
+    """Downloads each package once, however many roots and calls have it. `scratch` holds them."""
+
+    def __init__(self, getter: Getter, scratch: str) -> None:
+        self._getter = getter
+        self._scratch = scratch
+        self._fetched: dict[Package, Fetched] = {}
+
+    def record(self, reader: CallReader, wanted: Mapping[str, LockedModule]) -> Recorded:
+        """Describe every remote module. A call gets what `wanted` has for it if that fits, and else the newest.
+
+        Raises ContentChanged if an entry of `wanted` has a digest that its download does not.
+        """
+        recorded = Recorded({}, [])
+        calls = reader.of_root()
+        while calls:
+            requests = {call.key: _request(call, wanted.get(call.key)) for call in calls}
+            self._fetch({requests[call.key].package: call.address for call in reversed(calls)})
+            beneath = []
+            for call in calls:
+                request = requests[call.key]
+                fetched = self._fetched[request.package]
+                if request.kept:
+                    verify(call, request.kept, fetched.listing)
+                module = recorded.modules[call.key] = self._describe(call, request, fetched)
+                recorded.listings.append(fetched.listing)
+                beneath += reader.beneath(call, os.path.join(fetched.folder, module.folder))
+            calls = beneath
+        return recorded
+
+    def _fetch(self, names: Mapping[Package, str]) -> None:
+        missing = {package: name for package, name in sorted(names.items()) if package not in self._fetched}
+        if missing:
+            self._fetched |= fetch_packages(self._getter, missing, tempfile.mkdtemp(dir=self._scratch))
+
+    def _describe(self, call: RemoteCall, request: "_Request", fetched: Fetched) -> LockedModule:
+        source = request.source
+        tag, commit = tag_and_commit(self._getter, fetched.folder, source.ref) if source.is_git else ("", "")
+        pattern = os.path.normpath(os.path.join(fetched.inner_folder, source.subdirectory))
+        folders = glob.glob(pattern, root_dir=fetched.folder)  # go-getter takes `//*` for an archive's one folder
+        if len(folders) != 1:
+            raise TfwrapError(f"the package of {call.address} has no folder {pattern}")
+        folder = "" if folders == ["."] else folders[0].replace(os.sep, "/")
+        public = public_source(str(source), call.tool)
+        return LockedModule(public, fetched.version, tag, commit, folder, fetched.listing.digest)
 
 
-def describe_modules(getter: Getter, site: Site) -> Recorded:
-    """Describe the modules in a data folder. They must be as they were downloaded."""
-    installed, found = _installed_calls(getter, site)
-    modules = _identities(getter, site, installed, found)
-    listings = {key: installed.listing(key) for key in found}
-    with tempfile.TemporaryDirectory(prefix="tfwrap-modules-") as scratch:
-        for key in perhaps_copies(listings):
-            call, record = found[key]
-            twins = [listings[other] for other in found if _package(site, found[other][1]) == _package(site, record)]
-            listings[key] = max(twins, key=lambda listing: len(listing.files))
-            if listings[key] == listings[key].visible:  # it may have been copied from a package of another name
-                package = _package(site, record)
-                listings[key] = fetch_packages(getter, {package: call.address}, scratch)[package].listing
-    described = {key: module._replace(sha256=listings[key].digest) for key, module in modules.items()}
-    return Recorded(described, list(listings.values()))
+def uncached(world: World) -> World:
+    """Return a world in which to read downloads. Their folders are temporary, so nothing of them is cached."""
+    fresh = world.with_overlay({})
+    fresh.writable_home = None
+    return fresh
+
+
+class _Request(NamedTuple):
+    source: ModuleSource
+    package: Package
+    kept: LockedModule | None
+
+
+def _request(call: RemoteCall, wanted: LockedModule | None) -> _Request:
+    kept = wanted if wanted and call.accepts(wanted) else None
+    source = parse_module_source(call.written or (kept.source if kept else ""), call.tool)
+    if source is None and call.written:
+        raise TfwrapError(f"the source of {call.address} is not an address")
+    is_known = call.constraint is not None or call.block.text_of("version") in (None, b"null")
+    if source is None or not (kept or is_known):
+        raise TfwrapError(f"tfwrap cannot work out what {call.address} asks for; run `init` with its variables first")
+    return _Request(source, package_of(source, kept) if kept else Package(source.package, call.constraint or ""), kept)
 
 
 def modules_in_use(getter: Getter, site: Site, lock: Mapping[str, LockedModule]) -> dict[str, LockedModule]:
-    """The versions and commits that a root has now, with no digests: those installed, else those locked.
+    """Return the versions and commits that a root has now, with no digests: those installed, else those locked.
 
     A version below the lock's was installed before the lock was last pulled, so the lock's is kept.
     """
-    installed, found = _installed_calls(getter, site)
+    installed = InstalledPackages(World(getter.environ, site.root), site.tool, site.data_path)
     in_use = dict(lock)
-    for key, module in _identities(getter, site, installed, found).items():
+    for key, module in _installed_modules(getter, site, installed).items():
         locked = lock.get(key)
         if locked is None or locked.source != module.source:
             in_use[key] = module
@@ -73,52 +118,21 @@ def _is_older(module: LockedModule, other: LockedModule) -> bool:
     return version is not None and other_version is not None and version.core < other_version.core
 
 
-_Found = dict[str, tuple[RemoteCall, InstalledModule]]
-
-
-def _installed_calls(getter: Getter, site: Site) -> tuple[InstalledPackages, _Found]:
-    world = World(getter.environ, site.root)
-    installed = InstalledPackages(world, site.tool, site.data_path)
-    reader = site.reader(world)
-    found = {}
-    calls = reader.of_root()
-    for call in calls:
-        record = installed.records.get(call.key)
-        folder = installed.package_folder(call.key)
-        if record and os.path.isdir(folder) and not os.path.islink(folder):
-            found[call.key] = call, record
-            calls += reader.beneath(call, record.directory)
-    return installed, found
-
-
-def _package(site: Site, record: InstalledModule) -> Package:
-    source = record.parsed_source(site.tool)
-    return Package(source.package if source else record.source, record.version)
-
-
-def _identities(getter: Getter, site: Site, installed: InstalledPackages, found: _Found) -> dict[str, LockedModule]:
-    """All that the lock says of each module but its digest."""
-    revisions = {}  # by package, since the binary's copy of one for a second call is not a git repository
-    for key, (_, record) in found.items():
+def _installed_modules(getter: Getter, site: Site, installed: InstalledPackages) -> dict[str, LockedModule]:
+    sources = {}
+    revisions = {}  # by package, since the binary's copy of one for a second call is not a clone
+    for key, record in installed.records.items():
         source = record.parsed_source(site.tool)
-        folder = installed.package_folder(key)
-        if source and source.is_git and os.path.isdir(os.path.join(folder, ".git")):
-            revisions[_package(site, record)] = _revision(getter, folder, source.ref)
+        if source and os.path.isdir(installed.package_folder(key)):
+            sources[key] = source
+        if (
+            source
+            and source.is_git
+            and any(revision := tag_and_commit(getter, installed.package_folder(key), source.ref))
+        ):
+            revisions[source.package] = revision
     modules = {}
-    for key, (_, record) in found.items():
-        tag, commit = revisions.get(_package(site, record), ("", ""))
-        inside = os.path.relpath(os.path.join(site.root, record.directory), installed.package_folder(key))
-        folder = "" if inside == "." else inside.replace(os.sep, "/")
-        if not folder.startswith(".."):  # else the data folder was moved, and the binary will not use it either
-            modules[key] = LockedModule(public_source(record.source, site.tool), record.version, tag, commit, folder)
+    for key, source in sources.items():
+        tag, commit = revisions.get(source.package, ("", ""))
+        modules[key] = LockedModule(public_source(str(source), site.tool), installed.records[key].version, tag, commit)
     return modules
-
-
-def _revision(getter: Getter, clone: str, ref: str) -> tuple[str, str]:
-    """The ref if it is a tag, and the commit that is checked out."""
-    git = ["git", f"--git-dir={os.path.join(clone, '.git')}"]
-    done = getter.run([*git, "show-ref", "--head", "--tags"], clone, getter.environ)
-    refs = {name: commit for commit, name in map(str.split, done.output.decode(errors="replace").splitlines())}
-    if "HEAD" not in refs:
-        raise TfwrapError(f"git cannot say which commit is in {clone}")
-    return ref if f"refs/tags/{ref.removeprefix('refs/tags/')}" in refs else "", refs["HEAD"]

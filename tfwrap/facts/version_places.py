@@ -1,0 +1,175 @@
+"""Where the user's own files give the version of a provider or a module, and the edit that changes only that."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Term, Version, parse_constraint
+from tfwrap.base.world import World
+from tfwrap.facts.constraint_text import moved_constraint
+from tfwrap.facts.terragrunt_file import generated_file
+from tfwrap.facts.terragrunt_unit import Unit
+from tfwrap.language.blocks import Argument, File, Place
+from tfwrap.language.edits import Edit, apply_edits
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Literal, Node, Object
+from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.objects.providers import required_providers, source_of
+
+_VERSION_TAG = r"(.*?)(?<![\d.])(\d{1,9}\.\d{1,9}(?:\.\d{1,9})?)"
+_NUMBER = r"\d+(?:\.\d+)*(?:-[\w.-]+)?"
+_ESCAPE_OR_NUMBER = rb"\\u[0-9a-fA-F]{4}|(" + _NUMBER.encode() + rb")"
+_LONE_MAJOR = r"(~>\s*v?\d+)(?![\d.])"
+_MOST_TRIED = 50  # places where a computed version's text occurs
+
+
+class Form(Enum):
+    PROVIDER_CONSTRAINT = auto()
+    MODULE_CONSTRAINT = auto()
+    TAG = auto()  # the numbers in a `ref`
+
+
+class VersionPlace(NamedTuple):
+    path: str  # real
+    start: int
+    end: int
+    line: int
+    value: str  # what the text there means, with no escapes
+    form: Form
+
+    def shown(self, world: World) -> str:
+        return f"{world.shown(self.path)}:{self.line}"
+
+    @property
+    def _parts(self) -> list[tuple[str, Term]]:
+        """Each term, as it is written and as it is meant. For a provider, `~> 5` means what `~> 5.0` does."""
+        meant = re.sub(_LONE_MAJOR, r"\1.0", self.value) if self.form is Form.PROVIDER_CONSTRAINT else self.value
+        constraint = parse_constraint(meant)
+        return list(zip(self.value.split(","), constraint.terms, strict=True)) if constraint else []
+
+    @property
+    def is_exact(self) -> bool:
+        return any(term.operator == "=" for _, term in self._parts)
+
+    def allows(self, version: Version) -> bool:
+        return all(term.allows(version) for _, term in self._parts)
+
+    def limits(self, *, bump: bool) -> list[str]:
+        """Return the terms that a move must keep to. An exact version moves, and with `bump` so does a range."""
+        moving = ("=", "~>", "<", "<=", ">=") if bump else ("=",)
+        return [text.strip() for text, term in self._parts if term.operator not in moving]
+
+    def moved(self, target: Version) -> "VersionPlace | None":
+        """Return this place with a value of the same form that allows the version. None if there is none."""
+        if self.form is Form.TAG:
+            return self._replace(value=".".join(map(str, target.core[: self.value.count(".") + 1])))
+        parts = []
+        for text, term in self._parts:
+            if term.allows(target):
+                parts.append(text)
+            elif term.operator == "~>" and "." not in text:
+                parts.append(re.sub(r"\d+", str(target.major), text))
+            elif (moved := moved_constraint(text, target)) is not None:
+                parts.append(moved)
+            else:
+                return None
+        return self._replace(value=",".join(parts))
+
+    def edit(self, content: bytes) -> Edit:
+        """Return the edit that writes this value's numbers in place of those in the file."""
+        numbers = iter(re.findall(_NUMBER, self.value))
+
+        def renumbered(match: re.Match[bytes]) -> bytes:
+            return str(next(numbers)).encode() if match.group(1) else match.group()
+
+        return Edit(self.start, self.end, re.sub(_ESCAPE_OR_NUMBER, renumbered, content[self.start : self.end]))
+
+
+def edited_files(world: World, places: Iterable[VersionPlace]) -> dict[str, bytes]:
+    """Return the files in which these places have their values, bar those that would not change."""
+    by_file: dict[str, set[VersionPlace]] = {}
+    for place in places:
+        by_file.setdefault(place.path, set()).add(place)
+    files = {}
+    for path, found in by_file.items():
+        content = world.read(path) or b""
+        edited = apply_edits(content, [place.edit(content) for place in found])
+        if edited != content:
+            files[path] = edited
+    return files
+
+
+def version_of_tag(tag: str) -> tuple[str, str] | None:
+    """Split a tag such as `vpc/v1.2.0` into what comes before its numbers, and those. A prerelease gives None."""
+    match = re.fullmatch(_VERSION_TAG, tag)
+    if match is None or re.search(r"\d\.\d", match.group(1)):
+        return None
+    return match.group(1), match.group(2)
+
+
+def padded_version(numbers: str) -> Version:
+    major, minor, patch, *_ = map(int, f"{numbers}.0".split("."))
+    return Version(major, minor, patch)
+
+
+def provider_constraints(folder: Folder) -> Iterator[tuple[ProviderSource, VersionPlace]]:
+    """Yield a module's constraints on providers, from `required_providers` and from `provider` blocks."""
+    written: list[tuple[str, Argument]] = list(required_providers(folder).items())
+    written += [(each.name, each.arguments["version"]) for each in folder.of("provider") if "version" in each.arguments]
+    for name, argument in written:
+        node: Node | None = argument.expression
+        if isinstance(node, Object):
+            node = node.named_members().get("version")
+        if isinstance(node, Literal) and parse_constraint(str(node.value)):
+            place = _place(argument.block.file, node.at, node.end, str(node.value), Form.PROVIDER_CONSTRAINT)
+            yield source_of(folder, name), place
+
+
+def generated_constraints(unit: Unit, tool: Tool) -> Iterator[tuple[ProviderSource, VersionPlace]]:
+    """The same for the files that a unit's `generate` blocks write, each at its place in the Terragrunt file."""
+    seen = set()
+    for block in unit.generate_blocks:
+        generated = generated_file(block)
+        if generated and block.name not in seen:  # the unit's own block replaces an included one of its name
+            file, offset = generated
+            for source, place in provider_constraints(Folder(unit.directory, tool, [file], [])):
+                yield source, _place(block.file, place.start + offset, place.end + offset, place.value, place.form)
+        seen.add(block.name)
+
+
+def written_place(argument: Argument, value: str, form: Form) -> VersionPlace | None:
+    """Return where an argument itself has a constraint, or the numbers of a `ref` or of `?version=`."""
+    file = argument.block.file
+    node = argument.expression
+    if isinstance(node, Literal) and str(node.value) == value:
+        return _place(file, node.at, node.end, value, form)
+    match = re.search(rb'(?:ref|version)=[^&"\\$]*?(%s)(?=[&"\\]|//)' % re.escape(value).encode(), argument.text)
+    if match is None:
+        return None
+    return _place(file, argument.value_start + match.start(1), argument.value_start + match.end(1), value, form)
+
+
+def traced_place(
+    world: World, paths: Iterable[str], value: str, form: Form, value_in: Callable[[World], str | None]
+) -> VersionPlace | None:
+    """Return where a computed version comes from: the one place in these files at which a change to it shows.
+
+    `value_in` works the version out from a world's files.
+    """
+    occurrences = []
+    for path in dict.fromkeys(paths):
+        file = File(path, world.read_if_possible(path) or b"")
+        for match in re.finditer(rb"(?<![\d.])%s(?![\d.])" % re.escape(value).encode(), file.source):
+            occurrences.append(_place(file, *match.span(), value, form))
+    for place in occurrences[:_MOST_TRIED]:
+        changed = place._replace(value=re.sub(r"\d+", lambda number: f"9{number.group()}", value))
+        if value_in(world.with_overlay(edited_files(world, [changed]))) == changed.value:
+            return place
+    return None
+
+
+def _place(file: File, start: int, end: int, value: str, form: Form) -> VersionPlace:
+    return VersionPlace(os.path.realpath(file.path), start, end, Place(file, start).line, value, form)
