@@ -104,7 +104,7 @@ class Folder:
             return True
         if not self.mentions(name.encode()):
             return False
-        pattern = rf'{name}(?<!\w{name})"?\s*[=:(/\\]'.encode()
+        pattern = rf'{name}(?<!\w{name})"?\s*[=:(/#\\]'.encode()
         return any(re.search(pattern, file.source) for file in self.files)
 
     def target(self, names: Names) -> tuple[Block | None, Names]:

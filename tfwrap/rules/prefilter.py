@@ -20,7 +20,7 @@ _WRITTEN_OUT = {NodeKind.LITERAL, NodeKind.TEMPLATE, NodeKind.TUPLE, NodeKind.OB
 _MAY_STAND_FOR_A_VALUE = (b"local", b"var", b"module", b"true", b"false", b"null")
 _SIGNS_OF_COMPUTING = (b"local", b"var", b"module", b"workspace", b"env", b"(", b"{", b"?", b"\\")
 _NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-_AFTER_FUNCTION_NAME = b"(/\\"  # its arguments, a comment, or in JSON an escaped line break
+_AFTER_FUNCTION_NAME = b"(/#\\"  # its arguments, a comment, or in JSON an escaped line break
 _MAX_GAP = 40  # between a function's name and its arguments
 
 

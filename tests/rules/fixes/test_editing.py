@@ -91,7 +91,6 @@ def test_other_ways_of_writing_an_object(tmp_path, before, after):
     ("files", "reason"),
     [
         ({"main.tf": 'output "o" { value = list([1]...) }'}, "spreads a list"),
-        ({"main.tf": 'output "o" { value = try(map("", null), {}) }'}, "`try` or `can` hides its failure"),
         ({"main.tf.json": json.dumps({"output": {"o": {"value": "${list(1)}"}}})}, "JSON is usually generated"),
         ({"main.tf": reader('{ session_name = "s" }')}, "`role_arn` is not set in the same place"),
         ({"main.tf": reader('{ role_arn = "" }')}, "may be empty"),
@@ -188,4 +187,46 @@ def test_a_call_in_a_branch_that_is_not_taken_is_fixed_and_a_type_is_not(tmp_pat
     text = 'variable "a" {\n  type    = map(list(string))\n  default = null\n}\n'
     text += 'output "o" { value = var.a == null ? null : map("k", list("v")) }\n'
     expected = text.replace('map("k", list("v"))', 'tomap({ "k" = tolist(["v"]) })')
-    assert fixed_text(tmp_path, text, NEW) == expected
+    assert fixed_text(tmp_path, text, NEW, TFWRAP_VERSION="0.13.7") == expected
+
+
+def test_a_call_whose_failure_is_caught_is_not_fixed(tmp_path):
+    outcome = fix(tmp_path, {"main.tf": 'output "o" { value = try(map("", null), {}) }'}, NEW, TFWRAP_VERSION="0.13.7")
+    assert outcome.changes == []
+    assert "`try` or `can` hides its failure" in outcome.roots[0].unfixed[0].reason
+
+
+def test_a_fault_that_only_may_happen_is_not_fixed(tmp_path):
+    text = 'variable "on" {}\nvariable "c" {\n  type    = map(string)\n  default = null\n}\n'
+    text += 'output "o" { value = var.on ? var.c != null && var.c.enabled : null }\n'
+    outcome = fix(tmp_path, {"main.tf": text}, "1.9.8")
+    assert outcome.changes == []
+    assert [(each.rule, "only may fail" in each.reason) for each in outcome.roots[0].unfixed] == [
+        ("short-circuit", True)
+    ]
+
+
+def test_a_call_that_is_not_evaluated_is_left_on_a_release_that_lacks_it_already(box):
+    """There the branch has no type, so mending it would turn the other branch's numbers into strings."""
+    text = 'output "o" { value = true ? [1] : list("a") }\n'
+    box.write({"main.tf": text, ".terraform-version": "1.5.7"})
+    box.tfwrap("fix")
+    box.tfwrap("fix", "--version", "1.15.5")
+    assert (box.project / "main.tf").read_text() == text
+    box.write({".terraform-version": "0.13.7"})
+    box.tfwrap("fix", "--version", "1.15.5")
+    assert 'tolist(["a"])' in (box.project / "main.tf").read_text()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('map("a", length\n("abc"))', 'tomap({ "a" = (length\n("abc")) })'),
+        ('map("a", var.\nk)', 'tomap({ "a" = (var.\nk) })'),
+        ("var.c != null && var.c.enabled", "var.c != null ? tobool(var.c.enabled) == true : false"),
+        ("var.c == null || var.c.enabled", "var.c == null ? true : tobool(var.c.enabled)"),
+    ],
+)
+def test_a_fix_keeps_a_line_break_enclosed_and_a_boolean_a_boolean(tmp_path, before, after):
+    text = 'variable "c" {\n  type    = map(string)\n  default = null\n}\noutput "o" {\n  value = %s\n}\n'
+    assert fixed_text(tmp_path, text % before, "1.9.8") == text % after

@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable
 
 from tfwrap.language.edits import Edit, apply_edits
+from tfwrap.language.hcl_outline import outline
 from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import Conditional, FunctionCall, Literal, Node, Operation, Splat, Spread, walk
 from tfwrap.rules.fixes.site import NoFix, Site
-from tfwrap.rules.rule import Severity
+
+_ARITHMETIC = ("+", "-", "*", "/", "%")
+_PREDICATES = ("alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains")
 
 
 def _call(site: Site) -> FunctionCall:
@@ -32,13 +35,14 @@ def function_map(site: Site) -> list[Edit]:
     pieces = [b"tomap({", _padded(site.source[opening : spans[0].start])]
     for index in range(0, len(spans), 2):
         key, value = spans[index], spans[index + 1]
-        if site.source[key.end : value.start].strip() != b",":
-            raise NoFix("a comment stands between a key and its value")
+        before_comma, after_comma = _around_comma(site.source[key.end : value.start])
         pieces += [_as_key(call.arguments[index], key.text), b" = "]
-        pieces.append(_on_one_line(call.arguments[index + 1], value.text))
+        if comment := (before_comma + after_comma).lstrip():
+            value = value._replace(text=comment + value.text)
+        pieces.append(_as_value(value.text))
         if index + 2 < len(spans):
-            pieces.append(site.source[value.end : spans[index + 2].start])
-    pieces += [_padded(site.source[spans[-1].end : closing]), b"})"]
+            pieces.append(_comma_first(site.source[value.end : spans[index + 2].start]))
+    pieces += [_padded(_comma_first(site.source[spans[-1].end : closing])), b"})"]
     return [Edit(call.at, call.end, b"".join(pieces))]
 
 
@@ -64,20 +68,42 @@ def _padded(space: bytes) -> bytes:
     return space if space[-1:].isspace() else space + b" "
 
 
+def _around_comma(gap: bytes) -> tuple[bytes, bytes]:
+    comma = _without_comments(gap).index(b",")
+    return gap[:comma], gap[comma + 1 :]
+
+
+def _comma_first(gap: bytes) -> bytes:
+    """Inside braces, a comma may not follow a line break."""
+    if b"," not in _without_comments(gap):
+        return gap
+    before, after = _around_comma(gap)
+    return b"," + before + after.lstrip(b" \t") if b"\n" in before else gap
+
+
 def _as_key(key: Node, text: bytes) -> bytes:
-    """Write an expression as an object's key, in parentheses unless it is quoted: a bare name would be a string."""
-    if text.startswith((b'"', b"(")) and text.endswith((b'"', b")")) and not isinstance(key, Conditional | Operation):
+    """A bare name would be taken for a string."""
+    is_enclosed = text.startswith((b'"', b"(")) and text.endswith((b'"', b")"))
+    if is_enclosed and not isinstance(key, Conditional | Operation) and _stands_alone(text):
         return text
     return b"(" + text + b")"
 
 
-def _on_one_line(value: Node, text: bytes) -> bytes:
-    """Put parentheses around a value that a newline would end inside braces."""
+def _as_value(text: bytes) -> bytes:
     if b"<<" in text:
         raise NoFix("a value is a heredoc")
-    if b"\n" in text and (isinstance(value, Conditional | Operation) or re.search(rb"\n\s*[.\[]", text)):
-        return b"(" + text + b")"
-    return text
+    return text if _stands_alone(text) else b"(" + text + b")"
+
+
+def _stands_alone(text: bytes) -> bool:
+    """True if brackets enclose each of its line breaks. Outside parentheses, any other would end the expression."""
+    block = b"b {\nx = " + text + b"\n}"
+    scanned = outline(block)
+    if scanned.broken_at is not None:
+        return False
+    _, _, _, _, arguments, _ = scanned.blocks[0]
+    _, _, end = arguments["x"]
+    return block[end:] == b"\n}"
 
 
 def element_negative_index(site: Site) -> list[Edit]:
@@ -98,8 +124,6 @@ def splat_on_for_each(site: Site) -> list[Edit]:
     node = site.node
     if not isinstance(node, Splat):
         raise NoFix("the splat is not written there")
-    if len(node.names) > 1 and site.hit.severity != Severity.ERROR:
-        raise NoFix(f"`{node.names[0]}` may be meant as the key of an instance")
     return [Edit(node.source.at, node.source.end, b"values(" + site.text(node.source) + b")")]
 
 
@@ -135,6 +159,12 @@ def short_circuit(site: Site) -> list[Edit]:
         else:
             replacement, ending = b"? true :", b""
         edits = [Edit(offset - node.at, offset - node.at + 2, replacement) for offset in guards]
+        left, last = node.operands
+        if max(guards) >= left.end and not _is_boolean(last):
+            # The operator made a boolean of it, and `&&` took null for false. A conditional does neither.
+            start = node.end - len(site.source[max(guards) + 2 : node.end].lstrip()) - node.at
+            edits.append(Edit(start, start, b"tobool("))
+            ending = (b") == true" if node.operator == "&&" else b")") + ending
         text = apply_edits(site.text(node), edits) + ending
         return [Edit(node.at, node.end, text if node is whole else b"(" + text + b")")]
     raise NoFix("the guard is not written in the same expression")
@@ -156,6 +186,16 @@ def _operators_after_guards(source: bytes, chain: Operation) -> list[int]:
             break
         link = left
     return offsets
+
+
+def _is_boolean(node: Node) -> bool:
+    """True if the expression can only be true or false."""
+    match node:
+        case Operation():
+            return node.operator not in _ARITHMETIC
+        case FunctionCall():
+            return node.name in _PREDICATES
+    return isinstance(node, Literal) and isinstance(node.value, bool)
 
 
 def _is_null(node: Node) -> bool:

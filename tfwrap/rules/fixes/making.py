@@ -17,7 +17,7 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.fixes import actions, grouping
 from tfwrap.rules.fixes.functions import FUNCTIONS
 from tfwrap.rules.fixes.site import NoFix, Site
-from tfwrap.rules.rule import Finding, Table
+from tfwrap.rules.rule import Finding, Owner, Severity, Table
 
 _ACTIONS: dict[str, Callable[[Site], list[Edit]]] = {
     "replace": actions.replace,
@@ -63,6 +63,8 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
         raise NoFix("JSON is usually generated, so change what generates it")
     if not suits(fix, context.config.tool, version):
         raise NoFix(f"{context.config.tool.title} {version} does not have the new form")
+    if _only_may_fail(finding):
+        raise NoFix("it only may fail, on values that tfwrap does not know")
     site = Site(context, finding.hit, fix, place.file.source)
     container = _backend_container(context, finding)
     if container in (Container.TERRAGRUNT, Container.TERRAGRUNT_GENERATE):
@@ -73,6 +75,13 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
         raise NoFix("with this value there is more than one way to mend it")
     edits = [edit for key, action in _ACTIONS.items() if key in fix for edit in action(site)]
     return Fix(finding, place.file, tuple(edits), container in (Container.BLOCK, Container.FILE))
+
+
+def _only_may_fail(finding: Finding) -> bool:
+    """True for an unsure match of a built-in error. Code that may be working is not rewritten."""
+    rule = finding.rule
+    is_built_in_error = rule.owner is Owner.CATALOGUE and rule.severity == Severity.ERROR
+    return is_built_in_error and finding.hit.severity != Severity.ERROR
 
 
 def _is_guarded(site: Site) -> bool:

@@ -45,6 +45,7 @@ class Goal(NamedTuple):
     version: Version
     current: Version | None  # the release that required_version must still allow; None leaves that alone
     deprecations: bool = True  # or only what stands in the release's way
+    running: Version | None = None  # the root's own release, if it is known to have one
 
 
 class _NoEnd(Exception):
@@ -98,7 +99,9 @@ def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
     for rule in (*engine.catalogue.rules, *engine.catalogue.gates):
         wanted = goal.deprecations or rule.kind != RuleKind.DEPRECATION
         if rule.fix and wanted and rule.affects(engine.tool, goal.version):
-            find = _also_unreached if rule.fix.get("unreached") else Engine.findings_of
+            # On a release that has the fault already, what is not reached is part of code that works.
+            lives_with_it = goal.running is not None and rule.affects(engine.tool, goal.running)
+            find = _also_unreached if rule.fix.get("unreached") and not lives_with_it else Engine.findings_of
             yield from find(engine, rule, goal.version)
 
 

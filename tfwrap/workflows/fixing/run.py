@@ -8,6 +8,7 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
+from tfwrap.selection.choice import Origin
 from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.fixing.limits import Limits
 from tfwrap.workflows.fixing.passes import Applied, Fixed, Goal, Unfixed, fix_root
@@ -102,9 +103,10 @@ def _goal(session: Session, root: Root, wanted: VersionSpec | None) -> Goal:
             raise
         return Goal(release_to_check(session, root, wanted), None)
     version = release_to_check(session, root, wanted) if wanted else choice.version
+    running = None if choice.origin is Origin.FIRST_CHOICE else choice.version
     if choice.request.spec.oldest:
-        return Goal(version, None)  # there, raising required_version would change the release
-    return Goal(version, min(version, choice.version, key=lambda each: each.core))
+        return Goal(version, None, running=running)  # there, raising required_version would change the release
+    return Goal(version, min(version, choice.version, key=lambda each: each.core), running=running)
 
 
 class UpgradeFixes:
