@@ -14,7 +14,6 @@ from tfwrap.facts.state import Obstacle, State, StateUnavailable
 PROJECT = """
 resource "null_resource" "a" { count = 2 }
 resource "null_resource" "b" { triggers = { of = "${null_resource.a.0.id}" } }
-output "answer" { value = "42" }
 """
 
 
@@ -47,7 +46,6 @@ def test_a_pulled_state_reads_as_the_stored_one_does(tmp_path, release):
         stored = State(backend.states["state"])
     expected = [("null_resource", "a", 0), ("null_resource", "a", 1), ("null_resource", "b", None)]
     assert objects(pulled) == objects(stored) == expected
-    assert pulled.outputs["answer"]["value"] == "42"
     assert pulled.resources[0].instances[0].attributes["id"]
     assert (str(stored.writer), pulled.writer) == (release.split()[-1], None)
 
@@ -88,7 +86,7 @@ def test_a_damaged_state_is_read_or_refused():
         state = State(json.dumps(damaged(document, chance)).encode())
         try:
             outcomes |= {resource.address[0].name for resource in state.resources}
-            assert isinstance(state.outputs, dict) and isinstance(state.check_results, list)
+            assert isinstance(state.check_results, list)
         except StateUnavailable as error:
             outcomes.add(error.obstacle)
     assert {"m", Obstacle.MALFORMED} <= outcomes

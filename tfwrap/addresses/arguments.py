@@ -11,8 +11,9 @@ from typing import NamedTuple
 from tfwrap.addresses.address_arguments import Slot, TypedAddress, find_slots, has_flag
 from tfwrap.addresses.judge import Judge
 from tfwrap.addresses.ruling import Action, Ruling
-from tfwrap.addresses.wording import Wording, counted, listing
+from tfwrap.addresses.wording import Wording, listing
 from tfwrap.base.messages import Message
+from tfwrap.base.text import counted
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation, Word
 from tfwrap.objects.address import Address, parse, spell, with_key
@@ -118,7 +119,7 @@ class _Review:
         if slot.is_foreign:
             ruling = ruling._replace(invalid=True)
         if ruling.action is Action.EXPAND:
-            heading = f"{written.where}{written.text} matches {counted(len(ruling.matches), 'address')}"
+            heading = f"{written.where}{written.text} matches {counted(len(ruling.matches), 'address', 'addresses')}"
             self._say(listing(heading, ruling.matches))
         elif ruling.action is Action.REWRITE and slot.file:
             meant = ", ".join(map(spell, ruling.addresses))

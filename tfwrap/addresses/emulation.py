@@ -6,9 +6,10 @@ from tfwrap.addresses.dependencies import Unsure
 from tfwrap.addresses.exclusion import targets_for
 from tfwrap.addresses.expansion import TooMany
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.wording import counted, listing
+from tfwrap.addresses.wording import listing
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.messages import Message
+from tfwrap.base.text import counted
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation
 from tfwrap.objects.address import Address, spell
@@ -41,7 +42,7 @@ class Emulation:
         if not targets:
             problem = "-exclude leaves nothing to do, and with no target the command would select everything"
             return Substitute([], [Message("error", problem, only_fails=True)])
-        excluded = counted(len(excludes), "address")
+        excluded = counted(len(excludes), "address", "addresses")
         if len(excludes) <= _MAX_NAMED:
             excluded = ", ".join(map(spell, excludes))
         heading = f"{self.lacking}; to leave out {excluded}, it is given {counted(len(targets), 'target')}"

@@ -74,8 +74,3 @@ def listing(heading: str, addresses: Sequence[Address], prefix: str = "") -> Mes
     if len(addresses) > len(lines):
         heading += f" (the first {len(lines)})"
     return Message("", f"{heading}:", lines)
-
-
-def counted(number: int, noun: str) -> str:
-    ending = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{ending * (number != 1)}"

@@ -32,7 +32,7 @@ def series(items: list[str], joiner: str = "and") -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {plural or noun + 's'}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
 def wants_colour(world: World, descriptor: int) -> bool:

@@ -107,14 +107,6 @@ class State:
         return [resource for resource in found if resource.instances]
 
     @property
-    def outputs(self) -> dict[str, dict[str, Any]]:
-        """The root module's outputs, each with its "value", "type" and "sensitive"."""
-        for module in _objects(self._plain, "modules"):
-            if module.get("path") == ["root"]:
-                return _mapping(module, "outputs")
-        return _mapping(self._plain, "outputs")
-
-    @property
     def check_results(self) -> list[dict[str, Any]]:
         """The stored results of checks, each with "object_kind", "config_addr", "status" and "objects"."""
         return _objects(self._plain, "check_results")
@@ -149,11 +141,6 @@ def _field(holder: dict[str, Any], name: str, kind: type) -> Any:
         return kind()
     if not isinstance(value, kind):
         raise StateUnavailable(Obstacle.MALFORMED)
-    return value
-
-
-def _mapping(holder: dict[str, Any], name: str) -> dict[str, Any]:
-    value: dict[str, Any] = _field(holder, name, dict)
     return value
 
 
@@ -195,7 +182,7 @@ def _instance(stored: dict[str, Any], resource_provider: str) -> Instance:
         raise StateUnavailable(Obstacle.MALFORMED)
     return Instance(
         key=normalized(key) if isinstance(key, str) else key,
-        attributes=_mapping(stored, "attributes") or _mapping(stored, "attributes_flat"),
+        attributes=_field(stored, "attributes", dict) or _field(stored, "attributes_flat", dict),
         status=_field(stored, "status", str),
         deposed=_field(stored, "deposed", str),
         dependencies=_list_of(stored, "dependencies", str),
@@ -210,7 +197,7 @@ def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
     for module in modules:
         calls = _list_of(module, "path", str)[1:]
         path = [Step("module", call) for call in calls]
-        by_name = _mapping(module, "resources")
+        by_name = _field(module, "resources", dict)
         resources: dict[tuple[str, str, str], Resource] = {}
         for full_name in by_name:
             match = re.fullmatch(r"(data\.)?([^.]+)\.([^.]+)(?:\.([0-9]+))?", full_name)
@@ -218,17 +205,17 @@ def _legacy_resources(modules: list[dict[str, Any]]) -> Iterator[Resource]:
                 raise StateUnavailable(Obstacle.MALFORMED)
             is_data, type_, name, index = match.groups()
             mode = "data" if is_data else "managed"
-            instance = _legacy_instance(_mapping(by_name, full_name), int(index) if index else None)
+            instance = _legacy_instance(_field(by_name, full_name, dict), int(index) if index else None)
             empty = Resource((*path, _step(mode, type_, name)), mode, type_, name, instance.provider, [])
             resources.setdefault((mode, type_, name), empty).instances.append(instance)
         yield from resources.values()
 
 
 def _legacy_instance(stored: dict[str, Any], key: int | None) -> Instance:
-    primary = _mapping(stored, "primary")
+    primary = _field(stored, "primary", dict)
     return Instance(
         key=key,
-        attributes=_mapping(primary, "attributes"),
+        attributes=_field(primary, "attributes", dict),
         status="tainted" if primary.get("tainted") else "",
         deposed="",
         dependencies=[],  # its depends_on is relative to the module, and names modules too

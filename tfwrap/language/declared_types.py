@@ -21,7 +21,6 @@ from tfwrap.language.values import (
 )
 
 Converter = Callable[[Value], Value]
-PRIMITIVES = (Kind.STRING, Kind.NUMBER, Kind.BOOL)
 COLLECTIONS = (Kind.LIST, Kind.SET, Kind.MAP)
 _ANY = "any"
 

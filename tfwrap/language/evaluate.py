@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.syntax import Conditional, Names, Node, Object, Reference
@@ -22,13 +22,23 @@ from tfwrap.language.values import (
     attribute,
 )
 
-if TYPE_CHECKING:
-    from tfwrap.language.given import GivenValues
-
 MAX_SCOPES = 32  # the ways of reaching one module that are each evaluated
 _MAX_HOPS = 200  # from a reference to what it stands for
 _WORKSPACE = (("terraform", "workspace"), ("terraform", "env"), ("tofu", "workspace"))
 Key = int | str | None
+
+
+class GivenValues(Protocol):
+    """The values that a command gives to root variables."""
+
+    def gives(self, name: str) -> bool:
+        """Whether a variable is given a value, or may be. This reads no value."""
+
+    def given(self, name: str, *, structured: bool) -> Iterator[Value]:
+        """Each value given for a variable, the one that wins first. `structured` ones are HCL, not strings."""
+
+    def workspace(self) -> Value:
+        """The name of the selected workspace."""
 
 
 class Host(Protocol):
@@ -86,7 +96,7 @@ class Definition(NamedTuple):
 
 
 class Evaluator:
-    def __init__(self, config: Configuration, inputs: "GivenValues | None", *, secrets: bool = True) -> None:
+    def __init__(self, config: Configuration, inputs: GivenValues | None, *, secrets: bool = True) -> None:
         """Without `inputs`, every variable is unknown, as it is to `validate`.
 
         Without `secrets`, sensitive and ephemeral variables are.
@@ -252,7 +262,7 @@ class Evaluator:
             return self._variable(declared, value, scope, self.inputs)
         return value
 
-    def _variable(self, declared: Block, value: Value, scope: Scope, inputs: "GivenValues") -> Value:
+    def _variable(self, declared: Block, value: Value, scope: Scope, inputs: GivenValues) -> Value:
         """Return a variable's value, converted to its type. `value` is what the caller or the default gives it."""
         from tfwrap.language.declared_types import converter
 

@@ -39,10 +39,6 @@ class Module:
             return None, names
         return module, names
 
-    def resource_at(self, names: tuple[str, ...]) -> Block | None:
-        module, names = self.descend(names)
-        return module.folder.named("resource", *names) if module else None
-
     @property
     def path(self) -> str:
         """One address of this module, such as `module.a.module.b`."""

@@ -138,12 +138,24 @@ def modules_along(root: Module, address: Address) -> Iterator[Module]:
         module = call.module if call else None
 
 
-def declaration(root: Module, address: Address) -> Block | None:
+def declaration(root: Module, address: Address | None) -> Block | None:
     """The block that declares an address, whatever its keys."""
-    modules = list(modules_along(root, address))
-    if len(modules) < len(address):
+    modules = list(modules_along(root, address or ()))
+    if not address or len(modules) < len(address):
         return None
     return modules[-1].folder.named(address[-1].kind, *address[-1].name.split("."))
+
+
+def missing_call(root: Module, address: Address | None) -> tuple[Module, Address] | None:
+    """Find the first undeclared call on the way to a resource. Return the module that lacks it, and the rest."""
+    if address is None or address[-1].kind == "module":
+        return None
+    for depth, module in enumerate(modules_along(root, address[:-1])):
+        if module.folder.problems:
+            return None
+        if address[depth].name not in module.calls:
+            return module, address[depth:]
+    return None
 
 
 def endpoint(block: Block, argument: str) -> Address | None:

@@ -6,10 +6,11 @@ from tfwrap.language.blocks import Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Index, Names, Scalar, references
 from tfwrap.language.tree import Module
+from tfwrap.objects.moves import declaration, endpoint
 from tfwrap.objects.providers import required_providers, source_of
 from tfwrap.rules import reach
 from tfwrap.rules.context import Context, Instances
-from tfwrap.rules.detectors.addresses import missing_call
+from tfwrap.rules.detectors.search import into_missing_module
 from tfwrap.rules.rule import Hit, Severity, argument_hit, node_hit
 
 _FIRST_TO_VALIDATE_IDS = (1, 11)  # an older OpenTofu evaluates an id only when it imports
@@ -67,8 +68,7 @@ def import_target_module_missing(context: Context) -> Iterator[Hit]:
 
 def _into_missing_module(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
-        if name := missing_call(context.config.root, block.names("to")):
-            yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
+        yield from into_missing_module(block, context.config.root)
 
 
 def import_into_missing_module(context: Context) -> Iterator[Hit]:
@@ -109,7 +109,7 @@ def destroy_imports_first(context: Context) -> Iterator[Hit]:
     for block in _imports(context):
         address = block.names("to")
         exists = context.exists(block, root)
-        if exists is False or not context.config.root.resource_at(address):
+        if exists is False or not declaration(context.config.root, endpoint(block, "to")):
             continue
         state = context.state
         if state is None:

@@ -7,10 +7,10 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import FunctionCall, Names, Reference, references
 from tfwrap.language.tree import Call, Module
+from tfwrap.objects.moves import declaration, endpoint
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context, Instances
-from tfwrap.rules.detectors.addresses import missing_call
-from tfwrap.rules.detectors.search import blocks_of, refer_to
+from tfwrap.rules.detectors.search import blocks_of, into_missing_module, refer_to
 from tfwrap.rules.rule import Hit, argument_hit, node_hit
 from tfwrap.rules.triggers import Triggers
 
@@ -71,18 +71,15 @@ def import_for_each_single_resource(context: Context) -> Iterator[Hit]:
     """Find imports with for_each into a child module's resource that has no count or for_each of its own."""
     root = context.config.root
     for block in root.folder.of("import"):
-        address = block.names("to")
-        if not block.repetition or address[:1] != ("module",):
-            continue
-        target = root.resource_at(address)
-        if target and not target.repetition:
+        is_in_a_child = block.repetition and block.names("to")[:1] == ("module",)
+        target = declaration(root, endpoint(block, "to")) if is_in_a_child else None
+        if target and target.type == "resource" and not target.repetition:
             yield Hit(block.place, block)
 
 
 def moved_into_missing_module(context: Context) -> Iterator[Hit]:
     for block, module in blocks_of(context, "moved"):
-        if name := missing_call(module, block.names("to")):
-            yield argument_hit(block.arguments["to"], detail=f"there is no module {name!r} there")
+        yield from into_missing_module(block, module)
 
 
 def provider_function_during_init(context: Context) -> Iterator[Hit]:

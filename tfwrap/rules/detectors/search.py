@@ -7,11 +7,12 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import FunctionCall, Names, Node, Reference, Template, references, traversal
 from tfwrap.language.tree import Module
+from tfwrap.objects.moves import endpoint, missing_call
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.rule import Hit, node_hit
+from tfwrap.rules.rule import Hit, argument_hit, node_hit
 
 _MAX_FILE_BYTES = 2**20
 
@@ -21,6 +22,13 @@ def blocks_of(context: Context, type_: str) -> Iterator[tuple[Block, Module]]:
     for module in context.config.readable:
         for block in module.folder.of(type_):
             yield block, module
+
+
+def into_missing_module(block: Block, module: Module) -> Iterator[Hit]:
+    """Yield the `to` of an `import` or a `moved` block, if it leads through a call that is not declared."""
+    if missing := missing_call(module, endpoint(block, "to")):
+        _, (call, *_) = missing
+        yield argument_hit(block.arguments["to"], detail=f"there is no module {call.name!r} there")
 
 
 def calls(
