@@ -15,7 +15,8 @@ LOCK_FILE = ".tfwrap.lock"
 _FORMAT = 1
 _FORMAT_WITH_MODULES = 2  # so that a tfwrap which would not install them refuses the file
 _REPAIR = "restore it, or delete it and run `tfwrap lock`"
-_MODULE_KEY = r"[\w-]+(?:\.[\w-]+)*"
+_CALL_NAME = r"(?:[\w-]|[^\x00-\x7f])+"
+_MODULE_KEY = rf"{_CALL_NAME}(?:\.{_CALL_NAME})*"
 _MODULE_FIELDS = {
     "source": r".+",
     "version": r"(?:[0-9][\w.+~-]*)?",
@@ -167,6 +168,9 @@ def write_lock(world: World, tool: Tool, lock: Lock, *, in_place_of: Tool | None
 
 def write_modules(world: World, directory: str, modules: Mapping[str, LockedModule]) -> None:
     path = os.path.join(directory, LOCK_FILE)
+    for key, module in modules.items():
+        if _modules_from({key: module._asdict()}) is None:
+            raise TfwrapError(f"the module {key} cannot be locked: its name or its folder is not a plain one")
     _write(path, read_lock_file(world, path)._replace(modules=modules))
 
 
