@@ -24,8 +24,8 @@ jobs:
       - uses: OWNER/tfwrap@REF
         with:
           directory: ""
-      # Sign in to your cloud here, with a role that can only read. Then plans are compared, and you can add
-      # --require-plan below. With no credentials, the evidence is `validate`.
+      # Sign in to your cloud here, with a role that can only read. Without one, no plan can be made, and a root that
+      # has a state is held back unless you add --allow-validate below.
       - name: Rehearse, and open a pull request
         env:
           GH_TOKEN: ${{ github.token }}
@@ -33,9 +33,13 @@ jobs:
           # A root that cannot move is in the report, and holds up none of the others.
           status=0
           body=$RUNNER_TEMP/body.md
-          env -u GH_TOKEN tfwrap upgrade --recursive --minor --fail-if-held --format markdown > "$body" || status=$?
+          env -u GH_TOKEN tfwrap upgrade --recursive --minor --bump --leave-behind --fail-if-held \
+            --format markdown > "$body" || status=$?
           cat "$body" >> "${GITHUB_STEP_SUMMARY:-/dev/stdout}"
-          if ! git diff --quiet; then
+          # A root that is left behind has a new pin. No other new file is committed.
+          git ls-files -z --others --exclude-standard '*.terraform-version' '*.opentofu-version' '*.tfwrap.lock' |
+            git --literal-pathspecs add --pathspec-from-file=- --pathspec-file-nul
+          if ! git diff --quiet HEAD; then
             git switch -C tfwrap/upgrade
             git -c user.name=tfwrap -c user.email=tfwrap@users.noreply.github.com commit -am "Upgrade Terraform"
             git push --force origin tfwrap/upgrade

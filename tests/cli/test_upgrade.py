@@ -1,6 +1,7 @@
 """Which files an upgrade moves, and what it reports. The releases are stand-ins, which pass every rehearsal."""
 
 import json
+import re
 
 import pexpect
 import pytest
@@ -123,10 +124,12 @@ def test_a_folder_with_only_the_pin_stands_for_the_roots_below_it(box):
     assert (result["roots"], result["to"]) == (["a", "b"], "1.10.5")
 
 
-def test_a_range_holds_an_upgrade_by_name_and_moves_only_for_to(box):
+def test_a_range_holds_an_upgrade_by_name_and_moves_for_to(box):
     box.write({"main.tf": "# 1.9.0\r\n" + requiring("~> 1.9.0")})
     text = box.tfwrap("upgrade", "--fail-if-held", status=3).stdout
-    assert "1.10.0 to 1.12.0 (4 releases): is outside required_version ~> 1.9.0 (main.tf:3); `--to V` moves it" in text
+    assert (
+        "1.10.0 to 1.12.0 (4 releases): is outside required_version ~> 1.9.0 (main.tf:3); `--bump` or `--to V`" in text
+    )
     assert box.running() == "1.9.8"
     box.tfwrap("upgrade", "--to", "1.11")
     assert read(box, "main.tf") == "# 1.9.0\r\n" + requiring("~> 1.11.0")
@@ -192,7 +195,7 @@ def test_the_report_leads_with_the_verdict_names_each_root_and_ends_with_totals(
     lines = box.tfwrap("upgrade", "-r", "--no-rehearse", "--format", "markdown").stdout.splitlines()
     assert lines[0] == "### ., a and 4 more: moved Terraform 1.9.7 to 1.10.5 in .tool-versions"
     assert lines[4] == "- rules: the catalogue alone; no binary has confirmed it"
-    assert all(f"- {name}, from 1.9.7 (evidence: rules)" in lines for name in ".abcde")
+    assert "- from 1.9.7: ., a, b, c, d and e" in lines
     (held,) = [line for line in lines if line.startswith("- 1.11.4")]
     assert "breaks on element-negative-index (e/main.tf:2): " in held
     assert "<https://github.com/" in held
@@ -200,17 +203,21 @@ def test_the_report_leads_with_the_verdict_names_each_root_and_ends_with_totals(
     assert box.installed() == []
 
 
-def test_a_report_on_many_roots_fits_in_a_pull_request(box):
+def test_a_report_says_once_what_many_roots_share(box):
     for index in range(150):
         box.write({f"root{index}/main.tf": NEGATIVE, f"root{index}/.tool-versions": "terraform 1.9.7"})
     text = box.tfwrap("upgrade", "-r", "--dry-run", "--no-rehearse", "--format", "markdown").stdout
-    assert len(text) < 65_536
-    assert "left out for length" in text
-    assert all(f"root{index}: would move" in text for index in range(150))
+    assert text.count("breaks on element-negative-index (root0/main.tf:2, root1/main.tf:2 and 148 more)") == 1
+    assert {f"root{index}" for index in range(150)} <= set(re.findall(r"root\d+", text))
+    assert len(text) < 5_000
 
 
-def test_progress_shows_on_a_terminal_only(box):
-    assert box.tfwrap("upgrade", "--dry-run").stderr == ""
+def test_progress_is_a_line_for_each_root_in_a_log_and_is_erased_on_a_terminal(box):
+    box.write({"a/main.tf": ""})
+    assert sorted(box.tfwrap("upgrade", "--dry-run").stderr.splitlines()) == [
+        "tfwrap: rehearsed 1.11.4 in a: passes `validate`; no plan",
+        "tfwrap: rehearsed 1.11.4: passes `validate`; no plan",
+    ]
     environ = box.environment({"TERM": "xterm"})
     shown = pexpect.run("tfwrap upgrade", cwd=box.project, env=environ, timeout=120, encoding="utf-8")
     assert "rehearsing Terraform 1.11.4" in shown

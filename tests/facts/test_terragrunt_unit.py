@@ -1,6 +1,7 @@
 """Each way to write a unit's backend and its constraint, against what Terragrunt makes of it."""
 
 import json
+import random
 import subprocess
 
 import pytest
@@ -10,8 +11,9 @@ from tests.support.files import world_in, write_files
 from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
+from tfwrap.base.world import World
 from tfwrap.facts.pins import terragrunt_constraint
-from tfwrap.facts.terragrunt_unit import find_unit
+from tfwrap.facts.terragrunt_unit import Unit, find_unit
 from tfwrap.language.values import UNKNOWN
 
 SETTINGS = {"bucket": "b", "key": "prod", "region": "us-east-1", "role_arn": "arn"}
@@ -152,3 +154,19 @@ def test_the_constraint_is_the_one_that_terragrunt_renders_in_every_folder_of_th
 def test_a_file_that_units_include_gives_no_constraint_that_depends_on_the_unit(tmp_path):
     unit_in(tmp_path, CONSTRAINTS["from an include that reads a file of the unit"])
     assert terragrunt_constraint(world_in(tmp_path), str(tmp_path), None) is None
+
+
+def test_no_damage_to_a_units_file_raises(tmp_path):
+    text = (
+        'locals {\n  a = local.b\n  b = "${local.a}/x"\n}\ninclude "r" {\n  path = find_in_parent_folders("r.hcl")\n}\n'
+        'terraform {\n  source = "${dirname(local.b)}//m"\n}\ndependencies {\n  paths = ["../a", local.a]\n}\n'
+        'remote_state {\n  backend = "local"\n  config = { path = "s" }\n}\nterraform_binary = "tofu"\n'
+    )
+    draw = random.Random(12)
+    for _ in range(300):
+        start = draw.randrange(len(text))
+        damaged = text[:start] + draw.choice(["", "}", '"', "${", "\0", "\\u0000"]) + text[start + draw.randint(0, 9) :]
+        (tmp_path / "terragrunt.hcl").write_text(damaged)
+        unit = Unit(World({}, str(tmp_path)), str(tmp_path / "terragrunt.hcl"))
+        assert unit.module_folder in (None, str(tmp_path))
+        assert unit.local_state_path is None or isinstance(unit.local_state_path, str)

@@ -36,10 +36,11 @@ def test_the_project_and_the_state_are_as_they_were(box):
             "TF_LOG_PATH": box.project / "log",
         }
         before = snapshot(box.project.parent)
-        result = upgrade_one(box, "--dry-run", env=env)
+        result = upgrade_one(box, "--dry-run", "--to", "1.15.5", env=env)
         assert (backend.writes, backend.locks) == (0, 0)
         assert backend.reads
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
+    assert "one was kept elsewhere before" in candidate(result, "1.15.5")["rehearsals"][0]["cannot_tell_because"][0]
     assert snapshot(box.project.parent) == before
     assert leftovers(box) == []
 
@@ -149,7 +150,7 @@ def test_a_remote_service_is_never_asked_to_plan(box):
     host = box.mirror.url.removeprefix("http://")
     cloud = f'cloud {{\n    hostname = "{host}"\n    organization = "o"\n    workspaces {{\n name = "w"\n }}\n  }}'
     box.write({"main.tf": f"terraform {{\n  {cloud}\n}}\n", ".terraform-version": "1.9.8"})
-    result = upgrade_one(box)
+    result = upgrade_one(box, "--allow-validate")
     (rehearsal,) = candidate(result, "1.15.5")["rehearsals"]
     assert (result["to"], rehearsal["basis"]) == ("1.15.5", "validate")
     assert "remote service" in rehearsal["no_plan_because"]["message"]

@@ -22,7 +22,7 @@ def test_a_state_from_0_12_stops_at_0_13_until_that_has_applied(box):
     only_have(box, "0.12.31", "0.13.7", "1.15.5")
     del box.env["TF_CLI_ARGS_init"]  # 0.12 finds its provider in the home folder, and 0.13 needs to install one
     use_project(box, "state-from-0.12", pin="0.12.31")
-    text = box.tfwrap("upgrade").stdout
+    text = box.tfwrap("upgrade", "--allow-validate").stdout
     assert text.startswith("moved Terraform 0.12.31 to 0.13.7")
     assert "1.15.5: cannot use the state until a 0.13 release has applied to it" in text
     assert "Terraform 0.12.31 cannot read the state" in text

@@ -38,6 +38,7 @@ def test_rehearsal_alone_finds_the_release_that_replaces_the_database(box):
             "current_action": "no change",
             "candidate_action": "replace",
             "attributes": ["triggers_replace"],
+            "only_sensitivity": False,
         }
     ]
     assert len([each for each in result["candidates"] if each["rehearsals"]]) == 5
@@ -75,10 +76,10 @@ def test_a_release_that_fails_validate_on_half_its_runs_is_refused(box):
 
 UNSTEADY = """
 resource "terraform_data" "stamp" {
-  input = { at = plantimestamp(), where = sha1(abspath(path.module)), size = SIZE }
+  input = { at = plantimestamp(), size = SIZE }
 }
 resource "null_resource" "pending" {
-  triggers = { folder = abspath(path.root) }
+  triggers = { folder = abspath(path.root), digest = sha1(abspath(path.module)) }
 }
 resource "random_id" "pending" {
   byte_length = 4
@@ -97,7 +98,10 @@ def test_pending_changes_and_timestamps_are_no_disagreement(box):
     result = upgrade_one(box)
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
     (rehearsal,) = candidate(result, "1.15.5")["rehearsals"]
-    assert {each["address"] for each in rehearsal["not_compared"]} - {"output.at"} == {"terraform_data.stamp"}
+    assert {each["address"] for each in rehearsal["not_compared"]} - {"output.at"} == {
+        "terraform_data.stamp",
+        "null_resource.pending",
+    }
 
 
 def test_a_timestamp_does_not_hide_a_change_beside_it(box):
@@ -113,10 +117,12 @@ def test_to_refuses_a_release_that_disagrees_unless_forced(box):
     use_project(box, "yaml-number", pin="1.9.8")
     apply(box, "1.9.8")
     refused = box.tfwrap("upgrade", "--to", "1.15.5", status=1)
-    assert "plans replace in place of no change for terraform_data.database (triggers_replace)" in refused.stdout
+    assert (
+        "would replace terraform_data.database; 1.9.8 plans no change (differs in triggers_replace)" in refused.stdout
+    )
     assert box.running() == "1.9.8"
     forced = box.tfwrap("upgrade", "--to", "1.15.5", "--force").stdout
-    assert "Taken in spite of\n    1.15.5 plans replace" in forced
+    assert "Taken in spite of\n    1.15.5 would replace" in forced
     assert box.running() == "1.15.5"
 
 
@@ -170,14 +176,18 @@ def test_a_module_that_is_not_installed_is_fetched_and_its_constraint_named(box)
     assert not (box.project / ".terraform").exists()
 
 
-def test_with_no_credentials_the_evidence_is_validate_and_says_why(box):
+def test_with_no_credentials_it_cannot_tell_and_says_why(box):
     only_have(box, "1.9.8", "1.15.5")
     with HttpBackend() as backend:
         backend.password = "the-password"
         box.write({"main.tf": backend.block(), ".terraform-version": "1.9.8"})
         text = box.tfwrap("upgrade", "--dry-run").stdout
         assert "validate: `init` and 8 runs of `validate` pass" in text
-        assert "no plan, because on the current release `init` fails: " in text
+        assert "no plan, because on 1.9.8 `init` fails: " in text
+        assert text.startswith("Terraform stays on 1.9.8: a rehearsal cannot tell whether 1.15.5 is safe")
+        for allowing in ("--allow-validate", "--to=1.15.5"):
+            assert upgrade_one(box, "--dry-run", allowing)["to"] == "1.15.5"
+        assert upgrade_one(box, "--require-plan", "--to=1.15.5", status=1)["to"] is None
         assert upgrade_one(box, "--require-plan")["to"] is None
         env = {"TF_HTTP_USERNAME": "me", "TF_HTTP_PASSWORD": "the-password"}
         assert upgrade_one(box, "--require-plan", env=env)["to"] == "1.15.5"
@@ -251,7 +261,7 @@ module "m" {
   source = "SOURCE"
 }
 resource "terraform_data" "paths" {
-  triggers_replace = [path.cwd, path.module, module.m.path, file("../outside.txt"), file("linked.txt")]
+  triggers_replace = [basename(path.cwd), path.module, module.m.path, file("../outside.txt"), file("linked.txt")]
   lifecycle {
     prevent_destroy = true
   }

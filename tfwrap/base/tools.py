@@ -47,5 +47,6 @@ OPENTOFU = Tool(
     fingerprint="E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80",
 )
 UNIT_FILES = ("terragrunt.hcl.json", "terragrunt.hcl")  # of a Terragrunt unit; the first that exists counts
+STACK_FILE = "terragrunt.stack.hcl"
 TOOLS = (TERRAFORM, OPENTOFU)
 BY_NAME = {spelling: tool for tool in TOOLS for spelling in (tool.name, tool.command)}

@@ -8,11 +8,13 @@ from tfwrap.base.versions import Version
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_flags import check_flags
-from tfwrap.report.upgrades import disagreement_items, text_lines
+from tfwrap.rehearsal.process_pool import ProcessPool
+from tfwrap.report.outline import text_lines
+from tfwrap.report.trials import difference_items
 from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
 from tfwrap.workflows.explain import diagnose
-from tfwrap.workflows.rehearsal.rehearser import Rehearser
-from tfwrap.workflows.rehearsal.workshop import Workshop
+from tfwrap.workflows.rehearsing.jobs import default_jobs
+from tfwrap.workflows.rehearsing.rehearser import Rehearser
 
 _USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
 
@@ -44,11 +46,11 @@ def command(
     except re.error as error:
         raise UsageError(f"--match is not a regular expression: {error}") from None
 
-    with Workshop() as workshop:
+    with ProcessPool(default_jobs()) as pool:
         session = new_session()
         invocation = read_invocation(args, session.world)
         root = root_here(session, tool, invocation)
-        rehearser = Rehearser(session, workshop)
+        rehearser = Rehearser(session, pool)
         if compare_plans:
             boundary = bisect_plans(rehearser, root, works, fails, _plan_flags(invocation), remark)
         else:
@@ -56,9 +58,8 @@ def command(
             boundary = CommandBisection(rehearser, root, invocation, match, remark).run(works, fails, repeat)
 
     say(f"first bad release: {root.tool.title} {boundary.first_bad} (last good: {boundary.last_good})")
-    for each in boundary.disagreements:
-        for line in text_lines(list(disagreement_items(each)), depth=1):
-            say(line)
+    for line in text_lines(difference_items(boundary.disagreements), depth=1):
+        say(line)
     for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes:
         if not cause.rule.holds_on(root.tool, boundary.last_good):
             say(f"this looks like {cause.rule.id}: {cause.rule.title}")

@@ -27,6 +27,13 @@ VersionOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Change nothing.")]
 RecursiveOption = Annotated[bool, typer.Option("--recursive", "-r", help="Every root module under each directory.")]
+JobsOption = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, metavar="N", help="Roots at one time. Default: what cores and memory allow."),
+]
+AllowValidateOption = Annotated[
+    bool, typer.Option("--allow-validate", help="Where no plan can be made, take `validate` for enough.")
+]
 DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)]
 
 

@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -7,11 +8,13 @@ from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.cli import common
 from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.report.rehearsal_progress import RehearsalProgress
 from tfwrap.report.upgrades import render_markdown, render_text
 from tfwrap.report.upgrades_json import render_json
-from tfwrap.workflows.rehearsal.workshop import Workshop
-from tfwrap.workflows.roots import find_roots
+from tfwrap.workflows.rehearsing.jobs import default_jobs
+from tfwrap.workflows.rehearsing.rehearser import Rehearser
+from tfwrap.workflows.roots import find_roots, roots_to_run
 from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
 from tfwrap.workflows.upgrading.run import upgrade
@@ -29,16 +32,22 @@ def command(
     switch_to: Annotated[
         Literal["terraform", "opentofu", "tofu"] | None, typer.Option("--switch-to", help="Move to the other tool.")
     ] = None,
-    only: Annotated[bool, typer.Option("--only", help="Give one root a pin of its own, and move no other.")] = False,
+    only: Annotated[bool, typer.Option("--only", help="Give each root a pin of its own, and move no other.")] = False,
+    bump: Annotated[bool, typer.Option("--bump", help="Also move a range, which keeps its form.")] = False,
+    leave_behind: Annotated[
+        bool, typer.Option("--leave-behind", help="Move the roots that agree, and pin the others where they are.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="With --to or --switch-to: move whatever is found.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Try the fixes too, and keep them if the plans agree.")] = False,
     no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Run no binary; use the rules alone.")] = False,
     require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
+    allow_validate: common.AllowValidateOption = False,
     fail_if_held: Annotated[
         bool, typer.Option("--fail-if-held", help="End with status 3 if a newer release is held back.")
     ] = False,
     dry_run: common.DryRunOption = False,
     recursive: common.RecursiveOption = False,
+    jobs: common.JobsOption = None,
     tool: common.ToolOption = None,
     format_: Annotated[Literal["text", "json", "markdown"], typer.Option("--format")] = "text",
 ) -> None:
@@ -52,6 +61,8 @@ def command(
         reach=_reach(patch=patch, minor=minor),
         switch_to=common.named_tool(switch_to),
         only=only,
+        bump=bump,
+        leave_behind=leave_behind,
         force=force,
         rehearse=not no_rehearse,
         require_plan=require_plan,
@@ -60,17 +71,21 @@ def command(
     )
     if fix and no_rehearse:
         raise UsageError("--fix keeps its fixes only if the plans agree; to fix with no rehearsal, run `tfwrap fix`")
-    _refuse_misuse(request, several_roots=recursive or len(directories or ()) > 1)
-    with Workshop() as workshop, RehearsalProgress() as progress:
-        session = common.new_session(workshop.interruptible(progress.download))
-        roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive)
+    if allow_validate and (require_plan or no_rehearse):
+        raise UsageError("give only one of --allow-validate, --require-plan and --no-rehearse")
+    _refuse_misuse(request, recursive=recursive)
+    with ProcessPool(jobs or default_jobs()) as pool, RehearsalProgress() as progress:
+        session = common.new_session(pool.interruptible(progress.download))
+        rehearser = Rehearser(session, pool, progress, allow_validate=allow_validate)
+        search = rehearser.roots_under if request.rehearse else partial(roots_to_run, session)
+        roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive, search=search)
         if request.switch_to:
             roots = _roots_to_switch(roots, request.switch_to)
         if fix:
             from tfwrap.workflows.fixing.run import UpgradeFixes
 
             request = request._replace(fixes=UpgradeFixes(session))
-        results = upgrade(session, workshop, roots, request, progress.trial)
+        results = upgrade(rehearser, roots, request, search)
     for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
         common.remark(f"warning: {complaint}")
     sys.stdout.write(_FORMATS[format_](results, dry_run))
@@ -92,7 +107,7 @@ def _reach(*, patch: bool, minor: bool) -> Reach:
     return Reach.MINOR if minor else Reach.ANY
 
 
-def _refuse_misuse(request: UpgradeRequest, *, several_roots: bool) -> None:
+def _refuse_misuse(request: UpgradeRequest, *, recursive: bool) -> None:
     if request.reach is not Reach.ANY and request.to:
         raise UsageError("give only one of --patch, --minor and --to")
     if request.reach is not Reach.ANY and request.switch_to:
@@ -103,8 +118,10 @@ def _refuse_misuse(request: UpgradeRequest, *, several_roots: bool) -> None:
         raise UsageError("--force needs --to or --switch-to, to say where to move")
     if request.require_plan and not request.rehearse:
         raise UsageError("give only one of --require-plan and --no-rehearse")
-    if request.only and several_roots:
-        raise UsageError("--only takes one root")
+    if request.only and recursive:
+        raise UsageError("--only takes the roots by name, and not with --recursive")
+    if request.leave_behind and (request.force or request.switch_to):
+        raise UsageError("--leave-behind parts roots by their rehearsals on one tool; drop --force and --switch-to")
     check_flags("plan", request.plan_flags, "after `--`")
 
 

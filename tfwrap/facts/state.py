@@ -284,15 +284,6 @@ def current_workspace(world: World, root: str) -> str:
     return world.env("TF_WORKSPACE") or os.fsdecode(chosen).strip() or "default"
 
 
-def read_json(world: World, path: str) -> Any:
-    data = world.read(path, MAX_STATE_BYTES)
-    if not data:
-        return None
-    import json
-
-    return json.loads(data)
-
-
 def state_writer(path: str | None, world: World) -> Version | None:
     """Return the release that wrote a state file, reading only its start."""
     if path is None or not world.is_file(path):

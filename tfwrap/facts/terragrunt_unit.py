@@ -135,24 +135,6 @@ class Unit:
         return self.local_source or self.working_folder
 
     @cached_property
-    def dependencies(self) -> list[str | None]:
-        """The folders of the units that this one needs. None stands for one that cannot be worked out."""
-        paths = []
-        for block, part in self._blocks("dependency"):
-            paths.append(part.value_in(block, "config_path"))
-        for block, part in self._blocks("dependencies"):
-            listed = part.value_in(block, "paths")
-            paths += listed if isinstance(listed, list) else [UNKNOWN]
-        folders: list[str | None] = []
-        for path in paths:
-            if is_path(path):
-                folder = os.path.dirname(path) if os.path.basename(path) in UNIT_FILES else path
-                folders.append(os.path.realpath(os.path.join(self.directory, folder)))
-            else:
-                folders.append(None)
-        return folders
-
-    @cached_property
     def given_backend(self) -> GivenBackend | None:
         for part in self._parts:
             given = _remote_state_in(part) or _generated_backend_in(part)

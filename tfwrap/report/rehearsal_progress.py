@@ -1,12 +1,14 @@
-"""What is being rehearsed, on one line of a terminal that is erased at the end."""
+"""What is being rehearsed: on a terminal, one line that is erased at the end; in a log, a line as each root ends."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from tfwrap.base.text import printable
+from tfwrap.report.trials import short_verdict
+from tfwrap.workflows.rehearsing.verdicts import Trial
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -37,12 +39,17 @@ class RehearsalProgress:
         if self._display:
             self._display.stop()
 
-    def trial(self, root: str, release: str) -> None:
+    def started(self, root: str, candidate: str) -> None:
         self._started += 1
         if self._display and self._line is not None:
             where = "" if root == "." else f" in {root}"
-            description = printable(f"rehearsing {release}{where} (run {self._started})")
+            description = printable(f"rehearsing {candidate}{where} (run {self._started})")
             self._display.update(self._line, description=description, refresh=True)
+
+    def ended(self, root: str, candidate: str, trials: Sequence[Trial]) -> None:
+        if self._display is None:
+            where = "" if root == "." else f" in {root}"
+            sys.stderr.write(printable(f"tfwrap: rehearsed {candidate}{where}: {short_verdict(trials)}") + "\n")
 
     @contextmanager
     def download(self, label: str) -> Iterator[Callable[[int, int | None], None]]:

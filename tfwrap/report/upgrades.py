@@ -1,35 +1,19 @@
 """What `upgrade` did or would do, for a terminal or for a pull request. Both lead with the verdict."""
 
 import shlex
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
-from urllib.parse import quote
+from collections.abc import Iterable, Iterator, Sequence
 
-from tfwrap.base.text import printable, series
+from tfwrap.base.text import counted, series
 from tfwrap.base.tools import OPENTOFU
-from tfwrap.report import table
+from tfwrap.base.versions import Version
+from tfwrap.facts.state_formats import Incompatibility
+from tfwrap.rehearsal.repeats import VALIDATIONS
+from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
+from tfwrap.report.trials import difference_items, init_items, omission_items, verdict_items
 from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
-from tfwrap.workflows.rehearsal.plans import Difference
-from tfwrap.workflows.rehearsal.trials import VALIDATIONS
+from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
-from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
-
-_MOST_DIFFERENCES = 20  # for each root; the JSON has them all
-_MOST_MARKDOWN = 60_000  # characters: GitHub refuses a pull request whose body has more than 65,536
-
-
-class Item(NamedTuple):
-    """One line, and those that belong under it. Backquotes in the text mark a command."""
-
-    text: str
-    links: Sequence[str] = ()
-    inner: Sequence["Item"] = ()
-
-
-class Section(NamedTuple):
-    title: str
-    items: list[Item]
+from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, folded, totals
 
 
 def headline(upgrade: Upgrade, dry_run: bool) -> str:
@@ -37,7 +21,10 @@ def headline(upgrade: Upgrade, dry_run: bool) -> str:
     if upgrade.error:
         return f"{lead}not upgraded: {upgrade.error}"
     if upgrade.target is None:
-        return f"{lead}{upgrade.tool.title} stays on {upgrade.current}: {_why_it_stays(upgrade)}"
+        kept = ""
+        if upgrade.files:
+            kept = f", and {'would get' if dry_run else 'gets'} {some_of(tuple(upgrade.files))}"
+        return f"{lead}{upgrade.tool.title} stays on {upgrade.current}{kept}: {_why_it_stays(upgrade)}"
     target = str(upgrade.target)
     if upgrade.new_tool != upgrade.tool:
         target = f"{upgrade.new_tool.title} {target}"
@@ -55,6 +42,10 @@ def _few(names: Sequence[str]) -> str:
 def _why_it_stays(upgrade: Upgrade) -> str:
     if not upgrade.candidates:
         return "there is no newer release on this machine" if upgrade.unlisted else "there is no newer release"
+    if untold := upgrade.with_status(Status.CANNOT_TELL):
+        return f"a rehearsal cannot tell whether {untold.version} is safe"
+    if waiting := upgrade.with_status(Status.LEFT_BEHIND):
+        return f"it cannot go as far as the others; the next upgrade can take it to {waiting.version}"
     nearest = upgrade.candidates[-1]
     if nearest.status is Status.DISAGREES:
         return f"{nearest.version} disagrees with it in a rehearsal"
@@ -64,39 +55,29 @@ def _why_it_stays(upgrade: Upgrade) -> str:
 
 
 def _sections(upgrade: Upgrade) -> list[Section]:
-    sections = [
+    chosen = upgrade.chosen
+    return [
         Section("Evidence", list(_evidence(upgrade))),
         Section("Taken in spite of", list(_accepted(upgrade))),
         Section("Not taken", list(_refusals(upgrade))),
         Section(f"What {upgrade.new_tool.title} lacks", _lacking(upgrade)),
         Section("Roots that move", _moving_roots(upgrade)),
-        Section("Fixed by the move", _concerns(upgrade.chosen.fixes if upgrade.chosen else ())),
-        Section("Notes", _concerns(upgrade.chosen.notes if upgrade.chosen else ())),
+        Section("Fixed by the move", _concerns(chosen.fixes if chosen else ())),
+        Section("Notes", _concerns(chosen.notes, chosen) if chosen else []),
         Section("State", list(_state(upgrade))),
-        Section("Next", list(_next_steps(upgrade))),
+        Section("Next", list(next_steps(upgrade))),
     ]
-    return [section for section in sections if section.items]
 
 
 def _evidence(upgrade: Upgrade) -> Iterator[Item]:
-    evidence = upgrade.evidence
+    evidence, deciding = upgrade.evidence, upgrade.deciding
     if upgrade.unlisted:
         yield Item(f"only the releases on this machine were considered, as {upgrade.unlisted}")
-    if evidence is None:
+    if evidence is None or deciding is None:
         return
-    yield Item(f"{evidence.basis}: {_meaning(upgrade, evidence.basis)}")
-    trials = upgrade.deciding.trials if upgrade.deciding else ()
-    for limit, limited in groupby(
-        sorted(trials, key=lambda each: str(each.trial.limit)), lambda each: each.trial.limit
-    ):
-        if limit:
-            names = some_of(tuple(each.name for each in limited))
-            release = "the new release" if limit.legacy_provider else "the current release"
-            yield Item(f"no plan{_in(names)}, because on {release} {limit}")
-    for each in trials:
-        if each.trial.unsteady:
-            names = some_of(tuple(map(_spot, each.trial.unsteady)))
-            yield Item(f"not compared{_in(each.name)}, as they differ between any two plans: {names}")
+    verdicts = [] if deciding is upgrade.first_disagreement else verdict_items(deciding.trials)
+    yield Item(f"{evidence.basis}: {_meaning(upgrade, evidence.basis)}", inner=verdicts)
+    yield from omission_items(deciding.trials)
     if evidence.unread:
         yield Item(f"no rule read {some_of(evidence.unread)}")
     advice = "" if evidence.coverage.known else f". {NEWER_CATALOGUE}"
@@ -108,15 +89,19 @@ def _in(name: str) -> str:
 
 
 def _meaning(upgrade: Upgrade, basis: Basis) -> str:
-    agreed = upgrade.chosen is not None and not upgrade.chosen.disagreements
+    trials = upgrade.deciding.trials if upgrade.deciding else ()
+    agreed = worst(trials) is not Verdict.DIFFERS
     if basis is Basis.RULES:
         return "the catalogue alone; no binary has confirmed it"
     if basis is Basis.VALIDATE:
         result = f"`init` and {VALIDATIONS} runs of `validate` pass" if agreed else "`init` and `validate` were run"
         extent = " for every root" if len(upgrade.roots) > 1 else ""
         return f"{result}; plans were not compared{extent}"
+    if agreed and worst(trials) is Verdict.CANNOT_TELL:
+        return "the plans show no difference, but they do not speak for all that the move governs"
     if agreed:
-        return "both releases plan the same actions and values"
+        rest = "" if all(each.left_nothing_out for each in trials) else ", where those could be compared"
+        return f"both releases plan the same actions and values{rest}"
     return "the current release planned, and the candidates were compared with it"
 
 
@@ -127,12 +112,14 @@ def _accepted(upgrade: Upgrade) -> Iterator[Item]:
 
 
 def _refusals(upgrade: Upgrade) -> Iterator[Item]:
-    """The first release that disagrees comes first. Then each reason once, with the releases that it holds."""
+    """Give the first release that disagrees, and then each reason once, with the releases that it holds."""
     first = upgrade.first_disagreement
     if first:
         what = "is the first release that disagrees" if len(upgrade.candidates) > 1 else "disagrees"
-        inner = [*_disagreements(first), *map(_hold, first.holds), *_concerns(first.notes)]
-        if any(each.trial.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
+        causes = [note for note in first.notes if not note.is_deprecation]
+        inner = [*difference_items(first.trials), *verdict_items(first.trials)]
+        inner += [*_holds(first), *_concerns(causes, first)]
+        if any(each.comparison.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
             inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
         yield Item(f"{first.version} {what} (evidence: {first.basis})", inner=inner)
     oldest_first = upgrade.refused[::-1]
@@ -164,80 +151,73 @@ def _spans(candidates: list[Candidate], indexes: list[int]) -> str:
 def _short_reasons(candidate: Candidate, first: Candidate | None) -> list[Item]:
     if candidate is first:
         return []
+    if candidate.status is Status.CANNOT_TELL:
+        untold = [each for each in candidate.trials if each.verdict is Verdict.CANNOT_TELL]
+        advice = f"`--to {candidate.version}` moves all the same"
+        if all(each.basis is Basis.VALIDATE for each in untold):
+            advice += ", and with `--allow-validate`, `validate` is enough"
+        return [Item(f"cannot tell{_in(some_of(tuple(each.name for each in untold)))}; {advice}")]
     if candidate.status is Status.HELD or first is None:
         return _reasons(candidate) or [Item("not tried")]
     return [Item(f"later than {first.version}; each one that was tried disagrees too")]
 
 
 def _reasons(candidate: Candidate) -> list[Item]:
-    return [*map(_hold, candidate.holds), *_disagreements(candidate)]
+    return [*_holds(candidate), *difference_items(candidate.disagreements)]
 
 
-def _hold(hold: Hold) -> Item:
-    if isinstance(hold, Breaks | MayBreak):
-        verb = "breaks on" if isinstance(hold, Breaks) else "may break on"
-        item = _concern(hold.concern)
-        return item._replace(text=f"{verb} {item.text}")
-    return Item(str(hold))
+def _holds(candidate: Candidate) -> list[Item]:
+    items = []
+    for kind, verb in ((Breaks, "breaks on"), (MayBreak, "may break on")):
+        concerns = [hold.concern for hold in candidate.holds if isinstance(hold, kind)]
+        for concern in _by_rule(concerns):
+            fix = "; `tfwrap upgrade --fix` tries its fix" if concern.has_fix else ""
+            items.append(_with_workaround(concern, f"{verb} {concern}{fix}"))
+    others: list[Hold] = [hold for hold in candidate.holds if not isinstance(hold, Breaks | MayBreak)]
+    return items + [Item(text) for text in dict.fromkeys(map(str, others))]
 
 
-def _concern(concern: Concern) -> Item:
-    inner = [Item(concern.workaround)] if concern.workaround else []
-    return Item(str(concern), concern.links, inner)
+def _by_rule(concerns: Iterable[Concern]) -> list[Concern]:
+    """Return one concern for each rule, with its first few places."""
+    alike: dict[tuple[str, str], list[Concern]] = {}
+    for concern in concerns:
+        alike.setdefault((concern.rule, concern.message), []).append(concern)
+    merged = []
+    for own in alike.values():
+        places = list(dict.fromkeys(each.place for each in own if each.place))
+        merged.append(own[0]._replace(place=_few(places)))
+    return merged
 
 
-def _concerns(concerns: Sequence[Concern]) -> list[Item]:
-    return [Item(str(concern), concern.links) for concern in concerns]
+def _with_workaround(concern: Concern, text: str) -> Item:
+    return Item(text, concern.links, [Item(concern.workaround)] if concern.workaround else [])
 
 
-def _disagreements(candidate: Candidate) -> Iterator[Item]:
-    for each in candidate.disagreements:
-        yield from disagreement_items(each)
-
-
-def disagreement_items(each: RootTrial) -> Iterator[Item]:
-    lead = "" if each.name == "." else f"in {each.name}, "
-    if each.trial.failure:
-        yield Item(f"{lead}{each.trial.failure}")
-    for difference in each.trial.differences[:_MOST_DIFFERENCES]:
-        yield Item(f"{lead}plans {_difference(difference)}")
-    if len(each.trial.differences) > _MOST_DIFFERENCES:
-        yield Item(f"{lead}{len(each.trial.differences) - _MOST_DIFFERENCES} more objects differ")
-
-
-def _difference(difference: Difference) -> str:
-    if difference.current_action == difference.candidate_action:
-        return f"other values for {_spot(difference)}"
-    text = f"{difference.candidate_action} in place of {difference.current_action} for {_spot(difference)}"
-    if difference.candidate_action == "update" and not difference.attributes:
-        return f"{text}; no value differs, so it may only mark one as sensitive"
-    return text
-
-
-def _spot(difference: Difference) -> str:
-    if not difference.attributes:
-        return difference.address
-    return f"{difference.address} ({', '.join(difference.attributes)})"
+def _concerns(concerns: Sequence[Concern], fixable_for: Candidate | None = None) -> list[Item]:
+    items = []
+    for concern in _by_rule(concerns):
+        fix = f"; `tfwrap fix --version {fixable_for.version}` has a fix" if fixable_for and concern.has_fix else ""
+        items.append(Item(f"{concern}{fix}", () if concern.is_deprecation else concern.links))
+    return items
 
 
 def _lacking(upgrade: Upgrade) -> list[Item]:
     if upgrade.switch is None:
         return []
-    return [*map(_concern, upgrade.switch.lacking)] or [
-        Item("nothing that this project uses, as far as the rules know")
-    ]
+    items = [_with_workaround(concern, str(concern)) for concern in _by_rule(upgrade.switch.lacking)]
+    return items or [Item("nothing that this project uses, as far as the rules know")]
 
 
 def _moving_roots(upgrade: Upgrade) -> list[Item]:
-    if upgrade.chosen is None or upgrade.target is None or len(upgrade.outcomes) < 2:
+    """Name every root, unless their verdicts have done so."""
+    currents = {outcome.current: None for outcome in upgrade.outcomes}
+    is_named = len(currents) == 1 and upgrade.chosen is not None and upgrade.chosen.trials
+    if upgrade.target is None or len(upgrade.outcomes) < 2 or is_named:
         return []
-    bases: dict[str, set[Basis]] = {}
-    for each in upgrade.chosen.trials:
-        bases.setdefault(each.root, set()).add(each.trial.basis)
     items = []
-    for outcome in upgrade.outcomes:
-        evidence = series(sorted(bases.get(outcome.directory, [Basis.RULES])))
-        items.append(Item(f"{outcome.directory}, from {outcome.current} (evidence: {evidence})"))
+    for current in currents:
+        roots = [outcome.directory for outcome in upgrade.outcomes if outcome.current == current]
+        items.append(Item(f"from {current}: {series(roots)}"))
     return items
 
 
@@ -245,9 +225,12 @@ def _state(upgrade: Upgrade) -> Iterator[Item]:
     if upgrade.target is None:
         return
     target = f"{upgrade.new_tool.title} {upgrade.target}"
-    for (current, problem), sharing in groupby(upgrade.outcomes, lambda each: (each.current, each.cannot_go_back)):
+    kinds: dict[tuple[Version, Incompatibility | None], list[str]] = {}
+    for outcome in upgrade.outcomes:
+        kinds.setdefault((outcome.current, outcome.cannot_go_back), []).append(outcome.directory)
+    for (current, problem), sharing in kinds.items():
         old = f"{upgrade.tool.title} {current}"
-        where = _in(some_of(tuple(each.directory for each in sharing))) if len(upgrade.outcomes) > 1 else ""
+        where = _in(some_of(tuple(sharing))) if len(kinds) > 1 else ""
         if problem:
             yield Item(f"once {target} has applied{where}, {old} cannot read the state: {problem.value}")
         else:
@@ -262,7 +245,7 @@ def _state(upgrade: Upgrade) -> Iterator[Item]:
         yield Item(f"{reader.root} {reads} {owner}, and {moving}")
 
 
-def _next_steps(upgrade: Upgrade) -> Iterator[Item]:
+def next_steps(upgrade: Upgrade) -> Iterator[Item]:
     if upgrade.apply_first:
         major, minor = upgrade.apply_first
         yield _apply_first(f"{major}.{minor}")
@@ -270,8 +253,14 @@ def _next_steps(upgrade: Upgrade) -> Iterator[Item]:
         return
     for pin in upgrade.pins_left:
         yield Item(f"also move the pin in {pin}")
+    trials = upgrade.chosen.trials if upgrade.chosen else ()
     if upgrade.backend_changed:
-        yield Item("a fix changed a backend's settings, so run `init -reconfigure`; the state stays where it is")
+        where = _in(series(list(upgrade.backend_changed)))
+        yield Item(f"a fix changed the backend{where}, so run `init -reconfigure`; the state stays where it is")
+    asked = [each for each in trials if each.root not in upgrade.backend_changed]
+    if upgrade.switch:  # whose own steps begin with `init`
+        asked = [each for each in asked if each.comparison.needs_reconfigure]
+    yield from init_items(asked, upgrade.new_tool.command)
     if upgrade.switch:
         yield from _steps_of_switch(upgrade)
 
@@ -313,75 +302,20 @@ def _replace_providers(command: str, renames: Sequence[tuple[str, str]], lead: s
 
 def totals_line(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
     counts = totals(upgrades)
-    roots = "1 root" if counts.roots == 1 else f"{counts.roots} roots"
     moved = "would move" if dry_run else "moved"
     return (
-        f"{roots}: {counts.moved} {moved}, {counts.held_back} held back from a newer release, "
+        f"{counted(counts.roots, 'root')}: {counts.moved} {moved}, {counts.held_back} held back from a newer release, "
         f"{counts.up_to_date} up to date, {counts.failed} failed"
     )
 
 
 def render_text(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
     lines = []
-    for upgrade in upgrades:
-        lines.append(printable(headline(upgrade, dry_run)))
-        for section in _sections(upgrade):
-            lines.append(f"  {section.title}")
-            lines += text_lines(section.items, depth=2)
-        lines.append("")
+    for upgrade in folded(upgrades):
+        lines += [*text_block(headline(upgrade, dry_run), _sections(upgrade)), ""]
     return "\n".join([*lines, totals_line(upgrades, dry_run), ""])
 
 
-def text_lines(items: Sequence[Item], depth: int) -> Iterator[str]:
-    for item in items:
-        yield "  " * depth + printable(" ".join([item.text, *item.links]))
-        yield from text_lines(item.inner, depth + 1)
-
-
 def render_markdown(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    """Where the whole would be too long for a pull request, details give way, and then headlines."""
-    blocks = [_markdown_block(upgrade, dry_run) for upgrade in upgrades]
-    length = sum(map(len, blocks))
-    ending = f"**Totals:** {totals_line(upgrades, dry_run)}\n"
-    if length > _MOST_MARKDOWN:
-        ending = f"Some details are left out for length; `--format json` has them all.\n\n{ending}"
-    # Those of groups that simply moved are the least missed.
-    order = sorted(range(len(upgrades)), key=lambda index: bool(upgrades[index].error or upgrades[index].held_back))
-    for index in order:
-        if length > _MOST_MARKDOWN:
-            short = _markdown_summary(upgrades[index], dry_run)
-            length += len(short) - len(blocks[index])
-            blocks[index] = short
-    body = "\n".join(blocks)
-    if len(body) > _MOST_MARKDOWN + len(blocks):
-        body, _, _ = body[:_MOST_MARKDOWN].rpartition("\n")
-    return f"{body}\n{ending}"
-
-
-def _markdown_summary(upgrade: Upgrade, dry_run: bool) -> str:
-    evidence = f" ({upgrade.evidence})" if upgrade.evidence else ""
-    return f"- {_markdown(headline(upgrade, dry_run) + evidence)}\n"
-
-
-def _markdown_block(upgrade: Upgrade, dry_run: bool) -> str:
-    lines = [f"### {_markdown(headline(upgrade, dry_run))}", ""]
-    for section in _sections(upgrade):
-        lines += [f"**{section.title}**", "", *_markdown_lines(section.items, depth=0), ""]
-    return "\n".join(lines)
-
-
-def _markdown_lines(items: Sequence[Item], depth: int) -> Iterator[str]:
-    for item in items:
-        links = "".join(f" <{quote(link, safe=':/#?=&%')}>" for link in item.links if link.startswith("https://"))
-        yield f"{'  ' * depth}- {_markdown(item.text)}{links}"
-        yield from _markdown_lines(item.inner, depth + 1)
-
-
-def _markdown(text: str) -> str:
-    """What stands between backquotes stays code, where nothing is markup. All the rest is escaped."""
-    pieces = printable(text).split("`")
-    if len(pieces) % 2 == 0 or "" in pieces[1:-1]:
-        return table.escaped(text)
-    for index in range(0, len(pieces), 2):
-        pieces[index] = table.escaped(pieces[index])
-    return "`".join(pieces)
+    blocks = [markdown_block(headline(upgrade, dry_run), _sections(upgrade)) for upgrade in folded(upgrades)]
+    return within_limit(blocks, f"**Totals:** {totals_line(upgrades, dry_run)}\n")

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from tfwrap.workflows.rehearsal.failures import Failure
+from tfwrap.report.trials import trial_fields
+from tfwrap.report.upgrades import next_steps
 from tfwrap.workflows.upgrading.blockers import Breaks, Hold, MayBreak
-from tfwrap.workflows.upgrading.results import Candidate, RootTrial, Status, Upgrade, totals
+from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, totals
 
 Fields = dict[str, object]
 
@@ -40,6 +41,8 @@ def _upgrade(upgrade: Upgrade) -> Fields:
         "first_disagreement": _text(first and first.version),
         "only_installed_because": _text(upgrade.unlisted),
         "pins_left": upgrade.pins_left,
+        "left_behind": upgrade.left_behind,
+        "next": [step.text for step in next_steps(upgrade)],
         "state": _state(upgrade),
         "candidates": [_candidate(upgrade, each) for each in upgrade.candidates],
     }
@@ -78,7 +81,7 @@ def _candidate(upgrade: Upgrade, candidate: Candidate) -> Fields:
         "held": held,
         "holds": [_hold(hold) for hold in candidate.holds],
         "notes": [concern._asdict() for concern in candidate.notes],
-        "rehearsals": [_trial(each) for each in candidate.trials],
+        "rehearsals": [trial_fields(each) for each in candidate.trials],
     }
 
 
@@ -87,21 +90,3 @@ def _hold(hold: Hold) -> Fields:
     if isinstance(hold, Breaks | MayBreak):
         fields |= hold.concern._asdict()
     return fields
-
-
-def _trial(each: RootTrial) -> Fields:
-    trial = each.trial
-    return {
-        "root": each.root,
-        "workspace": each.workspace,
-        "basis": str(trial.basis),
-        "agrees": trial.agrees,
-        "failure": _failure(trial.failure),
-        "differences": [difference._asdict() for difference in trial.differences],
-        "not_compared": [difference._asdict() for difference in trial.unsteady],
-        "no_plan_because": _failure(trial.limit),
-    }
-
-
-def _failure(failure: Failure | None) -> Fields | None:
-    return {"step": failure.step, "message": failure.message} if failure else None

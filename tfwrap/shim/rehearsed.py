@@ -2,22 +2,28 @@
 
 import json
 import os
+import shutil
 import sys
 from typing import NoReturn
 
 from tfwrap.base import stamps
 from tfwrap.base.child import run_as_child
-from tfwrap.base.world import World
+from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import is_under, replace_file
+from tfwrap.base.tools import BY_NAME, OPENTOFU
+from tfwrap.base.world import World, upwards
+from tfwrap.binaries.running import unattended
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_flags import harmless_flags
-from tfwrap.workflows.rehearsal.data_folder import prepare_data_folder
-from tfwrap.workflows.rehearsal.orders import Call, Orders
+from tfwrap.rehearsal.terragrunt_protocol import OWN_INIT, Call, Orders
 
 _ONLY_READ = (
     *("version", "validate", "get", "graph", "output", "show", "modules", "providers", "providers schema"),
     *("state list", "state show", "state pull", "workspace list", "workspace show"),
 )
-_NOT_PASSED_ON = ("TF_CLI_ARGS", "TF_LOG", "TF_DATA_DIR", "TF_WORKSPACE")
+_CACHE = os.sep + ".terragrunt-cache" + os.sep
+# What Terragrunt itself puts in a working folder. The rest is the user's: a local state, or a file that apply made.
+_FROM_TERRAGRUNT = (*OPENTOFU.suffixes, ".hcl", ".tfvars", ".tfvars.json")
 
 
 def main() -> NoReturn:
@@ -25,39 +31,92 @@ def main() -> NoReturn:
     with open(orders_path, encoding="utf-8") as file:
         orders = Orders(**json.load(file))
     folder = os.getcwd()
-    invocation = read_invocation(args, World(stamps.environment(), folder))
-    environ = {name: value for name, value in stamps.environment().items() if not name.startswith(_NOT_PASSED_ON)}
-    other_binary = _binary_of_other_unit(orders, folder)
+    world = World(stamps.environment(), folder)
+    invocation = read_invocation([arg for arg in args if arg != OWN_INIT], world)
+    environ = unattended(world.environ, ("TF_DATA_DIR", "TF_WORKSPACE"))
+    unit, _, _ = folder.removeprefix(orders.copy_top).partition(_CACHE)
 
     if invocation.subcommand in ("init", "plan") and not invocation.chdir_words:
+        if not is_under(folder, orders.copy_top):
+            sys.exit("Error: a dependency has an absolute path, which leads out of the rehearsal's copy")
+        if invocation.subcommand == "init":
+            _prepare_init(orders, world, unit, environ, is_own=OWN_INIT in args)
         flags = harmless_flags(invocation)
         args = [invocation.subcommand, *flags.args, "-input=false", "-no-color"]
         if invocation.subcommand == "plan":
             args += ["-lock=false", f"-out={orders.plan_path}"]
-        elif other_binary is None:
-            _prepare_init(orders, folder, environ)
+        if invocation.enabled("detailed-exitcode"):
+            args.append("-detailed-exitcode")
         environ |= dict(flags.environ)
     elif not _only_reads(invocation):
         sys.exit(f"Error: a rehearsal changes nothing, so it does not run `{invocation.subcommand}`")
 
-    binary = other_binary or orders.binary
+    binary = _binary_for(orders, unit, world)
     if os.name == "nt":
         sys.exit(run_as_child(binary, args, environ))
     os.execve(binary, [binary, *args], environ)
 
 
-def _binary_of_other_unit(orders: Orders, folder: str) -> str | None:
-    for unit, binary in orders.other_units.items():
-        if folder == unit or folder.startswith(os.path.join(unit, ".terragrunt-cache", "")):
-            return binary
-    return None
+def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, str], *, is_own: bool) -> None:
+    from tfwrap.facts.terragrunt_unit import find_unit
+    from tfwrap.rehearsal.data_folder import DATA_FOLDER, Seeds, plant, users_workspace
 
-
-def _prepare_init(orders: Orders, folder: str, environ: dict[str, str]) -> None:
-    workspace = os.environ.get("TF_WORKSPACE") or orders.workspace
-    prepare_data_folder(folder, workspace, orders.modules)
+    data = os.path.join(world.cwd, DATA_FOLDER)
+    if unit == orders.unit and not is_own:  # Terragrunt's own second `init`, or a dependency in the same downloads
+        return
+    real = find_unit(world, unit)
+    if real and real.working_folder and _CACHE in world.cwd:
+        _bring_users_files(real.working_folder, world.cwd)
+    if not is_own:
+        plant(Seeds(users_workspace(world, unit)), data)
+        return
+    workspace = world.env("TF_WORKSPACE") or orders.workspace
+    forced = workspace if workspace != orders.workspace else ""
+    plant(Seeds(workspace, orders.modules, orders.providers), data)
     with open(orders.call_path, "w", encoding="utf-8") as file:
-        json.dump(Call(folder, workspace, environ)._asdict(), file)
+        json.dump(Call(world.cwd, forced, environ)._asdict(), file)
+
+
+def _bring_users_files(source: str, destination: str) -> None:
+    """Copy what the user's own runs left in Terragrunt's cache, which has another path in each checkout."""
+    from tfwrap.rehearsal.data_folder import DATA_FOLDER, INSTALLED_BY_INIT
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        here = os.path.join(destination, os.path.relpath(folder, source))
+        installed = INSTALLED_BY_INIT if os.path.basename(folder) == DATA_FOLDER else ()
+        unwanted = [name for name in names if name in installed or name.endswith(_FROM_TERRAGRUNT)]
+        unwanted += [name for name in names if name == ".git" or name.startswith(".terragrunt-")]
+        return unwanted + [name for name in names if _is_taken(os.path.join(here, name))]
+
+    shutil.copytree(source, destination, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+
+
+def _is_taken(path: str) -> bool:
+    return os.path.islink(path) or os.path.isfile(path)
+
+
+def _binary_for(orders: Orders, unit: str, world: World) -> str:
+    """Return the rehearsed binary, or for a dependency that does not move, the release that the shims give it."""
+    root = next(filter(os.path.isdir, upwards(unit.partition(os.sep + ".terragrunt-stack")[0])))
+    if unit == orders.unit or root in orders.moving_units or is_under(orders.unit, root) and root != unit:
+        return orders.binary
+    remembered = os.path.join(orders.private, f"binary-{stamps.digest(os.fsencode(root)).hex()}")
+    if not os.path.exists(remembered):
+        replace_file(remembered, os.fsencode(_own_binary(orders, root, world)), durable=False)
+    with open(remembered, "rb") as file:
+        return os.fsdecode(file.read())
+
+
+def _own_binary(orders: Orders, root: str, world: World) -> str:
+    from tfwrap.workflows.choosing import binary_of, choose_release
+    from tfwrap.workflows.session import Root, Session
+
+    session = Session(World(world.environ, root))
+    unit = Root(BY_NAME[orders.tool], root)
+    try:
+        return binary_of(session, unit, choose_release(session, unit)).path
+    except TfwrapError:
+        return orders.binary
 
 
 def _only_reads(invocation: Invocation) -> bool:

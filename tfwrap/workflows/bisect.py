@@ -7,25 +7,30 @@ from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.versions import Version, newest_first
+from tfwrap.binaries.running import Completed
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.rehearsal_flags import harmless_flags
-from tfwrap.workflows.evidence import Basis
+from tfwrap.rehearsal.baseline import settled_site
+from tfwrap.rehearsal.failures import Failure, Phase
+from tfwrap.rehearsal.initialising import init_failure, keep_installed, run_init
+from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.run_settings import RootKind
+from tfwrap.rehearsal.runner import Runner, running
+from tfwrap.rehearsal.search import last_good
+from tfwrap.rehearsal.site import first_site
+from tfwrap.rehearsal.variant import NewRelease, Variant
 from tfwrap.workflows.explain import flatten
-from tfwrap.workflows.rehearsal.failures import Failure, Step
-from tfwrap.workflows.rehearsal.rehearser import Rehearser
-from tfwrap.workflows.rehearsal.script import scripts_for
-from tfwrap.workflows.rehearsal.side import Side
-from tfwrap.workflows.rehearsal.trials import Unsteady
-from tfwrap.workflows.rehearsal.workshop import Completed
+from tfwrap.workflows.rehearsing.rehearser import Rehearser
+from tfwrap.workflows.rehearsing.settings import run_settings
+from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
 from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.upgrading.results import RootTrial
-from tfwrap.workflows.upgrading.search import last_good
 
 _HARMLESS = (
     *("init", "get", "validate", "plan", "graph", "console", "fmt", "version", "modules", "output", "show"),
     *("providers", "providers schema", "state list", "state show", "state pull", "workspace list", "workspace show"),
 )
 _NEED_NO_INIT = ("init", "get", "fmt", "version")
+_RUN_CONFIGURATION = ("plan", "console")  # so a policy binds them
 _MOVES_STATE = ("migrate-state", "force-copy")
 _OVERRULING = {"plan": "-lock=false", "fmt": "-write=false"}
 _SAMPLES = 5  # of the bad release, to learn how often it fails
@@ -39,7 +44,7 @@ class Boundary(NamedTuple):
     last_good: Version
     first_bad: Version
     output: str = ""  # what the command printed on the bad one; it may hold secrets
-    disagreements: Sequence[RootTrial] = ()
+    disagreements: Sequence[Trial] = ()
 
 
 class _Failed(NamedTuple):
@@ -56,7 +61,7 @@ def refuse_harm(invocation: Invocation) -> None:
 
 
 def _releases_after(session: Session, root: Root, good: Version, bad: Version, log: Log) -> list[Version]:
-    """From the one next to `good` as far as `bad`, whichever is the newer."""
+    """Return the releases from the one next to `good` as far as `bad`, whichever is the newer."""
     offered, unlisted = session.releases(root).obtainable()
     if unlisted:
         log(f"only the releases on this machine are tried, as {unlisted}")
@@ -79,30 +84,38 @@ def _neighbours(good: Version, releases: list[Version], is_good: Callable[[Versi
 def bisect_plans(
     rehearser: Rehearser, root: Root, good: Version, bad: Version, plan_flags: Sequence[str], log: Log
 ) -> Boundary:
-    """The first release that fails to plan, or plans something other than `good` does."""
+    """Find the first release that fails to plan, or plans something other than `good` does."""
     session = rehearser.session
-    rehearser.program(root, good)
-    rehearsals = rehearser.rehearsals(scripts_for(session, root, plan_flags), good)
-    disagreements: dict[Version, list[RootTrial]] = {}
+    baseline = Variant(rehearser.program(root, good))
+    rehearsal = rehearser.rehearsal(root, run_settings(session, root, plan_flags), baseline)
+    disagreements: dict[Version, list[Trial]] = {}
 
     def agrees(version: Version) -> bool:
-        found = disagreements[version] = []
-        for rehearsal in rehearsals:
-            try:
-                trial = rehearsal.attempt(rehearser.program(root, version), {})
-            except Unsteady as error:
-                raise TfwrapError(f"{good} planned once and then failed ({error}); try again") from None
-            if trial.basis is not Basis.PLAN:
-                raise TfwrapError(f"there is no plan to compare with, because on {good} {trial.limit}")
-            if not trial.agrees:
-                found.append(RootTrial(".", rehearsal.script.workspace, trial))
-        log(f"{version}: {'bad' if found else 'good'}")
-        return not found
+        candidate = baseline.changed_by(NewRelease(rehearser.program(root, version)))
+        trials = rehearser.trials(rehearsal, candidate, (str(good), str(version)))
+        disagreements[version] = differences_among(trials, str(version))
+        log(f"{version}: {'bad' if disagreements[version] else 'good'}")
+        return not disagreements[version]
 
     if agrees(bad):
         raise TfwrapError(f"{bad} plans the same as {good}")
     last, first = _neighbours(good, _releases_after(session, root, good, bad, log), agrees)
     return Boundary(last, first, disagreements=disagreements[first])
+
+
+def differences_among(trials: Sequence[Trial], candidate: str) -> list[Trial]:
+    """Return the trials that differ. It is an error if they show the candidate to be neither good nor bad."""
+    for trial in trials:
+        failure = trial.comparison.failure
+        if failure and failure.step is Phase.POLICY:
+            raise TfwrapError(f"on {candidate}, {failure}")
+        if no_plan := trial.comparison.no_plan:
+            raise TfwrapError(f"there is no plan to compare with, because on {trial.baseline} {no_plan}")
+    differing = [trial for trial in trials if trial.verdict is Verdict.DIFFERS]
+    doubts = [doubt for trial in trials for doubt in trial.comparison.doubts]
+    if doubts and not differing:
+        raise TfwrapError(f"cannot tell whether {candidate} plans the same: {doubts[0]}")
+    return differing
 
 
 class CommandBisection:
@@ -112,11 +125,14 @@ class CommandBisection:
         self.invocation = invocation
         self.symptom = symptom
         self.log = log
-        self._script, *_ = scripts_for(rehearser.session, root)
-        self._leader: Side | None = None  # the first whose `init` passed: the rest use its modules and providers
+        self._site = first_site(rehearser.pool, run_settings(rehearser.session, root), root.directory)
+        if self._site.settings.kind is RootKind.STACK:
+            raise UsageError("for a stack, use --compare-plans, or bisect a command in one of its units")
+        self._leader: Installed | None = None  # the first whose `init` passed: the rest use its modules and providers
 
     def run(self, good: Version, bad: Version, repeat: int | None) -> Boundary:
         releases = _releases_after(self.rehearser.session, self.root, good, bad, self.log)
+        self._settle_backend(good, bad)
         samples = [self._trial(bad) for _ in range(repeat or _SAMPLES)]
         while not repeat and len(samples) < _MOST_TRIALS and not any(samples):
             samples.append(self._trial(bad))
@@ -148,47 +164,59 @@ class CommandBisection:
         self.log(f"{version}: good ({trials} trials)")
         return None
 
-    def _trial(self, version: Version) -> _Failed | None:
-        side = self.rehearser.side(self._script, self.rehearser.program(self.root, version), {})
-        try:
-            step, completed = self._run_in(side)
-            output = flatten(side.stage.unstaged(completed.text))
-            is_bad = completed.status != 0
-            if self.symptom:
-                is_bad = re.search(self.symptom, output) is not None
-            return _Failed(output, side.failure(step, completed)) if is_bad else None
-        finally:
-            if side is not self._leader:
-                side.remove()
+    def _settle_backend(self, *versions: Version) -> None:
+        """Use what the user's `init` added to the backend's block, if either release takes the record for current."""
+        if self.invocation.subcommand in (*_NEED_NO_INIT, "validate"):
+            return
+        for version in versions:
+            with running(self._site, Variant(self.rehearser.program(self.root, version)), {}) as runner:
+                settled = settled_site(runner)
+            if not isinstance(settled, Failure):
+                self._site = settled
+                return
+        raise TfwrapError(str(settled))
 
-    def _run_in(self, side: Side) -> tuple[Step, Completed]:
+    def _trial(self, version: Version) -> _Failed | None:
+        variant = Variant(self.rehearser.program(self.root, version))
+        generated = self.rehearser.discovery(self._site, variant).generated
+        with running(self._site, variant, generated) as runner:
+            phase, completed = self._run_in(runner)
+            output = flatten(runner.copy.with_real_paths(completed.text))
+            failure = runner.failure(phase, completed)
+        is_bad = completed.status != 0
+        if self.symptom:
+            is_bad = re.search(self.symptom, output) is not None
+        return _Failed(output, failure) if is_bad else None
+
+    def _run_in(self, runner: Runner) -> tuple[Phase, Completed]:
         subcommand = self.invocation.subcommand
         if subcommand not in _NEED_NO_INIT:
-            if self._leader:
-                side.follow(self._leader)
-            completed = side.run_init(backend=subcommand != "validate")
+            completed = run_init(runner, self._leader, backend=subcommand != "validate")
             if completed.status != 0:
-                return Step.INIT, completed
-            failure = side.init_failure(completed, backend=subcommand != "validate")
+                return Phase.INIT, completed
+            failure = init_failure(runner, completed, backend=subcommand != "validate")
+            installed = keep_installed(runner)
+            if subcommand in _RUN_CONFIGURATION:
+                failure = failure or self.rehearser.vet(self.root, runner.variant, installed)
             if failure:
-                raise TfwrapError(failure.message)
-            self._leader = self._leader or side
+                raise TfwrapError(str(failure))
+            self._leader = self._leader or installed
         # What TF_CLI_ARGS* adds was vetted with the user's command.
-        inherited = {name: value for name, value in self._script.environ.items() if name.startswith("TF_CLI_ARGS")}
-        completed = side.run(self._arguments(), inherited)
+        inherited = self._site.settings.world.env_starting("TF_CLI_ARGS")
+        completed = runner.run(self._arguments(), inherited)
         if completed.status == 2 and self.invocation.enabled("detailed-exitcode"):
             completed = completed._replace(status=0)
-        return Step.PLAN, completed
+        return Phase.PLAN, completed
 
     def _arguments(self) -> list[str]:
-        """The user's command. The last use of a flag wins, and flags end at the first operand."""
+        """Return the user's command, made harmless. The last use of a flag wins, and flags end at the first operand."""
         args = list(self.invocation.args_without_chdir)
         subcommand = self.invocation.subcommand
         if subcommand in _OVERRULING:
             args.insert(len(args) - len(self.invocation.operands), _OVERRULING[subcommand])
         if subcommand == "plan":
             after = args.index(subcommand) + 1
-            args[after:after] = harmless_flags(self._script.plan).args
+            args[after:after] = harmless_flags(self._site.settings.plan(self._site.workspace)).args
         return args
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tfwrap.base.text import series
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, parse_version
+from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.tree import Configuration
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
@@ -111,6 +112,8 @@ def unread_modules(config: Configuration) -> tuple[str, ...]:
 
 
 def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
+    if is_stack(session.world, root.directory):
+        return ("the stack's units, as it has not been expanded (`terragrunt stack generate` does that)",)
     unit = session.unit(root)
     if unit and unit.module_folder is None:
         return ("the unit's source",)

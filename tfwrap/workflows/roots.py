@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.text import series
-from tfwrap.base.tools import BY_NAME, OPENTOFU, TERRAFORM, UNIT_FILES, Tool
+from tfwrap.base.tools import BY_NAME, OPENTOFU, STACK_FILE, TERRAFORM, UNIT_FILES, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import pins
+from tfwrap.facts.terragrunt_stack import STACK_FOLDER, is_stack, template_folders
 from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
@@ -20,8 +21,9 @@ from tfwrap.workflows.session import Root, Session
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _WORTH_A_PROCESS = 8  # items
-_STACK_FOLDER = ".terragrunt-stack"  # where `terragrunt stack generate` writes units
 _worker: list[Session] = []
+
+Search = Callable[[Sequence[str], Tool | None], list[Root]]  # for the roots under some folders
 
 
 class _Survey(NamedTuple):
@@ -47,10 +49,10 @@ def tool_for(world: World, directory: str) -> Tool:
 
 def _tool_of_unit(world: World, directory: str) -> Tool | None:
     unit = find_unit(world, directory)
-    if unit is None:
+    if unit is None and not is_stack(world, directory):
         return None
     program = world.env("TG_TF_PATH") or world.env("TERRAGRUNT_TFPATH")
-    setting = unit.setting("terraform_binary")
+    setting = unit and unit.setting("terraform_binary")
     if not program and setting and isinstance(setting.value, str):
         program = setting.value
     return BY_NAME.get(os.path.basename(program).removesuffix(".exe"))
@@ -79,14 +81,16 @@ def _distance_of_claim(world: World, tool: Tool, directory: str) -> int:
 
 
 def has_configuration(session: Session, root: Root) -> bool:
-    if session.world.names(root.directory, root.tool.suffixes):
+    if session.world.names(root.directory, root.tool.suffixes) or is_stack(session.world, root.directory):
         return True
     unit = session.unit(root)
     return unit is not None and unit.runs_something
 
 
-def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool) -> list[Root]:
-    """The folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
+def find_roots(
+    session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool, search: Search | None = None
+) -> list[Root]:
+    """Return the folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
     world = session.world
     folders = []
     for top in tops:
@@ -96,7 +100,7 @@ def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recu
         folders.append(folder)
     if not recursive:
         return _with_tools(world, folders, tool)
-    roots = roots_under(session, folders, tool)
+    roots = search(folders, tool) if search else roots_under(session, folders, tool)
     if not roots:
         places = series([world.shown(folder) for folder in folders], "or")
         raise UsageError(f"there is no configuration in {places}: it has no root module and no Terragrunt unit")
@@ -104,10 +108,30 @@ def find_roots(session: Session, tops: Sequence[str], tool: Tool | None, *, recu
 
 
 def roots_under(session: Session, tops: Sequence[str], tool: Tool | None, depth: int | None = None) -> list[Root]:
-    """A root is a Terragrunt unit, or a folder of configuration that has a backend or that no other one calls."""
-    folders: list[str] = []
-    for top in tops:
-        folders += _configured(top, (tool or OPENTOFU).suffixes, depth)
+    """Return the roots whose files can be read. A stack that has been generated gives way to its units."""
+    roots = _roots_among(session, _folders_under(tops, tool, depth), tool)
+    generated = {root.directory.partition(os.sep + STACK_FOLDER)[0] for root in roots if _is_generated(root)}
+    return [root for root in roots if root.directory not in generated]
+
+
+def roots_to_run(session: Session, tops: Sequence[str], tool: Tool | None, more: Sequence[str] = ()) -> list[Root]:
+    """Return the roots as they are run: a stack stands for its units, and a template is no root."""
+    roots = _roots_among(session, [*_folders_under(tops, tool, None), *more], tool)
+    stacks = [root.directory for root in roots if is_stack(session.world, root.directory)]
+    templates = template_folders(session.world, stacks)
+    return [root for root in roots if root.directory not in templates and not _is_generated(root)]
+
+
+def _is_generated(root: Root) -> bool:
+    return STACK_FOLDER in root.directory.split(os.sep)
+
+
+def _folders_under(tops: Sequence[str], tool: Tool | None, depth: int | None) -> list[str]:
+    return [folder for top in tops for folder in _configured(top, (tool or OPENTOFU).suffixes, depth)]
+
+
+def _roots_among(session: Session, folders: list[str], tool: Tool | None) -> list[Root]:
+    """A root is a Terragrunt unit or stack, or a folder of configuration that has a backend or that none calls."""
     found = _with_tools(session.world, folders, tool)
     surveys = {}
     for root, survey in zip(found, spread(session, _survey, found), strict=True):
@@ -156,13 +180,13 @@ def _configured(top: str, suffixes: tuple[str, ...], depth: int | None) -> Itera
         inner[:] = sorted(filter(_is_searched, inner))
         if folder.count(os.sep) - top.count(os.sep) == depth:
             inner.clear()
-        is_unit = any(name in names for name in UNIT_FILES)
+        is_unit = any(name in names for name in (*UNIT_FILES, STACK_FILE))
         if is_unit or loaded_names([name for name in names if name.endswith(suffixes)]):
             yield folder
 
 
 def _is_searched(name: str) -> bool:
-    if name == _STACK_FOLDER:
+    if name == STACK_FOLDER:
         return True
     return not name.startswith(".") and name != "node_modules"
 
@@ -176,7 +200,8 @@ def _survey(session: Session, root: Root) -> _Survey:
             calls.append(os.path.realpath(os.path.join(folder.path, source)))
     unit = session.unit(root)
     if unit is None:
-        return _Survey(calls, folder.storage is not None, [], has_configuration(session, root))
+        stands_alone = folder.storage is not None or is_stack(session.world, root.directory)
+        return _Survey(calls, stands_alone, [], has_configuration(session, root))
     claims = []
     if unit.local_source and unit.local_source != root.directory:
         claims.append(unit.local_source)

@@ -16,6 +16,8 @@ class Concern(NamedTuple):
     place: str = ""
     links: tuple[str, ...] = ()
     workaround: str = ""
+    has_fix: bool = False
+    is_deprecation: bool = False
 
     @property
     def cited(self) -> str:
@@ -45,7 +47,7 @@ class OutsideBound(NamedTuple):
     moves_for_to: bool
 
     def __str__(self) -> str:
-        advice = "; `--to V` moves it" if self.moves_for_to else ""
+        advice = "; `--bump` or `--to V` moves it" if self.moves_for_to else ""
         return f"is outside {self.bound}{advice}"
 
 
@@ -76,6 +78,13 @@ class ReaderCannotRead(NamedTuple):
         )
 
 
+class Forbidden(NamedTuple):
+    objection: str
+
+    def __str__(self) -> str:
+        return f"is stopped by the policy, which --force does not lift: {self.objection}"
+
+
 class NoEvidence(NamedTuple):
     end: Version
 
@@ -101,6 +110,7 @@ Hold = (
     | ReaderCannotRead
     | NoEvidence
     | NoPlan
+    | Forbidden
     | AwaitsPatch
     | UnknownMajor
 )
@@ -116,7 +126,7 @@ class Weight(Enum):
 
 
 def weight_of(hold: Hold) -> Weight:
-    if isinstance(hold, OutsideBound | OutsidePin):
+    if isinstance(hold, OutsideBound | OutsidePin | Forbidden):
         return Weight.LIMIT
     if isinstance(hold, MayBreak | AwaitsPatch):
         return Weight.DOUBT
@@ -127,12 +137,6 @@ def weight_of(hold: Hold) -> Weight:
     return Weight.FAULT
 
 
-def is_answered_by_plan(hold: Hold) -> bool:
-    if isinstance(hold, MayBreak):
-        return hold.plan_would_show
-    return isinstance(hold, MustApplyFirst) and not hold.certain
-
-
-def is_policy(hold: Hold) -> bool:
-    """Whether the release is merely not due yet. There is nothing in the project for anyone to act on."""
+def is_not_due(hold: Hold) -> bool:
+    """True if the release is merely not due yet. There is nothing in the project for anyone to act on."""
     return isinstance(hold, AwaitsPatch | UnknownMajor)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfwrap.base import stamps
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.files import replace_file
+from tfwrap.base.files import is_under, replace_file
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
@@ -15,9 +15,9 @@ from tfwrap.facts.constraint_text import moved_pin_value
 from tfwrap.facts.lock import LOCK_FILE, Lock, write_lock
 from tfwrap.facts.pins import Pin, file_pins, rewritten
 from tfwrap.workflows.choosing import remember_upgrade
-from tfwrap.workflows.session import Session
+from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading import edits
-from tfwrap.workflows.upgrading.pin_groups import Group, Holding, bounds_of, is_inside
+from tfwrap.workflows.upgrading.pin_groups import Group, Holding, bounds_of
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
 
@@ -25,31 +25,55 @@ class Move(NamedTuple):
     contents: dict[str, bytes | None]  # None removes the file
     locks: list[str]
     pins_left: list[str]
+    keeping: list[str]  # the pins and locks that keep other roots where they are
+    kept_locks: list[Lock]
 
     @property
     def paths(self) -> list[str]:
-        return [*self.contents, *self.locks]
+        return [*self.contents, *self.locks, *(lock.path for lock in self.kept_locks)]
 
 
 def plan_move(
-    world: World, group: Group, request: UpgradeRequest, target: Version, overlay: Mapping[str, bytes]
+    world: World,
+    group: Group,
+    request: UpgradeRequest,
+    target: Version,
+    overlay: Mapping[str, bytes],
+    staying: Sequence[Holding] = (),
 ) -> Move:
-    move = Move({}, [lock.path for lock in group.locks], [])
+    """Work out every file that changes. `staying` shared a pin or a lock with the group, and keep their release."""
+    move = Move({}, [], [], [], [])
     done: set[str] = set()
     for member in group.members:
-        pins = [pin for pin in member.pins if pin.path]
-        if request.only:
-            pins = [pin for pin in pins if is_inside(pin.path, member.root.directory)]
-            move.locks[:] = [os.path.join(member.root.directory, LOCK_FILE)] if member.lock else []
+        folder = member.root.directory
+        is_alone = request.only or any(is_under(folder, other.root.directory) for other in staying)
+        pins = [pin for pin in member.pins if pin.path and (is_under(pin.path, folder) or not is_alone)]
+        locks = [lock.path for lock in group.locks if member.lock and member.lock.path == lock.path]
+        if is_alone and member.lock:
+            locks = [os.path.join(folder, LOCK_FILE)]
+        move.locks.extend(path for path in locks if path not in move.locks)
         for pin in pins:
             if os.path.realpath(pin.path) not in done:
                 done.add(os.path.realpath(pin.path))
                 _move_pin(world, move, member, pin, request, target)
-        if not pins and (request.only or request.switch_to):
-            folder = os.path.dirname(move.locks[0]) if move.locks else member.root.directory
+        if not pins and (is_alone or request.switch_to):
+            folder = os.path.dirname(locks[0]) if locks else folder
             move.contents[os.path.join(folder, request.moved(member.root).tool.pin_file)] = f"{target}\n".encode()
+    for member in staying:
+        _keep_release(move, member)
     move.contents.update(overlay)
     return move
+
+
+def _keep_release(move: Move, member: Holding) -> None:
+    """Give a root a pin of its own for the release that it has, and a lock if the one above it moves."""
+    folder = member.root.directory
+    if not any(is_under(pin.path, folder) for pin in member.pins[:1]):
+        move.keeping.append(os.path.join(folder, member.root.tool.pin_file))
+        move.contents[move.keeping[-1]] = f"{member.current}\n".encode()
+    if member.lock and member.is_locked and any(is_under(folder, os.path.dirname(path)) for path in move.locks):
+        move.keeping.append(os.path.join(folder, LOCK_FILE))
+        move.kept_locks.append(member.lock._replace(path=move.keeping[-1]))
 
 
 def _move_pin(world: World, move: Move, member: Holding, pin: Pin, request: UpgradeRequest, target: Version) -> None:
@@ -80,11 +104,13 @@ def _switch_pin(world: World, move: Move, member: Holding, pin: Pin, new: Tool, 
 
 
 def edited_meanwhile(world: World, paths: Sequence[str]) -> set[str]:
-    """Those that are not as they were when this world read them. A rehearsal may take minutes."""
+    """Return those that are not as they were when this world read them. A rehearsal may take minutes."""
     return {path for path in paths if world.signature(path) != stamps.signature(path)}
 
 
-def make_move(session: Session, group: Group, request: UpgradeRequest, target: Version, move: Move) -> None:
+def make_move(
+    session: Session, group: Group, request: UpgradeRequest, target: Version, move: Move, staying: Sequence[Holding]
+) -> None:
     first = group.members[0].root
     checksums = session.releases(request.moved(first)).server.release(target).checksums if move.locks else {}
     originals = {path: _on_disk(path) for path in move.paths}
@@ -94,9 +120,13 @@ def make_move(session: Session, group: Group, request: UpgradeRequest, target: V
         for path in move.locks:
             lock = Lock(path, target, checksums)
             write_lock(session.world.with_overlay({}), request.moved(first).tool, lock, in_place_of=first.tool)
+        for lock in move.kept_locks:
+            write_lock(session.world.with_overlay({}), first.tool, lock)
         moved = Session(session.world.with_overlay({}))
         for member in group.members:
-            _confirm(moved, member, request, target)
+            _confirm(moved, request.moved(member.root), target)
+        for member in staying:
+            _confirm(moved, member.root, member.current)
     except BaseException:
         for path, content in originals.items():
             with suppress(TfwrapError, OSError):  # the rest can still be put back
@@ -122,10 +152,9 @@ def _put(path: str, content: bytes | None) -> None:
         replace_file(path, content)
 
 
-def _confirm(session: Session, member: Holding, request: UpgradeRequest, target: Version) -> None:
-    """Some pin that the move did not know of may still win."""
+def _confirm(session: Session, root: Root, target: Version) -> None:
+    """Make sure that the root can run on the release. Some pin that the move did not know of may still win."""
     world = session.world
-    root = request.moved(member.root)
     pin = next(file_pins(world, *root), None)
     if pin and not pin.spec.allows(target):
         raise TfwrapError(f"the pin {pin} would keep {world.shown(root.directory)} from {target}; change or remove it")

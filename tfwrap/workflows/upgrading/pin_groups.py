@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import is_under
 from tfwrap.base.settings import Frozen
 from tfwrap.base.text import series
 from tfwrap.base.tools import Tool
@@ -14,12 +15,13 @@ from tfwrap.facts.constraint_text import moved_constraint
 from tfwrap.facts.lock import Lock, find_lock
 from tfwrap.facts.pins import Pin, file_pins, is_user_wide, terragrunt_constraint, winning_pin
 from tfwrap.facts.terragrunt_unit import UnitSetting
+from tfwrap.facts.version_spec import ANY
 from tfwrap.language.folder import Requirement
 from tfwrap.language.tree import data_folder
+from tfwrap.rehearsal.checkout import checkout_top
 from tfwrap.selection.matching import matching_releases
 from tfwrap.workflows.choosing import choose_release, predict_release
-from tfwrap.workflows.rehearsal.script import is_fetched
-from tfwrap.workflows.roots import has_configuration, roots_under
+from tfwrap.workflows.roots import Search, has_configuration, roots_under
 from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
@@ -85,7 +87,7 @@ class Unmovable(NamedTuple):
 
 def bound_of(world: World, root: Root, requirement: Requirement) -> Bound:
     path = os.path.realpath(requirement.place.file.path)
-    fetched = is_fetched(path) or is_inside(path, os.path.realpath(data_folder(world, root.directory)))
+    fetched = is_fetched(path) or is_under(path, os.path.realpath(data_folder(world, root.directory)))
     own = not fetched and repository_top(os.path.dirname(path)) == repository_top(root.directory)
     return Bound(
         "required_version", requirement.constraint, path, requirement.place.line, own, requirement.binds_before
@@ -101,33 +103,31 @@ def bounds_of(session: Session, root: Root) -> tuple[Bound, ...]:
     return tuple(bounds)
 
 
-def is_inside(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+def is_fetched(path: str) -> bool:
+    """True if a path is in what `init` or Terragrunt downloaded."""
+    return not {".terraform", ".terragrunt-cache"}.isdisjoint(path.split(os.sep))
 
 
 def surroundings(world: World, directory: str) -> str:
-    """The repository. Outside one, the folder above, unless that is as wide as the home folder or /tmp."""
+    """Return the repository. Outside one, the folder above, unless that is as wide as the home folder or /tmp."""
     top = repository_top(directory)
-    if top and top != world.user_home:
-        return top
-    parent = os.path.dirname(directory)
-    is_top_level = os.path.dirname(os.path.dirname(parent)) == os.path.dirname(parent)
-    if is_top_level or is_inside(world.user_home or os.sep, parent):
-        return directory
-    return parent
+    return top if top and top != world.user_home else checkout_top(directory, world.user_home)
 
 
 class Grouping:
-    def __init__(self, session: Session, request: UpgradeRequest) -> None:
+    def __init__(self, session: Session, request: UpgradeRequest, search: Search) -> None:
         self.session = session
+        self._search = search
+        self._asked: set[str] = set()
         self.world = session.world
         self.request = request
         self._holdings: dict[Root, Holding] = {}
-        self._newest_wanted: dict[Tool, Version | None] = {}
+        self._offered: dict[Tool, list[Version]] = {}
         self._roots_under: dict[str, list[Root]] = {}
 
     def groups(self, roots: Sequence[Root]) -> list[Group | Unmovable]:
         """In the order of the roots. A root that was not asked for is brought in if a file that changes governs it."""
+        self._asked = {root.directory for root in roots}
         failed = []
         found: list[list[Holding]] = []
         for root in roots:
@@ -163,7 +163,7 @@ class Grouping:
         by_name = {os.path.basename(winner.path): winner}
         top = repository_top(root.directory)
         for pin in self._readable_pins(root):
-            in_project = not is_user_wide(self.world, pin) and (top is None or is_inside(pin.path, top))
+            in_project = not is_user_wide(self.world, pin) and (top is None or is_under(pin.path, top))
             if in_project and (pin.spec.exact == current or pin.spec.text == winner.spec.text):
                 by_name.setdefault(os.path.basename(pin.path), pin)
         return tuple(by_name.values())
@@ -213,14 +213,13 @@ class Grouping:
 
     def roots_in(self, top: str) -> list[Root]:
         if top not in self._roots_under:
-            self._roots_under[top] = roots_under(self.session, [top], None)
+            self._roots_under[top] = self._search([top], None)
         return self._roots_under[top]
 
     def roots_near(self, top: str) -> list[Root]:
         """`top` is from `surroundings`. Outside a repository it may hold anything, so the search is kept short."""
-        if repository_top(top) == top:
-            return self.roots_in(top)
-        return roots_under(self.session, [top], None, depth=_DEPTH_OUTSIDE_REPOSITORY)
+        depth = None if repository_top(top) == top else _DEPTH_OUTSIDE_REPOSITORY
+        return roots_under(self.session, [top], None, depth)
 
     def neighbours(self, top: str) -> Iterator[Holding]:
         """The roots that were asked for stand with the tool that was named for them."""
@@ -241,13 +240,13 @@ class Grouping:
         directory = holding.root.directory
         files = {}
         for path in self._pin_and_lock_paths(holding):
-            if self.request.only and not is_inside(path, directory):
+            if self.request.only and not is_under(path, directory):
                 continue
             folder = _project_folder_of(self.world, path, directory)
             files[os.path.realpath(path)] = directory if folder == self.world.user_home else folder
             if os.path.islink(path):
                 files[os.path.realpath(path)] = os.path.commonpath([folder, surroundings(self.world, directory)])
-        shared = [bound.path for bound in holding.bounds if self._may_move(bound, holding.root)]
+        shared = [bound.path for bound in holding.bounds if self._may_move(bound, holding)]
         if self.request.switch_to and holding.program_setting:
             shared.append(holding.program_setting.path)
         for path in shared:
@@ -257,48 +256,65 @@ class Grouping:
     def _pin_and_lock_paths(self, holding: Holding) -> list[str]:
         paths = []
         for pin in holding.pins:
-            if pin.path and (pin.spec.exact or self.request.switch_to or self._may_leave(pin, holding.root)):
+            if pin.path and (pin.spec.exact or self.request.switch_to or self._may_leave(pin, holding)):
                 paths.append(pin.path)
         if holding.lock and holding.is_locked:
             paths.append(holding.lock.path)
         return paths
 
-    def _may_leave(self, pin: Pin, root: Root) -> bool:
-        wanted = self._wanted(root)
+    def _may_leave(self, pin: Pin, holding: Holding) -> bool:
+        wanted = self._wanted(holding)
         return wanted is not None and not pin.spec.allows(wanted)
 
-    def _may_move(self, bound: Bound, root: Root) -> bool:
+    def _may_move(self, bound: Bound, holding: Holding) -> bool:
         if not bound.own:
             return False
         if bound.constraint.exact:
             return True
-        wanted = self._wanted(root)
+        wanted = self._wanted(holding)
         return wanted is not None and not bound.constraint.allows(wanted)
 
-    def _wanted(self, root: Root) -> Version | None:
-        """The newest release that --to names, if a range may have to move for it."""
-        spec = self.request.to
-        if spec is None or spec.follows_project:
-            return None
-        if root.tool not in self._newest_wanted:
-            offered, _ = self.session.releases(self.request.moved(root)).obtainable()
-            self._newest_wanted[root.tool] = spec.exact or next(iter(matching_releases(spec, offered)), None)
-        return self._newest_wanted[root.tool]
+    def _wanted(self, holding: Holding) -> Version | None:
+        """Return the newest release that a range may have to move for."""
+        spec, root = self.request.to or ANY, self.request.moved(holding.root)
+        if not self.request.moves_ranges or spec.oldest or spec.exact:
+            return spec.exact
+        if root.tool not in self._offered:
+            offered, _ = self.session.releases(root).obtainable()
+            self._offered[root.tool] = matching_releases(spec, offered)
+        kept = self.request.reach.value
+        within_reach = (each for each in self._offered[root.tool] if each.core[:kept] == holding.current.core[:kept])
+        return next(within_reach, None)
+
+    def parts(self, group: Group) -> list[Group]:
+        """Split a group into those that pins of their own could part. A constraint that must move cannot be split."""
+        found: list[list[Holding]] = []
+        for member in group.members:
+            ties = self._ties_beyond_pins(member, is_fixed=True)
+            tied = [other for other in group.members if ties & {bound.path for bound in other.bounds}]
+            tied += [other for other in group.members if other.program_setting and other.program_setting.path in ties]
+            found = _merged(found, [member, *tied])
+        parts = [sorted(members, key=lambda member: member.root.directory) for members in found]
+        return [Group(members, group.locks) for members in sorted(parts, key=lambda part: part[0].root.directory)]
 
     def _ties(self, holding: Holding) -> set[str]:
         """The files whose change would move this root, or stop it from running."""
         paths = {os.path.realpath(path) for path in self._pin_and_lock_paths(holding)}
+        return paths | self._ties_beyond_pins(holding, is_fixed=holding.is_fixed)
+
+    def _ties_beyond_pins(self, holding: Holding, *, is_fixed: bool) -> set[str]:
+        paths = set()
         if self.request.switch_to and holding.program_setting:
             paths.add(holding.program_setting.path)
         for bound in holding.bounds:
-            if self._may_move(bound, holding.root) and not self._is_unaffected(holding, bound):
+            if self._may_move(bound, holding) and not (is_fixed and self._only_grows(holding, bound)):
                 paths.add(bound.path)
         return paths
 
-    def _is_unaffected(self, holding: Holding, bound: Bound) -> bool:
-        """A range that only grows does not disturb a root whose release is fixed."""
-        wanted = self._wanted(holding.root)
-        if wanted is None or not holding.is_fixed:
+    def _only_grows(self, holding: Holding, bound: Bound) -> bool:
+        """True if the moved range would still allow the root's release."""
+        wanted = self._wanted(holding)
+        if wanted is None:
             return False
         moved = parse_constraint(moved_constraint(bound.constraint.text, wanted) or bound.constraint.text)
         return moved is not None and moved.allows(holding.current)
@@ -332,13 +348,13 @@ class Grouping:
         return True
 
     def _refuse_company(self, members: list[Holding]) -> None:
-        directory = members[0].root.directory
+        """Refuse to move a root that was not named."""
         company = {member.root.directory for member in members}
-        for other in self.neighbours(directory):
-            has_own_pin = any(is_inside(pin.path, other.root.directory) for pin in other.pins[:1])
+        for other in (each for member in members for each in self.neighbours(member.root.directory)):
+            has_own_pin = any(is_under(pin.path, other.root.directory) for pin in other.pins[:1])
             if other.root.tool == members[0].root.tool and not has_own_pin:
                 company.add(other.root.directory)
-        if len(company) > 1:
+        if company - self._asked:
             names = series(sorted(map(self.world.shown, company)))
             raise TfwrapError(
                 f"--only cannot move one of {names} alone: they share a constraint that must move, or one is inside "
@@ -349,7 +365,7 @@ class Grouping:
 def _project_folder_of(world: World, path: str, directory: str) -> str:
     """The folder that a pin or a lock speaks for, which for .config/mise.toml is not the one that it is in."""
     for folder in world.project_folders(directory):
-        if is_inside(path, folder):
+        if is_under(path, folder):
             return os.path.realpath(folder)
     return directory
 

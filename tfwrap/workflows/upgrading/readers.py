@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.backends import partial
 from tfwrap.facts.backends.objects import remote_states
+from tfwrap.facts.backends.record import read_backend_record
 from tfwrap.facts.backends.settings import BackendSettings, BackendUse, Container
 from tfwrap.facts.backends.uses import backend_uses
 from tfwrap.facts.inputs import Inputs
+from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state_formats import Release
 from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.syntax import Node, Reference, Template
+from tfwrap.language.tree import data_folder
 from tfwrap.language.values import UNKNOWN
+from tfwrap.rehearsal.backend import settings_beside_block
 from tfwrap.workflows.choosing import predict_release
-from tfwrap.workflows.rehearsal.script import Script
 from tfwrap.workflows.session import Root, Session
 
 # The settings that say which state is meant, with the value of each that may be left out.
@@ -70,12 +73,13 @@ def readings_in(session: Session, roots: list[Root]) -> list[Reading]:
     return readings
 
 
-def state_locations(session: Session, script: Script) -> Iterator[Location]:
-    """Each place where this root may keep its state."""
-    directory = script.root.directory
-    evaluator = Evaluator(session.configuration(script.root), None)
+def state_locations(session: Session, root: Root, init: Invocation) -> Iterator[Location]:
+    """Yield each place where this root may keep its state."""
+    directory = root.directory
+    evaluator = Evaluator(session.configuration(root), None)
     storage = evaluator.root.folder.storage
-    given = script.units[0].given_backend if script.units else None
+    unit = session.unit(root)
+    given = unit and unit.given_backend
     if given:
         if isinstance(given.type, str):
             is_known = isinstance(given.settings, dict)
@@ -88,9 +92,10 @@ def state_locations(session: Session, script: Script) -> Iterator[Location]:
         yield _identified("remote", settings, False, directory)
     else:
         block = BackendSettings(Container.BLOCK, storage, evaluator.root)
-        if script.init.values("backend-config"):
-            uses = [partial.as_given_to_init(block, script.init, session.world)]
-        elif script.backend_settings:
+        record = read_backend_record(session.world, data_folder(session.world, directory))
+        if init.values("backend-config"):
+            uses = [partial.as_given_to_init(block, init, session.world)]
+        elif record and settings_beside_block(record, storage):
             uses = [partial.as_recorded(block, session.world)]
         else:
             uses = [use for use in backend_uses(evaluator, session.world, None) if use.reader is None]

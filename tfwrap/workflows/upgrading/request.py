@@ -12,13 +12,13 @@ from tfwrap.workflows.session import Root
 
 class Fixes(Protocol):
     def __call__(self, root: Root, version: Version) -> Mapping[str, bytes]:
-        """The files that a root needs changed for a release, by absolute path."""
+        """Return the files that a root needs changed for a release, by absolute path."""
 
     def changes_backend(self, root: Root, version: Version) -> bool: ...
 
 
 class Reach(Enum):
-    """The value is how many of the release's numbers stay as they are."""
+    """How far a move may go. The value is how many of the release's numbers stay as they are."""
 
     ANY = 0
     MINOR = 1
@@ -30,6 +30,8 @@ class UpgradeRequest(NamedTuple):
     reach: Reach = Reach.ANY
     switch_to: Tool | None = None
     only: bool = False
+    bump: bool = False
+    leave_behind: bool = False
     force: bool = False
     rehearse: bool = True
     require_plan: bool = False
@@ -37,6 +39,10 @@ class UpgradeRequest(NamedTuple):
     plan_flags: tuple[str, ...] = ()
     fixes: Fixes | None = None
 
+    @property
+    def moves_ranges(self) -> bool:
+        return self.to is not None or self.bump
+
     def moved(self, root: Root) -> Root:
-        """The root as it is after the move."""
+        """Return the root as it is after the move."""
         return root._replace(tool=self.switch_to or root.tool)

@@ -8,31 +8,19 @@ from tfwrap.base.tools import TERRAFORM, Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Incompatibility, Release, must_apply_before_leaving
 from tfwrap.workflows.evidence import Basis, Coverage, Evidence
-from tfwrap.workflows.rehearsal.trials import Trial
-from tfwrap.workflows.upgrading.blockers import Concern, Hold, MustApplyFirst, is_policy
+from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
+from tfwrap.workflows.upgrading.blockers import Concern, Hold, MustApplyFirst, is_not_due
 
 
 class Status(StrEnum):
     CHOSEN = "chosen"
     DISAGREES = "disagrees"  # in a rehearsal
+    CANNOT_TELL = "cannot tell"  # it would have been chosen, had every root agreed
+    LEFT_BEHIND = "left behind"  # it suits these roots, and the others that shared their pin went farther
     HELD = "held"
     AGREES = "agrees"  # but a newer release does too
     PASSED_OVER = "passed over"  # not tried, as it is newer than one that disagrees
     NOT_NEEDED = "not needed"  # not tried, as a better release was chosen
-
-
-class RootTrial(NamedTuple):
-    root: str
-    workspace: str
-    trial: Trial
-
-    @property
-    def name(self) -> str:
-        if self.workspace == "default":
-            return self.root
-        if self.root == ".":
-            return f"workspace {self.workspace}"
-        return f"{self.root} (workspace {self.workspace})"
 
 
 class Candidate(NamedTuple):
@@ -41,19 +29,20 @@ class Candidate(NamedTuple):
     holds: tuple[Hold, ...] = ()  # those that were accepted too
     notes: tuple[Concern, ...] = ()  # deprecations, and warnings that a plan has answered
     fixes: tuple[Concern, ...] = ()
-    trials: tuple[RootTrial, ...] = ()
+    trials: tuple[Trial, ...] = ()
+    objecting: tuple[str, ...] = ()  # the roots that hold it back, or do not agree
     status: Status = Status.NOT_NEEDED
 
     @property
     def basis(self) -> Basis:
         """What a disagreement rests on; else the weakest of what the roots gave."""
         trials = self.disagreements or self.trials
-        bases = [each.trial.basis for each in trials]
+        bases = [each.basis for each in trials]
         return min(bases, key=lambda basis: basis.strength, default=Basis.RULES)
 
     @property
-    def disagreements(self) -> tuple[RootTrial, ...]:
-        return tuple(each for each in self.trials if not each.trial.agrees)
+    def disagreements(self) -> tuple[Trial, ...]:
+        return tuple(each for each in self.trials if each.verdict is Verdict.DIFFERS)
 
 
 class Reader(NamedTuple):
@@ -92,8 +81,10 @@ class Upgrade(NamedTuple):
     readers: Sequence[Reader] = ()
     unlisted: str = ""  # why only the releases on this machine were considered
     switch: Switch | None = None
-    backend_changed: bool = False  # by a fix
+    backend_changed: Sequence[str] = ()  # the roots whose backend a fix changes
     error: str = ""
+    is_refusal: bool = False  # the error is only that no release which was named suits every root
+    left_behind: bool = False  # the others that shared its pin moved, and `files` keep it where it is
 
     @property
     def current(self) -> Version | None:
@@ -101,16 +92,21 @@ class Upgrade(NamedTuple):
 
     @property
     def chosen(self) -> Candidate | None:
-        return next((each for each in self.candidates if each.status is Status.CHOSEN), None)
+        return self.with_status(Status.CHOSEN)
+
+    def with_status(self, status: Status) -> Candidate | None:
+        return next((each for each in self.candidates if each.status is status), None)
 
     @property
     def refused(self) -> list[Candidate]:
         """The releases that would have been preferred to the one that the project ends on."""
         refused = []
         for candidate in self.candidates:
-            if candidate.status is Status.CHOSEN:
+            if candidate.status in (Status.CHOSEN, Status.LEFT_BEHIND):
                 break
             refused.append(candidate)
+            if candidate.status is Status.CANNOT_TELL:
+                break
         return refused
 
     @property
@@ -121,10 +117,10 @@ class Upgrade(NamedTuple):
     @property
     def held_back(self) -> bool:
         for candidate in self.refused:
-            is_due = not any(map(is_policy, candidate.holds))
-            if is_due and candidate.status in (Status.DISAGREES, Status.HELD):
+            is_due = not any(map(is_not_due, candidate.holds))
+            if is_due and candidate.status in (Status.DISAGREES, Status.CANNOT_TELL, Status.HELD):
                 return True
-        return False
+        return self.left_behind
 
     @property
     def apply_first(self) -> tuple[int, int] | None:
@@ -137,7 +133,7 @@ class Upgrade(NamedTuple):
         for candidate in self.refused:
             if any(isinstance(hold, MustApplyFirst) and hold.line == final.line for hold in candidate.holds):
                 return final.line
-            if any(each.trial.failure and each.trial.failure.legacy_provider for each in candidate.trials):
+            if any(each.comparison.failure and each.comparison.failure.legacy_provider for each in candidate.trials):
                 return final.line if must_apply_before_leaving(final) else None
         return None
 
@@ -154,7 +150,8 @@ class Upgrade(NamedTuple):
     def deciding(self) -> Candidate | None:
         """The release that was chosen, or else the one whose refusal says the most."""
         rehearsed = [each for each in self.candidates if each.trials]
-        return self.chosen or self.first_disagreement or next(reversed(rehearsed or self.candidates), None)
+        best = self.chosen or self.with_status(Status.CANNOT_TELL)
+        return best or self.first_disagreement or next(reversed(rehearsed or self.candidates), None)
 
     @property
     def evidence(self) -> Evidence | None:
@@ -170,13 +167,15 @@ class Totals(NamedTuple):
 
 
 def totals(upgrades: Sequence[Upgrade]) -> Totals:
-    """A root that moves part of the way counts as moved and as held back."""
+    """Count the roots. One that moves part of the way counts as moved and as held back."""
     roots = moved = held_back = up_to_date = failed = 0
     for upgrade in upgrades:
         count = len(upgrade.roots)
         roots += count
         if upgrade.error:
-            failed += count
+            objecting = upgrade.deciding.objecting if upgrade.is_refusal and upgrade.deciding else ()
+            failed += len(objecting) or count
+            held_back += count - (len(objecting) or count)
             continue
         if upgrade.target:
             moved += count
@@ -185,3 +184,36 @@ def totals(upgrades: Sequence[Upgrade]) -> Totals:
         if not upgrade.target and not upgrade.held_back:
             up_to_date += count
     return Totals(roots, moved, held_back, up_to_date, failed)
+
+
+def folded(upgrades: Sequence[Upgrade]) -> list[Upgrade]:
+    """Join the groups that had the same outcome, so that a report says it once."""
+    alike: dict[object, Upgrade] = {}
+    for upgrade in upgrades:
+        statuses = tuple((each.version, each.status) for each in upgrade.candidates)
+        ends = upgrade.tool, upgrade.current, upgrade.new_tool, upgrade.target, bool(upgrade.files)
+        key = ends, statuses, upgrade.error, upgrade.left_behind, upgrade.switch, upgrade.apply_first
+        alike[key] = _joined(alike[key], upgrade) if key in alike else upgrade
+    return list(alike.values())
+
+
+def _joined(first: Upgrade, second: Upgrade) -> Upgrade:
+    candidates = []
+    for one, other in zip(first.candidates, second.candidates, strict=True):
+        candidates.append(
+            one._replace(
+                holds=one.holds + other.holds,
+                notes=one.notes + other.notes,
+                fixes=one.fixes + other.fixes,
+                trials=one.trials + other.trials,
+            )
+        )
+    return first._replace(
+        roots=[*first.roots, *second.roots],
+        outcomes=[*first.outcomes, *second.outcomes],
+        files=list(dict.fromkeys([*first.files, *second.files])),
+        pins_left=list(dict.fromkeys([*first.pins_left, *second.pins_left])),
+        readers=[*first.readers, *second.readers],
+        backend_changed=[*first.backend_changed, *second.backend_changed],
+        candidates=candidates,
+    )

@@ -1,101 +1,117 @@
 """Moving roots to the newest release that the rules, the state and a rehearsal all allow."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, newest_first
-from tfwrap.language.folder import Requirement
+from tfwrap.objects.provider_lock import read_provider_lock
+from tfwrap.rehearsal.process_pool import together
+from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.selection.matching import matching_releases
-from tfwrap.workflows.rehearsal import providers
-from tfwrap.workflows.rehearsal.rehearser import Rehearser
-from tfwrap.workflows.rehearsal.script import Script, scripts_for
-from tfwrap.workflows.rehearsal.workshop import Workshop, together
-from tfwrap.workflows.roots import core_count
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.upgrading.chooser import Chooser, OnTrial
-from tfwrap.workflows.upgrading.judging import Judge
-from tfwrap.workflows.upgrading.moving import edited_meanwhile, make_move, plan_move
-from tfwrap.workflows.upgrading.pin_groups import Group, Grouping, Unmovable, surroundings
+from tfwrap.workflows.rehearsing.rehearser import Rehearser
+from tfwrap.workflows.rehearsing.settings import known_workspaces, run_settings
+from tfwrap.workflows.roots import Search
+from tfwrap.workflows.session import Root
+from tfwrap.workflows.upgrading.chooser import Chooser
+from tfwrap.workflows.upgrading.judging import RootJudge
+from tfwrap.workflows.upgrading.moving import Move, edited_meanwhile, make_move, plan_move
+from tfwrap.workflows.upgrading.pin_groups import Group, Grouping, Holding, Unmovable, bounds_of, surroundings
 from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
 from tfwrap.workflows.upgrading.relevant import RelevantRules
 from tfwrap.workflows.upgrading.request import UpgradeRequest
-from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Switch, Upgrade
+from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Status, Switch, Upgrade
 
 _FORK = (1, 5)  # the line of Terraform that OpenTofu began from
 
 
-class _Decision(NamedTuple):
+class _Part(NamedTuple):
+    """Roots that move together or not at all. A group is one part, unless --leave-behind splits it."""
+
     result: Upgrade
     group: Group | None = None
     chooser: Chooser | None = None
-    paths: Sequence[str] = ()  # that the move writes
 
 
-def upgrade(
-    session: Session, workshop: Workshop, roots: Sequence[Root], request: UpgradeRequest, on_trial: OnTrial
-) -> list[Upgrade]:
-    """One result for each group of roots that move together. No file is written until every group is decided."""
-    run = _Run(session, workshop, request, on_trial)
-    groups = run.grouping.groups(roots)
-    prepared = [run.prepare(group) for group in groups]
-    decisions = together([partial(run.decide, each) for each in prepared], core_count())
-    edited = edited_meanwhile(session.world, [path for decision in decisions for path in decision.paths])
-    return [run.carry_out(decision, edited) for decision in decisions]
+class _Parting(NamedTuple):
+    """The parts of one group, once each has chosen."""
+
+    parts: list[_Part]
+    target: Version | None  # the best that any of them can take
+
+    def moves(self, part: _Part) -> bool:
+        return part.result.chosen is not None and part.result.chosen.version == self.target
+
+    def members(self, *, moving: bool) -> list[Holding]:
+        groups = [part.group for part in self.parts if part.group and self.moves(part) == moving]
+        return [member for group in groups for member in group.members]
+
+    @property
+    def group(self) -> Group:
+        locks = next(part.group.locks for part in self.parts if part.group)
+        return Group(self.members(moving=True), locks)
 
 
-class _Prepared(NamedTuple):
-    result: Upgrade
-    group: Group | None = None
-    chooser: Chooser | None = None
+def upgrade(rehearser: Rehearser, roots: Sequence[Root], request: UpgradeRequest, search: Search) -> list[Upgrade]:
+    """Return one result for each set of roots that move together. No file is written until all are decided."""
+    run = _Run(rehearser, request, search)
+    prepared = [[run.prepare(part) for part in run.parts(group)] for group in run.grouping.groups(roots)]
+    decided = iter(together([partial(run.decide, part) for parts in prepared for part in parts], rehearser.pool.jobs))
+    partings = [run.parting([next(decided) for _ in parts]) for parts in prepared]
+    edited = run.edited_meanwhile(partings)
+    return [result for parting in partings for result in run.carry_out(parting, edited)]
 
 
 class _Run:
-    def __init__(self, session: Session, workshop: Workshop, request: UpgradeRequest, on_trial: OnTrial) -> None:
-        self.session = session
-        self.world = session.world
+    def __init__(self, rehearser: Rehearser, request: UpgradeRequest, search: Search) -> None:
+        self.rehearser = rehearser
+        self.session = rehearser.session
+        self.world = self.session.world
         self.request = request
-        self.on_trial = on_trial
-        self.grouping = Grouping(session, request)
-        self.rehearser = Rehearser(session, workshop)
+        self.grouping = Grouping(self.session, request, search)
         self._relevant = RelevantRules()
         self._readings: dict[str, list[Reading]] = {}
 
-    def prepare(self, group: Group | Unmovable) -> _Prepared:
-        """Everything that is read from the user's files, before any thread starts."""
+    def parts(self, group: Group | Unmovable) -> Sequence[Group | Unmovable]:
+        return self.grouping.parts(group) if self.request.leave_behind and isinstance(group, Group) else [group]
+
+    def prepare(self, group: Group | Unmovable) -> _Part:
+        """Read everything from the user's files, before any thread starts."""
         roots = group.roots if isinstance(group, Unmovable) else [member.root for member in group.members]
         names = [self.world.shown(root.directory) for root in roots]
         result = Upgrade(roots[0].tool, names, self.request.moved(roots[0]).tool)
         if isinstance(group, Unmovable):
-            return _Prepared(result._replace(error=group.error))
+            return _Part(result._replace(error=group.error))
         try:
             offered, unlisted = self.session.releases(self.request.moved(roots[0])).obtainable()
             wanted = self._wanted(group, offered, unlisted)
             judges = []
             for member in group.members:
-                scripts = scripts_for(self.session, member.root, self.request.plan_flags)
-                judges.append(Judge(self.session, member, scripts, self.request, wanted, self._relevant))
+                settings = run_settings(self.session, member.root, self.request.plan_flags)
+                judges.append(RootJudge(self.session, member, settings, self.request, wanted, self._relevant))
             readers = []
             for judge in judges if wanted else ():
-                found = self._readers_of(judge.scripts)
+                found = self._readers_of(judge)
                 judge.readers = [reader for reader in found if reader.root not in names]
                 readers += found
-            if self.request.to:
+            if self.request.to and not self._means_newest and not self.request.bump:
                 wanted = _within_ranges(wanted, judges)
         except TfwrapError as error:
-            return _Prepared(result._replace(error=str(error)))
-        chooser = Chooser(self.rehearser, judges, self.request, wanted, offered, self.on_trial)
-        return _Prepared(result._replace(unlisted=unlisted, readers=readers), group, chooser)
+            return _Part(result._replace(error=str(error)))
+        chooser = Chooser(self.rehearser, judges, self.request, wanted, offered)
+        return _Part(result._replace(unlisted=unlisted, readers=readers), group, chooser)
 
     def _wanted(self, group: Group, offered: set[Version], unlisted: str) -> list[Version]:
-        """The candidates, the preferred one first."""
+        """Return the candidates, the preferred one first."""
         first = group.members[0]
         request = self.request
         tool = request.moved(first.root).tool
         if request.to:
-            requirements = [each for member in group.members for each in self._requirements(member.root)]
-            wanted = matching_releases(request.to, offered, lambda: requirements)
+            bounds = [each for member in group.members for each in bounds_of(self.session, request.moved(member.root))]
+            binding = [each.constraint for each in bounds if not self._means_newest]
+            wanted = matching_releases(request.to, offered, lambda: binding)
         else:
             wanted = [version for version in newest_first(offered) if not version.pre]
         if request.switch_to and not request.to:
@@ -113,22 +129,25 @@ class _Run:
         newer = _before(first.current, newest_first({*wanted, first.current}))
         return [version for version in newer if version.core[:kept] == first.current.core[:kept]]
 
-    def _requirements(self, root: Root) -> list[Requirement]:
-        return self.session.configuration(self.request.moved(root)).requirements
+    @property
+    def _means_newest(self) -> bool:
+        """True for `--to latest`. In a pin that word keeps to the project's constraints, but here they move."""
+        return self.request.to is not None and self.request.to.text.strip().lower() in ("latest", "latest-stable")
 
     @staticmethod
     def _all_on(group: Group, version: Version) -> bool:
         return all(member.current == version for member in group.members)
 
-    def _readers_of(self, scripts: Sequence[Script]) -> list[Reader]:
-        producer = scripts[0].root
+    def _readers_of(self, judge: RootJudge) -> list[Reader]:
+        producer = judge.holding.root
         top = surroundings(self.world, producer.directory)
         if top not in self._readings:
             self._readings[top] = readings_in(self.session, self.grouping.roots_near(top))
         readings = [reading for reading in self._readings[top] if reading.root.directory != producer.directory]
         if not readings:
             return []
-        locations = [location for script in scripts for location in state_locations(self.session, script)]
+        inits = map(judge.settings.init, known_workspaces(judge.settings))
+        locations = [location for init in inits for location in state_locations(self.session, producer, init)]
         readers: dict[Root, Reader] = {}
         for reading in readings:
             matches = {same_state(location, reading.location) for location in locations}
@@ -138,23 +157,22 @@ class _Run:
                 readers[reading.root] = reader
         return list(readers.values())
 
-    def decide(self, prepared: _Prepared) -> _Decision:
-        result, group, chooser = prepared
+    def decide(self, part: _Part) -> _Part:
+        result, group, chooser = part
         if group is None or chooser is None:
-            return _Decision(result)
+            return part
         try:
             result = result._replace(candidates=chooser.choose())
             with self.rehearser.using_session:
-                return self._decision(result, group, chooser)
+                return part._replace(result=self._described(result, group, chooser))
         except TfwrapError as error:
-            return _Decision(result._replace(error=str(error)))
+            problem = str(error)
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)[:300]
-            return _Decision(result._replace(error=f"cannot rehearse ({cause}); --no-rehearse uses the rules alone"))
-        finally:
-            chooser.clean_up()
+            problem = f"cannot rehearse ({cause}); --no-rehearse uses the rules alone"
+        return part._replace(result=part.result._replace(error=problem))
 
-    def _decision(self, result: Upgrade, group: Group, chooser: Chooser) -> _Decision:
+    def _described(self, result: Upgrade, group: Group, chooser: Chooser) -> Upgrade:
         target = result.chosen.version if result.chosen else None
         outcomes = []
         for judge in chooser.judges:
@@ -164,21 +182,14 @@ class _Run:
         if self.request.switch_to:
             result = result._replace(switch=self._switch(result, chooser, target or chooser.wanted[0]))
         if target is None:
-            return _Decision(result._replace(error=self._refusal(result, group)))
-        pin_paths = [pin.path for member in group.members for pin in member.pins if pin.path]
-        self._refuse_edited(edited_meanwhile(self.world, pin_paths))
-        move = plan_move(self.world, group, self.request, target, chooser.edits(target))
-        result = result._replace(
-            target=target,
-            files=[self.world.shown(path) for path in move.paths],
-            pins_left=move.pins_left,
-            backend_changed=any(judge.fixes_backend(target) for judge in chooser.judges),
-        )
-        return _Decision(result, group, chooser, move.paths)
+            return result._replace(error=self._refusal(result, group), is_refusal=True)
+        return result._replace(backend_changed=[judge.name for judge in chooser.judges if judge.fixes_backend(target)])
 
     def _refusal(self, result: Upgrade, group: Group) -> str:
-        """Staying is a failure only if the user named where to go."""
+        """Return the error for staying. There is one only if the user named where to go."""
         request = self.request
+        if request.switch_to and result.with_status(Status.CANNOT_TELL):
+            return "a rehearsal cannot tell whether the switch is safe, so nothing was changed"
         if request.switch_to:
             return f"no {request.switch_to.title} release suits this configuration, so nothing was changed"
         if request.to is None or not result.candidates:
@@ -189,41 +200,81 @@ class _Run:
 
     def _switch(self, result: Upgrade, chooser: Chooser, version: Version) -> Switch:
         lacking = [concern for judge in chooser.judges for concern in judge.lacking(version)]
-        folders = [judge.holding.root.directory for judge in chooser.judges]
-        folders += [each.baseline.working_folder for each in chooser.rehearsals if each.baseline]
-        renamed = {}
-        for folder in folders:
-            for entry in providers.locked_providers(providers.read_provider_lock(folder)):
-                host, _, name = entry.address.partition("/")
-                if host == providers.REGISTRIES[result.tool]:
-                    renamed[entry.address] = f"{providers.REGISTRIES[result.new_tool]}/{name}"
-        has_units = any(judge.scripts[0].units for judge in chooser.judges)
-        return Switch(tuple(sorted(renamed.items())), tuple(dict.fromkeys(lacking)), has_units)
+        locks = [read_provider_lock(self.world, judge.holding.root.directory) for judge in chooser.judges]
+        locks += [installed.lock for rehearsal in chooser.rehearsals.values() for installed in rehearsal.installed]
+        sources = {source for lock in locks for source in lock.entries if source.host == result.tool.registry}
+        renamed = [(str(source), str(source._replace(host=result.new_tool.registry))) for source in sorted(sources)]
+        has_units = any(judge.settings.through_terragrunt for judge in chooser.judges)
+        return Switch(tuple(renamed), tuple(dict.fromkeys(lacking)), has_units)
 
-    def _refuse_edited(self, paths: set[str]) -> None:
-        if paths:
-            raise TfwrapError(f"{self.world.shown(min(paths))} was edited during the rehearsal")
+    def parting(self, parts: list[_Part]) -> _Parting:
+        chosen = [part.result.chosen.version for part in parts if part.result.chosen]
+        ordered = newest_first(chosen)
+        if self.request.to and self.request.to.oldest:
+            ordered.reverse()
+        return _Parting(parts, next(iter(ordered), None))
 
-    def carry_out(self, decision: _Decision, edited: set[str]) -> Upgrade:
-        result, group, chooser, paths = decision
-        if self.request.dry_run or group is None or chooser is None or result.target is None:
-            return result
+    def _plan(self, parting: _Parting, target: Version) -> Move:
+        edits: dict[str, bytes] = {}
+        for part in parting.parts:
+            for judge in part.chooser.judges if part.chooser and parting.moves(part) else ():
+                judge.add_edits(target, edits)
+        for part in parting.parts:
+            for judge in part.chooser.judges if part.chooser and not parting.moves(part) else ():
+                if judge.settings.kind is RootKind.STACK and (shared := judge.bound_paths & edits.keys()):
+                    raise TfwrapError(f"{judge.name} cannot be left behind, as {self.world.shown(min(shared))} moves")
+        return plan_move(self.world, parting.group, self.request, target, edits, parting.members(moving=False))
+
+    def edited_meanwhile(self, partings: Sequence[_Parting]) -> set[str]:
+        """Return the files that the moves rest on, and that someone has changed during the rehearsals."""
+        paths: set[str] = set()
+        for parting in partings:
+            for part in filter(parting.moves, parting.parts):
+                assert part.group and part.chooser and parting.target
+                paths.update(pin.path for member in part.group.members for pin in member.pins if pin.path)
+                paths.update(lock.path for lock in part.group.locks)
+                paths.update(part.chooser.edits(parting.target))
+        return edited_meanwhile(self.world, list(paths))
+
+    def carry_out(self, parting: _Parting, edited: set[str]) -> list[Upgrade]:
+        """Work out the move only now, since the group of the other tool may just have written to the same files."""
+        target = parting.target
+        if target is None:
+            return [part.result for part in parting.parts]
         try:
-            self._refuse_edited(edited.intersection(paths))
-            # Worked out again, since the group of the other tool may just have written to the same files.
-            move = plan_move(self.world, group, self.request, result.target, chooser.edits(result.target))
-            make_move(self.session, group, self.request, result.target, move)
+            self._refuse_edited(edited, [pin.path for member in parting.group.members for pin in member.pins])
+            move = self._plan(parting, target)
+            self._refuse_edited(edited, move.paths)
+            if not self.request.dry_run:
+                make_move(self.session, parting.group, self.request, target, move, parting.members(moving=False))
         except TfwrapError as error:
-            return result._replace(target=None, files=(), error=f"{error}; nothing was changed")
-        return result
+            problem = f"{error}; nothing was changed"
+            return [part.result._replace(error=part.result.error or problem) for part in parting.parts]
+        return [self._with_files(parting, part, move) for part in parting.parts]
+
+    def _refuse_edited(self, edited: set[str], paths: Sequence[str]) -> None:
+        if changed := edited.intersection(paths):
+            raise TfwrapError(f"{self.world.shown(min(changed))} was edited during the rehearsal")
+
+    def _with_files(self, parting: _Parting, part: _Part, move: Move) -> Upgrade:
+        result = part.result
+        if parting.moves(part):
+            files = [self.world.shown(path) for path in move.paths if path not in move.keeping]
+            return result._replace(target=parting.target, files=files, pins_left=move.pins_left)
+        folders = [member.root.directory for member in part.group.members] if part.group else []
+        files = [self.world.shown(path) for path in move.keeping if os.path.dirname(path) in folders]
+        waiting = {Status.CHOSEN: Status.LEFT_BEHIND}
+        candidates = [each._replace(status=waiting.get(each.status, each.status)) for each in result.candidates]
+        error = "" if result.is_refusal else result.error  # --to asked only for the roots that agree
+        return result._replace(files=files, candidates=candidates, left_behind=True, error=error)
 
 
 def _before(current: Version, ordered: list[Version]) -> list[Version]:
     return ordered[: ordered.index(current)] if current in ordered else ordered
 
 
-def _within_ranges(wanted: list[Version], judges: Sequence[Judge]) -> list[Version]:
-    """A range moves only if --to names no release that it allows."""
+def _within_ranges(wanted: list[Version], judges: Sequence[RootJudge]) -> list[Version]:
+    """Prefer the releases that the ranges allow. A range moves only if --to names no release that it allows."""
     within = []
     for version in wanted:
         if not any(judge.needs_a_range_moved(version) for judge in judges):

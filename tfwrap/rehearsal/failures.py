@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfwrap.base.text import printable, without_credentials
-from tfwrap.workflows.rehearsal.workshop import Completed
+from tfwrap.binaries.running import Completed
 
 _LONGEST = 300
 _SHORTEST_SECRET = 4
@@ -21,21 +21,24 @@ _LEGACY_PROVIDER = re.compile(r"registry\.terraform\.io/-/|Invalid legacy provid
 _TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(.*)", re.M)
 
 
-class Step(StrEnum):
+class Phase(StrEnum):
     INSTALL = "install"
     INIT = "init"
+    POLICY = "policy"
     VALIDATE = "validate"
     PLAN = "plan"
     SHOW = "show"
 
 
 class Failure(NamedTuple):
-    step: Step
+    step: Phase
     message: str
     place: str = ""  # file:line, if the error is one in the configuration
     legacy_provider: bool = False  # the state names a provider as 0.12 did, with no namespace
 
     def __str__(self) -> str:
+        if self.step is Phase.POLICY:
+            return f"the policy stops `plan`: {self.message}"
         return f"`{self.step}` fails: {self.message}"
 
 
@@ -56,11 +59,11 @@ class Secrets:
         return text
 
 
-def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Callable[[str], str]) -> Failure:
-    """The first error. Source lines and values are left out, and after a `plan` so is all but the heading."""
+def failure_of(step: Phase, completed: Completed, secrets: Secrets, with_real_paths: Callable[[str], str]) -> Failure:
+    """Describe the first error, without source lines or values. After a `plan`, only its heading is kept."""
     if completed.status is None:
         return Failure(step, "it did not finish in time; `timeout` in [rehearsal] sets the limit")
-    text = _DECORATION.sub("", unstaged(completed.text)).replace("\r", "")
+    text = _DECORATION.sub("", with_real_paths(completed.text)).replace("\r", "")
     heading = _HEADING.search(text) or _TERRAGRUNT_ERROR.search(text)
     if re.search(r"^panic: |(?:TERRAFORM|OPENTOFU) CRASH", text, re.M):
         return Failure(step, "it crashed")
@@ -69,7 +72,7 @@ def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Cal
     body = _body_under(heading)
     summary = heading.group(1)
     detail = ""
-    if step in (Step.INIT, Step.VALIDATE):  # they see neither the state's values nor a provider's answers
+    if step in (Phase.INIT, Phase.VALIDATE):  # they see neither the state's values nor a provider's answers
         detail = _detail(body)
     else:
         summary, *_ = summary.split(": ", 1)
@@ -85,12 +88,12 @@ def failure_of(step: Step, completed: Completed, secrets: Secrets, unstaged: Cal
     return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None)
 
 
-def place_of_error(completed: Completed) -> str:
-    """Where in the configuration the first error is, if anywhere. It is for comparing, and not for showing."""
+def outline_of(completed: Completed) -> tuple[int | None, bool, str]:
+    """Return the status, whether an error was printed, and its place. It is for comparing, and not for showing."""
     text = _DECORATION.sub("", completed.text)
     heading = _HEADING.search(text)
     position = _POSITION.search(_body_under(heading)) if heading else None
-    return position.group() if position else ""
+    return completed.status, heading is not None, position.group() if position else ""
 
 
 def _body_under(heading: re.Match[str]) -> str:
@@ -99,7 +102,7 @@ def _body_under(heading: re.Match[str]) -> str:
 
 
 def _detail(body: str) -> str:
-    """The first paragraph that is not the indented excerpt of the source."""
+    """Return the first paragraph that is not the indented excerpt of the source."""
     for paragraph in re.split(r"\n\s*\n", body):
         paragraph = paragraph.strip("\n")
         if paragraph and not paragraph[0].isspace():
@@ -117,5 +120,5 @@ def _cleaned(text: str, secrets: Secrets) -> str:
 
 
 def _name_or_dots(quoted: re.Match[str]) -> str:
-    """What is in quotes is shown only if it reads as the name of an argument."""
+    """Hide what is in quotes, unless it reads as the name of an argument."""
     return quoted.group() if _NAME.fullmatch(quoted.group()) else '"..."'

@@ -1,0 +1,89 @@
+"""The facts that a rehearsal found: what failed, what differs, and what could not be compared. It has no verdict."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from tfwrap.base.text import series
+from tfwrap.rehearsal.differences import Difference
+from tfwrap.rehearsal.failures import Failure
+from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.plans import Counts
+
+MOST_WORKSPACES = 10
+
+
+class DependsOnFolder(NamedTuple):
+    addresses: tuple[str, ...]
+
+    def __str__(self) -> str:
+        names = series([*self.addresses[:3], *(["others"] if self.addresses[3:] else [])])
+        return (
+            f"the plan for {names} depends on the folder's path, as with `abspath()` or `path.cwd`, so a copy does "
+            "not plan what the real folder would"
+        )
+
+
+class StateElsewhere(NamedTuple):
+    def __str__(self) -> str:
+        return "the backend has no state, and one was kept elsewhere before; run `init` to move it, or to start anew"
+
+
+class TooManyWorkspaces(NamedTuple):
+    number: int
+
+    def __str__(self) -> str:
+        return (
+            f"the backend has {self.number} workspaces, and at most {MOST_WORKSPACES} are rehearsed unasked; "
+            "name those that matter with `workspaces` in [rehearsal]"
+        )
+
+
+class StateInDownloads(NamedTuple):
+    def __str__(self) -> str:
+        return "the unit has no backend and a download folder of its own, so the copy lacks its state"
+
+
+class OwnRelease(NamedTuple):
+    pin_file: str
+
+    def __str__(self) -> str:
+        return f"its template brings a {self.pin_file} of its own, so it does not run the stack's release"
+
+
+# Why two plans that agree say nothing certain of the real folder.
+Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease
+
+
+class Reached(StrEnum):
+    """How far both sides got."""
+
+    NOTHING = "nothing"
+    VALIDATE = "validate"
+    PLAN = "plan"
+
+
+class Comparison(NamedTuple):
+    """Of one root, or one unit of a stack, in one workspace."""
+
+    folder: str
+    workspace: str
+    reached: Reached
+    failure: Failure | None = None  # of the candidate, where the baseline has none
+    differences: tuple[Difference, ...] = ()
+    unsteady: tuple[Difference, ...] = ()  # not compared, as they differ between two plans of the baseline
+    unknown: tuple[Difference, ...] = ()  # not compared, as only `apply` will know them
+    no_plan: Failure | None = None  # why plans were not made
+    doubts: tuple[Doubt, ...] = ()
+    pending: Counts | None = None  # what the baseline plans
+    planned: Counts | None = None  # what the candidate plans
+    workspaces_left_out: tuple[str, ...] = ()
+    is_partial: bool = False  # a flag such as -target kept the plans from covering everything
+    is_stateless: bool = False  # it has no backend and no state
+    copy_is_whole: bool = True
+    needs_init: bool = False  # in the user's own folder, on the candidate
+    needs_reconfigure: bool = False  # the candidate refuses the backend as the user's `init` recorded it
+    installed: Installed | None = None  # by the candidate
+
+    @property
+    def differs(self) -> bool:
+        return self.failure is not None or bool(self.differences)

@@ -1,0 +1,76 @@
+"""What one variant's `init` installed. It is kept after the copy has gone to another run."""
+
+import os
+import shutil
+from typing import NamedTuple
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.world import World, upwards
+from tfwrap.objects.provider_lock import ProviderLock
+from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.rehearsal.private_copy import PrivateCopy, link_entries, mirrored
+from tfwrap.rehearsal.variant import Variant
+
+
+class Installed(NamedTuple):
+    """The paths are as they would be in the checkout. Each is kept at its own place below `top`."""
+
+    top: str
+    tool: Tool
+    folder: str  # the root's or the unit's
+    working_folder: str  # where the binary ran
+    data_folder: str
+    lock: ProviderLock
+
+    def path(self, real: str) -> str:
+        return mirrored(self.top, real)
+
+    def real_path(self, path: str) -> str:
+        return path.removeprefix(self.top)
+
+    @property
+    def modules(self) -> str:
+        return self.path(os.path.join(self.data_folder, "modules"))
+
+    def view(self, world: World) -> World:
+        """Return a world in which `path(working_folder)` reads as the user's would after this `init`."""
+        for folder in upwards(self.folder):
+            link_entries(self.top, folder)
+        environ = {name: value for name, value in world.environ.items() if name != "TF_DATA_DIR"}
+        data = os.path.relpath(self.data_folder, self.working_folder)
+        view = World(environ | {"TF_DATA_DIR": data}, self.path(world.cwd)).with_overlay(world.overlay)
+        view.writable_home = None  # nothing about it is worth caching
+        return view
+
+    def keep(self, copy: PrivateCopy, real: str) -> None:
+        """Keep a folder of the copy. Hard links make that cheap."""
+        os.makedirs(self.path(real), exist_ok=True)
+        if os.path.isdir(copy.path(real)):
+            ignore = shutil.ignore_patterns(".git", "terraform-provider-*")
+            shutil.copytree(copy.path(real), self.path(real), True, ignore, os.link, dirs_exist_ok=True)
+
+
+def lock_for(variant: Variant, own: ProviderLock, baseline: Installed | None) -> ProviderLock:
+    """Return the provider lock that a variant starts with: the baseline's, bar the providers that it names."""
+    tool = variant.program.tool
+    if baseline is None and not variant.providers:
+        return own
+    blocks: dict[ProviderSource, bytes] = {}
+    for source, entry in (baseline.lock if baseline else own).entries.items():
+        if baseline and baseline.tool != tool and source.host == baseline.tool.registry:
+            moved = source._replace(host=tool.registry)  # the other registry's packages have other checksums
+            blocks[moved] = entry_without_checksums(moved, entry.version)
+        else:
+            blocks[source] = entry.text
+    for named, version in variant.providers.items():
+        source = named.for_tool(tool)
+        blocks.pop(source, None)
+        if source in own.entries and version in (None, own.entries[source].version):
+            blocks[source] = own.entries[source].text
+        elif version:
+            blocks[source] = entry_without_checksums(source, version)
+    return ProviderLock(b"".join(block + b"\n" for block in blocks.values()))
+
+
+def entry_without_checksums(source: ProviderSource, version: str) -> bytes:
+    return f'provider "{source}" {{\n  version = "{version}"\n}}'.encode()

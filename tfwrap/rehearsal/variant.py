@@ -1,0 +1,62 @@
+"""What differs between the two sides of a rehearsal, as values."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
+from tfwrap.objects.provider_source import ProviderSource
+
+
+class Program(NamedTuple):
+    tool: Tool
+    version: Version
+    path: str
+
+
+class Variant(NamedTuple):
+    """One way to run a root. What it does not name is as in the checkout, or as the baseline installed it.
+
+    A module whose call the files have changed is fetched anew, and the others are the baseline's.
+    """
+
+    program: Program
+    files: Mapping[str, bytes | None] = {}  # by real path; None deletes the file
+    # The providers that are not the baseline's. None takes what this variant's own lock and constraints say.
+    providers: Mapping[ProviderSource, str | None] = {}
+    moving_units: frozenset[str] = frozenset()  # Terragrunt dependencies that run this program, and not their own
+
+    def changed_by(self, *changes: "Change") -> "Variant":
+        variant = self
+        for change in changes:
+            variant = change.applied_to(variant)
+        return variant
+
+
+class Change(Protocol):
+    def applied_to(self, variant: Variant) -> Variant: ...
+
+
+class NewRelease(NamedTuple):
+    program: Program
+    roots: frozenset[str] = frozenset()  # the folders of all that move to it
+
+    def applied_to(self, variant: Variant) -> Variant:
+        return variant._replace(program=self.program, moving_units=self.roots)
+
+
+class NewFiles(NamedTuple):
+    """Moved constraints, fixes, a module's version, or what another revision holds."""
+
+    files: Mapping[str, bytes | None]
+
+    def applied_to(self, variant: Variant) -> Variant:
+        return variant._replace(files={**variant.files, **self.files})
+
+
+class NewProvider(NamedTuple):
+    source: ProviderSource
+    version: str | None = None
+
+    def applied_to(self, variant: Variant) -> Variant:
+        return variant._replace(providers={**variant.providers, self.source: self.version})

@@ -1,0 +1,1 @@
+"""Rehearsals as the commands use them: the settings, the binaries, the policy, and the verdict."""

@@ -1,0 +1,73 @@
+"""What a comparison amounts to. Every command that rehearses gives one of the same three verdicts."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from tfwrap.rehearsal.comparison import Comparison, Doubt, Reached
+from tfwrap.rehearsal.data_folder import DEFAULT_WORKSPACE
+from tfwrap.rehearsal.failures import Failure
+from tfwrap.workflows.evidence import Basis
+
+_BASES = {Reached.NOTHING: Basis.RULES, Reached.VALIDATE: Basis.VALIDATE, Reached.PLAN: Basis.PLAN}
+
+
+class Verdict(StrEnum):
+    """The best comes first."""
+
+    AGREES = "agrees"
+    CANNOT_TELL = "cannot tell"
+    DIFFERS = "differs"
+
+
+class Trial(NamedTuple):
+    """A comparison with its verdict, and the names that a report gives it."""
+
+    root: str  # the folder as it is shown; for a stack, that of one of its units
+    baseline: str  # what the candidate was compared with, such as "1.5.7"
+    comparison: Comparison
+    verdict: Verdict
+
+    @property
+    def name(self) -> str:
+        workspace = self.comparison.workspace
+        if workspace == DEFAULT_WORKSPACE:
+            return self.root
+        return f"workspace {workspace}" if self.root == "." else f"{self.root} (workspace {workspace})"
+
+    @property
+    def basis(self) -> Basis:
+        return _BASES[self.comparison.reached]
+
+    @property
+    def obstacles(self) -> list[Failure | Doubt]:
+        """Why the plans, if there are any, do not speak for the real folder."""
+        no_plan = self.comparison.no_plan
+        return [*([no_plan] if no_plan else []), *self.comparison.doubts]
+
+    @property
+    def compared_plans(self) -> bool:
+        """True if plans were compared, and they are those that the real folder would make."""
+        return self.comparison.reached is Reached.PLAN and not self.comparison.doubts
+
+    @property
+    def left_nothing_out(self) -> bool:
+        """True if agreement may overrule a rule. What was not compared never does."""
+        found = self.comparison
+        other_workspaces = set(found.workspaces_left_out) - {DEFAULT_WORKSPACE}
+        return self.compared_plans and not (found.unsteady or found.unknown or found.is_partial or other_workspaces)
+
+
+def verdict_on(comparison: Comparison, *, allow_validate: bool = False) -> Verdict:
+    """`validate` alone is enough if it is allowed, or if there is no state that a plan could differ on."""
+    if comparison.differs:
+        return Verdict.DIFFERS
+    if comparison.reached is Reached.PLAN:
+        return Verdict.CANNOT_TELL if comparison.doubts else Verdict.AGREES
+    if comparison.reached is Reached.VALIDATE and (allow_validate or comparison.is_stateless):
+        return Verdict.AGREES
+    return Verdict.CANNOT_TELL
+
+
+def worst(trials: Iterable[Trial]) -> Verdict:
+    return max((trial.verdict for trial in trials), key=list(Verdict).index, default=Verdict.AGREES)
