@@ -98,10 +98,8 @@ def test_pending_changes_and_timestamps_are_no_disagreement(box):
     result = upgrade_one(box)
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
     (rehearsal,) = candidate(result, "1.15.5")["rehearsals"]
-    assert {each["address"] for each in rehearsal["not_compared"]} - {"output.at"} == {
-        "terraform_data.stamp",
-        "null_resource.pending",
-    }
+    stamped = {"output.at", "terraform_data.stamp"}  # which are equal, and so compared, within one second
+    assert {each["address"] for each in rehearsal["not_compared"]} - stamped == {"null_resource.pending"}
 
 
 def test_a_timestamp_does_not_hide_a_change_beside_it(box):
