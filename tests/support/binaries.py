@@ -41,6 +41,10 @@ def program(name):
     return next(TOOLS.glob(f"*/bin/{name}"), None) or missing(name)
 
 
+def earlier_terragrunt(version):
+    return next(TOOLS.glob(f"earlier/terragrunt-{version}/bin/terragrunt"), None) or missing(f"Terragrunt {version}")
+
+
 def environment(home, binary=None, tuning=QUICKER):
     """Providers come from the local mirror, and nothing is looked for anywhere else."""
     legacy = {}
