@@ -77,7 +77,8 @@ def test_sarif_is_valid(box):
         "artifactLocation": {"uri": "a%20b%23%5Bx%5D.tf"},
         "region": {"startLine": 2, "startColumn": 3},
     }
-    assert len(places) == 3
+    assert places.keys() == {"module-value-cycle", "provider-count"}
+    assert [note["rule"] for note in run["properties"]["roots"][0]["notes"]] == ["unchanged-module-crashes-apply"]
     assert run["invocations"][0]["executionSuccessful"] is False
 
 
@@ -101,10 +102,13 @@ def test_recursive_checks_each_root_on_its_own_release_and_one_broken_root_hides
     document = json.loads(box.tfwrap("check", "--recursive", "--format", "json", status=1).stdout)
     roots = {root["directory"]: root for root in document["roots"]}
     assert list(roots) == [f"envs/e{index:02}" for index in range(20)]
-    assert [root["verdict"] for root in roots.values()][:4] == ["ready", "blocked", "unknown", "ready"]
+    assert [root["verdict"] for root in roots.values()][:4] == ["ready", "blocked", "unknown", "doubtful"]
     assert "envs/e02/.terraform-version:1" in roots["envs/e02"]["error"]
     assert roots["envs/e03"]["tool"] == "opentofu"
-    assert [(f["root"], f["file"]) for f in document["findings"]] == [("envs/e01", "modules/shared/main.tf")]
+    assert [(f["root"], f["file"]) for f in document["findings"]] == [
+        ("envs/e01", "modules/shared/main.tf"),
+        ("envs/e03", None),
+    ]
 
 
 def test_can_we_all_move(box, monorepo):

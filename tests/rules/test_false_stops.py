@@ -280,3 +280,26 @@ def test_the_matrix_finds_a_rule_that_stops_too_much():
     subject = next(disarming.subjects(careless))
     [case] = [case for case in disarming.cases(subject) if case.setting == "value-try"]
     assert "terraform validate" in disarming.run(case).false_stops
+
+
+NEWER_CALL = "templatestring(local.template, {})"
+IMPORTING = f'resource "terraform_data" "a" {{}}\nimport {{\n  to = terraform_data.a\n  id = {NEWER_CALL}\n}}\n'
+
+
+@pytest.mark.parametrize(
+    ("release", "block"),
+    [
+        ("terraform 1.7.5", IMPORTING),
+        ("terraform 1.10.3", IMPORTING.replace(NEWER_CALL, 'base64gunzip("a")')),
+        ("tofu 1.9.1", IMPORTING.replace(NEWER_CALL, 'ephemeralasnull("a")')),
+    ],
+    ids=["1.7.5", "1.10.3", "tofu"],
+)
+def test_a_newer_function_stops_just_the_commands_that_evaluate_it(box, release, block):
+    command, version = release.split()
+    box.have(release)
+    box.write({"main.tf": 'locals {\n  template = "a"\n}\n' + block})
+    for args in (["validate"], ["plan"], ["plan", "-destroy"], ["plan", "-refresh-only"]):
+        fails = box.run(binaries.real(release), *args, status=None).returncode != 0
+        said = box.run(command, *args, env={"TFWRAP_VERSION": version}, status=int(fails)).stderr
+        assert ("was not run" in said) == fails, args

@@ -137,7 +137,7 @@ def replay(rule, tool, source, steps, releases, binary=None):
         for text in steps:
             line = text.removeprefix(MAY_FAIL)
             if TERRAFORM_STEP.match(line):
-                env, args = _split_step(Template(line).safe_substitute(served))
+                env, args = split_step(Template(line).safe_substitute(served))
                 engine = engine_for(tool, work, args, env, only=rule)
                 if served and rule.fixture.get("needs_binary"):  # the state is on the server
                     engine.use_state(partial(pull_state, str(binary), str(work), _overlaid(base, env)))
@@ -170,7 +170,7 @@ def _overlaid(base, env):
     return {name: value for name, value in base.items() if name not in replaced} | env
 
 
-def _split_step(line):
+def split_step(line):
     words = shlex.split(line)
     start = words.index("terraform")
     env = dict(word.split("=", 1) for word in words[:start])

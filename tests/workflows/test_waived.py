@@ -16,20 +16,23 @@ def box(box):
 
 
 @pytest.mark.parametrize(
-    ("files", "env", "where", "kind"),
+    ("files", "env", "where"),
     [
-        ({"main.tf": f"\n# tfwrap:ignore provider-count as we know better\n{COUNT}"}, {}, "main.tf:2", "inSource"),
-        ({".tfwrap.toml": '# why\nignore = [\n  "Provider-Count",\n]'}, {}, ".tfwrap.toml:3", "external"),
-        ({}, {"TFWRAP_IGNORE": "provider-count"}, "TFWRAP_IGNORE", "external"),
+        ({"main.tf": f"\n# tfwrap:ignore provider-count as we know better\n{COUNT}"}, {}, "main.tf:2"),
+        ({".tfwrap.toml": '# why\nignore = [\n  "Provider-Count",\n]'}, {}, ".tfwrap.toml:3"),
+        ({}, {"TFWRAP_IGNORE": "provider-count"}, "TFWRAP_IGNORE"),
     ],
 )
-def test_json_and_sarif_list_waived_findings_with_where_they_were_waived(box, files, env, where, kind):
+def test_json_and_sarif_list_waived_findings_with_where_they_were_waived(box, files, env, where):
     box.write({"main.tf": COUNT} | files)
     report = json.loads(box.tfwrap("check", "--strict", "--format", "json", env=env).stdout)
     assert report["findings"] == []
     assert [(each["rule"], each["waived_by"]) for each in report["waived"]] == [("provider-count", where)]
-    (result,) = json.loads(box.tfwrap("check", "--format", "sarif", env=env).stdout)["runs"][0]["results"]
-    assert [(each["kind"], each["justification"]) for each in result["suppressions"]] == [(kind, f"waived by {where}")]
+    (run,) = json.loads(box.tfwrap("check", "--format", "sarif", env=env).stdout)["runs"]
+    assert run["results"] == []  # GitHub would open an alert, whatever `suppressions` says
+    assert [(each["rule"], each["waived_by"]) for each in run["properties"]["roots"][0]["waived"]] == [
+        ("provider-count", where)
+    ]
     assert "; 1 waived" in box.tfwrap("check", env=env).stdout
 
 

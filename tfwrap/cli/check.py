@@ -10,6 +10,7 @@ from tfwrap.base.text import wants_colour
 from tfwrap.cli import common
 from tfwrap.report.check import render, render_table
 from tfwrap.workflows.check import CheckRequest, RootReport, check_roots
+from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.roots import find_roots
 
 
@@ -43,9 +44,11 @@ def command(
     else:
         sys.stdout.write(render(reports, colour=wants_colour(world, 1), quiet=quiet))
     for report in reports:
+        lead = f"{report.directory}: " if len(reports) > 1 else ""
         if report.error:
-            lead = f"{report.directory}: " if len(reports) > 1 else ""
             common.remark(f"error: {lead}{report.error}")
+        elif strict and report.evidence and report.evidence.unread:
+            common.remark(f"error: {lead}--strict fails on what was not read: {some_of(report.evidence.unread)}")
     raise typer.Exit(_status(reports, strict=strict))
 
 

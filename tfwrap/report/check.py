@@ -8,7 +8,7 @@ from tfwrap.base.tools import BY_NAME
 from tfwrap.report import table, text
 from tfwrap.rules.rule import SEVERITIES, Severity
 from tfwrap.workflows.check import Readiness, RootReport
-from tfwrap.workflows.findings import Reported
+from tfwrap.workflows.findings import Location, Reported
 from tfwrap.workflows.waived import NOT_INSTALLED, TOO_NEW
 
 _IN_THE_EVIDENCE = (NOT_INSTALLED, TOO_NEW)  # notes that the evidence line already gives
@@ -19,7 +19,7 @@ def render(reports: Sequence[RootReport], *, colour: bool, quiet: bool) -> str:
     parts = []
     shown: set[Reported] = set()
     for report in reports:
-        listed = [finding for finding in report.findings if finding.rule not in _IN_THE_EVIDENCE]
+        listed = [finding for finding in report.findings if not finding.folded]
         if quiet:
             listed = [finding for finding in listed if finding.severity != Severity.NOTE]
         if report.error or (quiet and not listed):
@@ -35,7 +35,7 @@ def render(reports: Sequence[RootReport], *, colour: bool, quiet: bool) -> str:
         if fresh:
             parts.append("\n" + text.render(fresh, colour=colour, chosen_by=report.source))
     if not quiet:
-        parts.append(totals(reports))
+        parts += [notes(reports), totals(reports)]
     return "".join(parts)
 
 
@@ -49,9 +49,27 @@ def render_table(reports: Sequence[RootReport], *, width: int | None, quiet: boo
     return table.plain(rows, width) + "\n" + "".join(f"{line}\n" for line in known) + totals(reports)
 
 
+def notes(reports: Sequence[RootReport]) -> str:
+    """Fold the notes that healthy projects get into one line. Empty if there are none."""
+    folded = [each for report in reports for each in report.findings if each.folded]
+    places: dict[str, set[Location | None]] = {}
+    for finding in folded:
+        if finding.rule not in _IN_THE_EVIDENCE:
+            places.setdefault(finding.rule, set()).add(finding.location)
+    if not places:
+        return ""
+    names = [f"{rule} ({_where(locations)})" if any(locations) else rule for rule, locations in places.items()]
+    return printable(f"notes: {', '.join(names)}; `--format json` has them in full") + "\n"
+
+
+def _where(locations: set[Location | None]) -> str:
+    first, *others = filter(None, locations)
+    return counted(len(others) + 1, "place") if others else f"{first.file}:{first.line}"
+
+
 def totals(reports: Sequence[RootReport]) -> str:
     counts = Counter(report.readiness for report in reports)
-    findings = {each for report in reports for each in report.findings if each.rule not in _IN_THE_EVIDENCE}
+    findings = {each for report in reports for each in report.findings if not each.folded}
     roots = ", ".join(f"{counts[readiness]} {readiness}" for readiness in Readiness if counts[readiness])
     parts = [f"{counted(len(reports), 'root')}: {roots}, by the rules alone", _counts(list(findings))]
     extras = {

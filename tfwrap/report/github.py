@@ -4,28 +4,26 @@ import os
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import printable
+from tfwrap.report.check import notes
 from tfwrap.report.text import free_releases
 from tfwrap.workflows.check import RootReport
 from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.waived import NOT_INSTALLED
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def render(roots: Sequence[RootReport]) -> str:
+    """A healthy project gets no annotation, and at most one plain line of notes."""
     lines = [line for root in roots for line in _annotations(root)]
-    return "".join(dict.fromkeys(lines))  # roots that share a module find the same thing in it
+    return "".join(dict.fromkeys(lines)) + notes(roots)  # roots that share a module find the same thing in it
 
 
 def _annotations(root: RootReport) -> Iterator[str]:
     if root.error:
         yield _command("error", {"title": "tfwrap"}, f"{root.directory}: {root.error}")
     for finding in root.findings:
-        if finding.rule != NOT_INSTALLED:
+        if not finding.folded:
             yield _annotation(finding)
-    # GitHub shows only ten notices for each step.
-    if any(finding.rule == NOT_INSTALLED for finding in root.findings):
-        yield _command("notice", {"title": NOT_INSTALLED}, f"{root.directory}: {root.evidence}")
 
 
 def _annotation(finding: Reported) -> str:

@@ -22,7 +22,7 @@ def render(roots: Sequence[RootReport]) -> str:
     for root in roots:
         if root.error:
             failures.append({"level": "error", "message": _message(f"{root.directory}: {root.error}")})
-        for finding in (*root.findings, *root.waived):
+        for finding in (each for each in root.findings if not each.folded):
             rules[finding.rule] = _rule(finding)
             result = _result(finding, root)
             results[json.dumps(result)] = result
@@ -42,7 +42,15 @@ def _verdict(root: RootReport) -> Json:
         "directory": root.directory,
         "verdict": root.readiness,
         "evidence": root.evidence and root.evidence.fields(),
+        "notes": [_mention(finding) for finding in root.findings if finding.folded],
+        "waived": [_mention(finding) | {"waived_by": finding.waived_by} for finding in root.waived],
     }
+
+
+def _mention(finding: Reported) -> Json:
+    """Name a finding without making it a result. GitHub opens an alert for every result, even a suppressed one."""
+    place = finding.location
+    return {"rule": finding.rule, "file": place and place.file, "line": place and place.line}
 
 
 def _message(text: str) -> dict[str, str]:
@@ -77,21 +85,10 @@ def _result(finding: Reported, root: RootReport) -> Json:
         "message": _message(summary(finding)),
         "locations": [location],
         "relatedLocations": related,
-        "suppressions": [_suppression(finding.waived_by)] if finding.waived_by else [],
     }
     if finding.fix and finding.fix.replacements:
         result["fixes"] = [_fix(finding.fix)]
     return result
-
-
-def _suppression(waived_by: str) -> Json:
-    path, _, line = waived_by.rpartition(":")
-    suppression: Json = {"kind": "external", "justification": f"waived by {waived_by}"}
-    if path:
-        suppression["location"] = _location(Location(path, int(line), 1, "", 0, ""))
-    if path and not path.endswith(".toml"):
-        suppression["kind"] = "inSource"
-    return suppression
 
 
 def _fix(fix: Suggestion) -> Json:

@@ -18,7 +18,7 @@ def circumstances_hold(trigger: Table, context: Context) -> bool:
         return False
     if "no_flags" in trigger and _has_flag(trigger["no_flags"], flags):
         return False
-    if "subcommand" in trigger and not (invocation and glob(trigger["subcommand"], invocation.subcommand)):
+    if "subcommand" in trigger and not _has_subcommand(trigger["subcommand"], context):
         return False
     if "saved_plan" in trigger and trigger["saved_plan"] != (context.plan is not None):
         return False
@@ -27,6 +27,13 @@ def circumstances_hold(trigger: Table, context: Context) -> bool:
     if "env" in trigger and not any(_is_set(pattern, context) for pattern in listed(trigger["env"])):
         return False
     return "files" not in trigger or any(_has_file(pattern, context) for pattern in listed(trigger["files"]))
+
+
+def _has_subcommand(patterns: str | list[str], context: Context) -> bool:
+    """With no command, a root that has tests is taken to run them."""
+    if context.invocation:
+        return glob(patterns, context.invocation.subcommand)
+    return context.as_it_stands and "test" in listed(patterns) and bool(context.test_blocks)
 
 
 def _mentions(texts: str | list[str], context: Context) -> bool:

@@ -39,16 +39,19 @@ class Context:
         variables_of: Invocation | None = None,
         values_known: bool = True,
         unit_folder: str | None = None,
+        as_it_stands: bool = False,
     ) -> None:
         """Hold what one check looks at. With no `invocation` it is of any command, with `variables_of`'s variables.
 
         Without `read_state`, only a state in a local file can be read. `unit_folder` holds the Terragrunt unit that
-        runs the configuration; its inputs may set any variable.
+        runs the configuration; its inputs may set any variable. `as_it_stands` counts what a command would meet in
+        the data directory and the local state, though it says nothing against the project or a release.
         """
         self.config = config
         self.world = world
         self.invocation = invocation
         self.plan = plan
+        self.as_it_stands = as_it_stands or invocation is not None
         self.read_state = read_state
         self.state_questions = 0
         self.unit_folder = unit_folder

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base import debug
+from tfwrap.base.files import is_under
 from tfwrap.base.versions import Version, parse_constraint
 from tfwrap.language.blocks import Place
 from tfwrap.language.folder import Requirement
+from tfwrap.language.syntax import FunctionCall
+from tfwrap.language.tree import data_folder
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
 from tfwrap.rules.keys import COMMAND_KEYS, block_patterns, unknown_keys
-from tfwrap.rules.reach import is_unused_connection
+from tfwrap.rules.reach import is_passed_over, is_unused_connection
 from tfwrap.rules.rule import SEVERITIES, Finding, Harm, Hit, Owner, Rule, RuleKind, Severity, Table, lowest
 from tfwrap.rules.triggers import Triggers
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from tfwrap.rules.dependencies import Versions
     from tfwrap.rules.dependency_rules import DependencyRules
 
+_NEW_LANGUAGE = (0, 12)
 REQUIRED_VERSION = Rule(
     id="required-version",
     title="required_version rules out this release",
@@ -136,7 +140,16 @@ class Engine:
         ceiling = lowest(rule.severity, self._ceiling(rule, version))
         message = self._gate_message(rule, version) if rule.kind == RuleKind.GATE else rule.title
         for hit in hits:
-            yield Finding(rule, lowest(ceiling, hit.severity), message, hit)
+            reached = Severity.WARNING if self._is_passed_over(rule, hit, version) else Severity.ERROR
+            yield Finding(rule, lowest(ceiling, hit.severity, reached), message, hit)
+
+    def _is_passed_over(self, rule: Rule, hit: Hit, version: Version) -> bool:
+        """True for a faulty call that this command does not evaluate, though `plan` does."""
+        if self._operation is None or rule.owner is not Owner.CATALOGUE or hit.argument is None:
+            return False
+        if not isinstance(hit.node, FunctionCall) or "init" in rule.commands:
+            return False
+        return is_passed_over(hit.argument, self._operation, self.tool, version)
 
     def hits(self, rule: Rule) -> list[Hit]:
         if rule.id not in self._hits:
@@ -215,13 +228,13 @@ class Engine:
 
     def nearest_clean(self, version: Version, rule: Rule) -> list[Version]:
         """The closest later and earlier releases that are free of this rule, and of any error they could avoid."""
-        if self._is_unavoidable(rule):
+        if self._is_unavoidable(rule) or (rule.kind == RuleKind.PROJECT and rule is not REQUIRED_VERSION):
             return []
         if (version, rule.id) not in self._nearest:
             found = self._nearest_within(self.context.config.requirements, version, rule)
             if not found and rule is not REQUIRED_VERSION:
                 # A required_version that allows no clean release is the pin, and is what would be changed.
-                found = self._nearest_within([], version, rule)
+                found = self._nearest_within(self._fetched_requirements, version, rule)
             self._nearest[version, rule.id] = found
         return self._nearest[version, rule.id]
 
@@ -231,10 +244,41 @@ class Engine:
         found = []
         for side in (later, earlier):
             for release in side:
-                if all(each.allows(release) for each in requirements) and self._is_clean(release, rule):
+                is_allowed = all(each.allows(release) for each in requirements)
+                if is_allowed and self._could_take_over(release, version) and self._is_clean(release, rule):
                     found.append(release)
                     break
         return found
+
+    @cached_property
+    def _fetched_requirements(self) -> list[Requirement]:
+        """Those of the modules that `init` fetched, which the project cannot edit."""
+        config = self.context.config
+        fetched = data_folder(self.context.world, config.root.folder.path)
+        return [each for each in config.requirements if is_under(each.place.file.path, fetched)]
+
+    def _could_take_over(self, release: Version, running: Version) -> bool:
+        """True if a release has the language of the one that runs, and can use the state."""
+        from tfwrap.facts.state_formats import Release, cannot_take_over, contents_of, line_to_apply_first
+
+        if (release.line < _NEW_LANGUAGE) != (running.line < _NEW_LANGUAGE):
+            return False
+        config = self.context.config
+        may_be_remote = config.root.folder.storage is not None or self.context.unit_folder is not None
+        written_by = self._local_writer or (running if may_be_remote else None)
+        if written_by is None:
+            return True
+        writer = Release(self.tool, written_by)
+        if line_to_apply_first(writer, release):
+            return False
+        return cannot_take_over(Release(self.tool, release), writer, contents_of(config)) is None
+
+    @cached_property
+    def _local_writer(self) -> Version | None:
+        from tfwrap.facts.state import local_state_path, state_writer
+
+        context = self.context
+        return state_writer(local_state_path(context.config, context.invocation, context.world), context.world)
 
     def _is_clean(self, release: Version, rule: Rule) -> bool:
         if rule.affects(self.tool, release) or self.breaks(release):

@@ -6,6 +6,8 @@ Each answer is True, False, or None when we cannot tell.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tfwrap.base.tools import OPENTOFU, Tool
+from tfwrap.base.versions import Version
 from tfwrap.language.blocks import Argument
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.syntax import (
@@ -136,6 +138,15 @@ def is_unused_connection(argument: Argument) -> bool:
         if not any(argument.name in own.arguments for own in provisioner.children("connection")):
             return False
     return True
+
+
+def is_passed_over(argument: Argument, operation: str, tool: Tool, version: Version) -> bool:
+    """True if this operation never evaluates the argument, though a plan does."""
+    if argument.block.type != "import" or operation not in ("validate", "destroy", "plan-destroy", "refresh"):
+        return False
+    if tool is OPENTOFU:
+        return argument.name == "to" or version.line < (1, 11)
+    return version.line < (1, 10)
 
 
 def _has_instances(context: Context, argument: Argument, scope: Scope) -> bool | None:

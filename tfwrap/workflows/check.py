@@ -23,14 +23,17 @@ from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.described import describe_all
 from tfwrap.workflows.evidence import Evidence, coverage, rules_evidence
 from tfwrap.workflows.findings import Location, Reported, locate
+from tfwrap.workflows.init_refusals import init_refusals
 from tfwrap.workflows.mismatches import lock_mismatch, plan_mismatch
 from tfwrap.workflows.named_releases import release_to_check
 from tfwrap.workflows.policy import policy_obstacles
 from tfwrap.workflows.roots import roots_under, spread
 from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.shim_release import shim_refusal
 from tfwrap.workflows.tested_modules import TestedModules, tested_modules
 
 POLICY_RULE = "policy"
+NO_RELEASE_RULE = "no-release"
 
 
 class Readiness(StrEnum):
@@ -148,16 +151,19 @@ def _examine(
         version = current = choice.version
         report = report._replace(source=choice.source)
         findings += lock_mismatch(session, root, choice)
+        if refusal := shim_refusal(session, root, invocation):
+            findings.append(Reported(NO_RELEASE_RULE, refusal.severity, refusal.text, ""))
     if invocation:
         as_read = read_invocation(invocation.args, session.world, release=(root.tool, version))
         invocation = as_read._replace(directory=root.directory)
-    engine = session.engine(root, invocation)
+    engine = session.new_engine(root, invocation, as_it_stands=True)
     for complaint in session.complaints(root):
         raise UsageError(complaint.rpartition("; ")[0])
     matched: list[Finding] = []
     hidden: list[tuple[Finding, waived.Waiver]] = []
     if invocation is None or invocation.operation in GUARDED:
         matched += engine.findings(version, notes=True)
+        matched += init_refusals(session, engine, version)
         hidden += waived.waived_findings(session, root, engine, version)
     too_low = lower_bound_finding(engine, current)
     if too_low and too_low.rule.id not in engine.ignored:
@@ -214,7 +220,9 @@ def _gaps(session: Session, root: Root, engine: Engine, tested: TestedModules, v
     if version.core > end.core:
         message = f"{root.tool.title} {version} is newer than the catalogue, which ends at {end}"
         remarks.append(remark(waived.TOO_NEW, Severity.NOTE, f"{message}; its faults are not known"))
-    yield from (each for each in remarks if each.rule not in engine.ignored)
+    for each in remarks:
+        if each.rule not in engine.ignored:
+            yield each._replace(folded=each.severity == Severity.NOTE)
     for obstacle in policy_obstacles(engine, version, tested):
         yield remark(POLICY_RULE, Severity.ERROR, obstacle)._replace(policy=True)
     yield from _checks_lowered(session, root)

@@ -7,7 +7,7 @@ from tfwrap.base.world import World
 from tfwrap.language.blocks import Place
 from tfwrap.language.syntax import Span
 from tfwrap.rules.engine import Engine
-from tfwrap.rules.rule import Finding, Harm, Owner, Rule
+from tfwrap.rules.rule import Finding, Harm, Owner, Rule, Severity
 from tfwrap.workflows.excerpts import excerpt, quotable
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ class Reported(NamedTuple):
     fix: "Suggestion | None" = None
     waived_by: str = ""  # a variable, or a file and line
     culprit: Culprit | None = None  # where the fault is not the release's
+    folded: bool = False  # a note that a healthy project may get, so it makes no annotation or alert
 
 
 def locate(world: World, place: Place, label: str = "", shown: Span | None = None) -> Location:
@@ -98,6 +99,7 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
         only_fails=rule.harm == Harm.FAILS and rule.owner is Owner.CATALOGUE,
         policy=rule.owner is Owner.POLICY,
         culprit=culprit,
+        folded=finding.severity == Severity.NOTE and rule.owner is Owner.CATALOGUE,
     )
 
 

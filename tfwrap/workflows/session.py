@@ -127,13 +127,14 @@ class Session:
     ) -> "Engine":
         """Return the engine for this command or, without one, for the configuration under any command."""
         if (root, invocation) not in self._engines:
-            self._engines[root, invocation] = self._new_engine(root, invocation)
+            self._engines[root, invocation] = self.new_engine(root, invocation)
         engine = self._engines[root, invocation]
         if read_state:
             engine.use_state(read_state)
         return engine
 
-    def _new_engine(self, root: Root, invocation: Invocation | None) -> "Engine":
+    def new_engine(self, root: Root, invocation: Invocation | None, *, as_it_stands: bool = False) -> "Engine":
+        """Return an engine that nothing else shares. `Context` says what `as_it_stands` does."""
         from tfwrap.rules.context import Context
         from tfwrap.rules.engine import Engine
 
@@ -145,5 +146,6 @@ class Session:
         else:
             config = self.configuration(root, invocation)
         unit = self._unit_to_read(root, invocation)
-        context = Context(config, self.world, invocation, plan, unit_folder=unit.directory if unit else None)
+        unit_folder = unit.directory if unit else None
+        context = Context(config, self.world, invocation, plan, unit_folder=unit_folder, as_it_stands=as_it_stands)
         return Engine(self.catalogue(root), context, self.settings(root).ignore)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.messages import Message
 from tfwrap.base.settings import Frozen
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.pins import winning_pin
@@ -23,6 +24,17 @@ def shim_release(
     if _is_frozen(session, root):
         return _frozen_release(session, root, invocation)
     return choose_release(session, root, invocation, offering)
+
+
+def shim_refusal(session: Session, root: Root, invocation: Invocation | None) -> Message | None:
+    """Return why the shim would choose no release here. It is only a warning if the other tool's shim would."""
+    claim = _other_tools_claim(session, root, invocation)
+    if claim or _is_frozen(session, root):
+        try:
+            shim_release(session, root, invocation)
+        except TfwrapError as error:
+            return Message("warning" if claim else "error", str(error))
+    return None
 
 
 def _is_frozen(session: Session, root: Root) -> bool:

@@ -15,6 +15,7 @@ from tfwrap.rules.lower_bound import TOO_LOW
 from tfwrap.rules.rule import Finding, Owner, Rule
 from tfwrap.rules.waivers import comments_in, waiving_comment
 from tfwrap.workflows.addressing import ADDRESS_RULE
+from tfwrap.workflows.init_refusals import CONSTRAINTS_RULE, PROVIDER_LOCK_RULE
 from tfwrap.workflows.mismatches import LOCK_RULE, PLAN_RULE
 from tfwrap.workflows.session import Root, Session
 
@@ -27,6 +28,7 @@ CHECKS_OFF = "checks-off"
 _OTHER_NAMES = {
     *(UNUSED_WAIVER, UNKNOWN_WAIVER, NOT_CHECKED, NOT_INSTALLED, TOO_NEW, CHECKS_OFF),
     *(ADDRESS_RULE, LOCK_RULE, PLAN_RULE, REQUIRED_VERSION.id, TOO_LOW.id),
+    *(PROVIDER_LOCK_RULE.id, CONSTRAINTS_RULE.id),
 }
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from tfwrap.language.syntax import Reference
+from tfwrap.language.tree import data_folder
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.rule import Hit, Severity, node_hit
@@ -41,6 +42,15 @@ def directory_as_argument(context: Context) -> Iterator[Hit]:
     for operand in invocation.operands if invocation else ():
         if context.world.is_folder(os.path.join(context.config.root.folder.path, operand.text)):
             yield Hit()
+
+
+def old_module_manifest_crash(context: Context) -> Iterator[Hit]:
+    """Find a module manifest in which several folders are written with backslashes."""
+    from tfwrap.language.installed import read_manifest
+
+    manifest = read_manifest(context.world, data_folder(context.world, context.config.root.folder.path))
+    if context.as_it_stands and sum("\\" in record.directory for record in manifest.records.values()) > 1:
+        yield Hit()
 
 
 def proxy_provider_block(context: Context) -> Iterator[Hit]:

@@ -16,14 +16,11 @@ def s3_legacy_workflow_recorded(context: Context) -> Iterator[Hit]:
 
 
 def _recorded_for_s3(context: Context, name: str) -> Iterator[Hit]:
-    """Yield the S3 backend if `init` recorded this setting.
-
-    Only for a command: a data directory on this machine says nothing against the project or a release.
-    """
+    """Yield the S3 backend if `init` recorded this setting."""
     root = context.config.root.folder
     block = root.storage
     if (
-        context.invocation
+        context.as_it_stands
         and block
         and block.labels == ("s3",)
         and name in recorded_settings(context.world, root.path, "s3")

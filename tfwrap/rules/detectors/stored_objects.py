@@ -86,8 +86,8 @@ def _states_read_from_files(context: Context) -> Iterator[tuple[Block, State, Se
 
 
 def state_has_legacy_providers(context: Context) -> Iterator[Hit]:
-    """Find providers in a state from before 0.13. It is judged only for a command, as `upgrade` finds this itself."""
-    if context.invocation is None:
+    """Find providers in a state from before 0.13. `upgrade` finds this by itself."""
+    if not context.as_it_stands:
         return
     writer = state_writer(local_state_path(context.config, context.invocation, context.world), context.world)
     if writer is None or writer.line >= (0, 13):
