@@ -115,3 +115,14 @@ def test_a_record_of_terraform_1_2_has_its_subdirectory_after_the_query(tmp_path
     write_files(tmp_path, {"main.tf": 'module "m" {\n  source = "github.com/o/r//sub?ref=v1"\n}\n', "m/main.tf": ""})
     write_files(tmp_path, {".terraform/modules/modules.json": json.dumps({"Modules": [record]})})
     assert not load(tmp_path).unknown_calls
+
+
+def test_the_modules_that_terraform_0_11_installed_are_found(box):
+    package = {
+        name: f'{text}variable "in_{os.path.dirname(name)}" {{ default = 1 }}\n' for name, text in PACKAGE.items()
+    }
+    repository = commit_all(write_files(box.root / "package", package), tag="v1")
+    box.write({"main.tf": f'module "a" {{\n  source = "git::file://{repository}//m/?ref=v1"\n}}\n'})
+    box.run(binaries.real("0.11.14"), "get")
+    config = load(box.project)
+    assert [module.folder.of("variable")[0].name for module in config.modules[1:]] == ["in_m", "in_n"]

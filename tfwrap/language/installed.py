@@ -122,6 +122,12 @@ def parse_manifest(data: bytes) -> Manifest:
     for entry in entries if isinstance(entries, list) else ():
         match entry:
             case {"Key": str(key), "Dir": str(directory)}:
-                source = str(entry.get("Source", ""))
-                records.append(InstalledModule(key, source, str(entry.get("Version", "")), directory))
+                record = InstalledModule(key, str(entry.get("Source", "")), str(entry.get("Version", "")), directory)
+                records.append(_from_0_11(record, str(entry.get("Root", ""))) if ";" in key else record)
     return Manifest(records)
+
+
+def _from_0_11(record: InstalledModule, subdirectory: str) -> InstalledModule:
+    """Terraform 0.11 writes a key as `1.NAME#VERSION;SOURCE|NAME;SOURCE`, and keeps the subdirectory apart."""
+    names = [step.partition(";")[0].partition("#")[0] for step in record.key.removeprefix("1.").split("|")]
+    return record._replace(key=".".join(names), directory=os.path.join(record.directory, subdirectory))
