@@ -10,7 +10,7 @@ from tfwrap.base.tools import UNIT_FILES, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.terragrunt_file import generated_backend
 from tfwrap.facts.terragrunt_values import TerragruntFile, UnitFiles, is_path
-from tfwrap.language.blocks import Block
+from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder, read_folder
 from tfwrap.language.tree import Configuration, Loader
@@ -101,6 +101,12 @@ class Unit:
         if len(self._own.of("include")) > len(self._includes):
             return None if self.world.names(self.directory, (".tf", ".tofu")) else UNKNOWN
         return None
+
+    @property
+    def source_argument(self) -> Argument | None:
+        """Where `terraform.source` is written."""
+        written = (block.arguments.get("source") for block, _ in self._blocks("terraform"))
+        return next(filter(None, written), None)
 
     @property
     def runs_something(self) -> bool:

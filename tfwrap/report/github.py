@@ -20,7 +20,7 @@ def render(roots: Sequence[RootReport]) -> str:
 
 def _annotations(root: RootReport) -> Iterator[str]:
     if root.error:
-        yield _command("error", {"title": "tfwrap"}, f"{root.directory}: {root.error}")
+        yield command("error", {"title": "tfwrap"}, f"{root.directory}: {root.error}")
     for finding in root.findings:
         if not finding.folded:
             yield _annotation(finding)
@@ -31,7 +31,7 @@ def _annotation(finding: Reported) -> str:
     if finding.location:
         place = finding.location
         properties = {"file": place.file.replace(os.sep, "/"), "line": place.line, "col": place.column}
-    return _command(_COMMANDS[finding.severity], properties | {"title": finding.rule}, summary(finding))
+    return command(_COMMANDS[finding.severity], properties | {"title": finding.rule}, summary(finding))
 
 
 def summary(finding: Reported) -> str:
@@ -46,7 +46,7 @@ def summary(finding: Reported) -> str:
     return "\n".join(printable(part) for part in (*parts, *finding.upstream) if part)
 
 
-def _command(name: str, properties: dict[str, object], message: str) -> str:
+def command(name: str, properties: dict[str, object], message: str) -> str:
     settings = []
     for key, value in properties.items():
         escaped = _escaped(str(value)).replace(":", "%3A").replace(",", "%2C")

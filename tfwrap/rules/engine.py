@@ -105,7 +105,7 @@ class Engine:
             found: list[Finding] = []
             for rule in self._rules_for(version, notes):
                 found += self.findings_of(rule, version)
-            found += self._unmet_requirements(version)
+            found += self.unmet_requirements(version)
             found.sort(key=_rank, reverse=True)
             self._findings[version, notes] = found
         return self._findings[version, notes]
@@ -295,7 +295,7 @@ class Engine:
     def _for_any_command(self) -> "Engine":
         return Engine(self.catalogue, self.context.for_any_command(), self.ignored)
 
-    def _unmet_requirements(self, version: Version) -> Iterator[Finding]:
+    def unmet_requirements(self, version: Version) -> Iterator[Finding]:
         if REQUIRED_VERSION.id in self.ignored or not self._applies(REQUIRED_VERSION):
             return
         for requirement in self.context.config.requirements:

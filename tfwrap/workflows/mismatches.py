@@ -12,6 +12,7 @@ from tfwrap.workflows.choosing import read_request
 from tfwrap.workflows.session import Root, Session
 
 if TYPE_CHECKING:
+    from tfwrap.facts.module_drift import Drift
     from tfwrap.workflows.findings import Reported
 
 PLAN_RULE = "saved-plan-release"
@@ -42,31 +43,34 @@ def lock_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reporte
     """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
     if LOCK_RULE in session.settings(root).ignore:
         return []
-    return _release_mismatch(session, root, choice) + _module_mismatches(session, root, choice)
+    return release_mismatch(session, root, choice) + _module_mismatches(session, root, choice)
 
 
 def _module_mismatches(session: Session, root: Root, choice: Choice) -> "list[Reported]":
     lock = locked_modules(session.world, root.directory)
     if not lock:
         return []
+    from tfwrap.workflows.module_lock import module_drift
+
+    return [module_mismatch(session, root, choice, drift) for drift in module_drift(session, root, lock)]
+
+
+def module_mismatch(session: Session, root: Root, choice: Choice, drift: "Drift") -> "Reported":
     from tfwrap.workflows.findings import Reported, locate
-    from tfwrap.workflows.module_lock import module_drift, problem, remedy
+    from tfwrap.workflows.module_lock import problem, remedy
 
-    return [
-        Reported(
-            rule=LOCK_RULE,
-            severity="error",
-            message=problem(drift),
-            release=f"{root.tool.title} {choice.version}",
-            location=locate(session.world, drift.call.block.place),
-            explanation="Another machine may run a different version of this module.",
-            workaround=f"{remedy(drift)[0].upper()}{remedy(drift)[1:]}.",
-        )
-        for drift in module_drift(session, root, lock)
-    ]
+    return Reported(
+        rule=LOCK_RULE,
+        severity="error",
+        message=problem(drift),
+        release=f"{root.tool.title} {choice.version}",
+        location=locate(session.world, drift.call.block.place),
+        explanation="Another machine may run a different version of this module.",
+        workaround=f"{remedy(drift)[0].upper()}{remedy(drift)[1:]}.",
+    )
 
 
-def _release_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
+def release_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
     """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
     from tfwrap.workflows.findings import Location, Reported
 

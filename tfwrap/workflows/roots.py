@@ -87,17 +87,23 @@ def has_configuration(session: Session, root: Root) -> bool:
     return unit is not None and unit.runs_something
 
 
-def find_roots(
-    session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool, search: Search | None = None
-) -> list[Root]:
-    """Return the folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
-    world = session.world
+def entered(world: World, tops: Sequence[str]) -> list[str]:
+    """Return the real folders that the user has named."""
     folders = []
     for top in tops:
         folder = world.enter(top)
         if folder is None:
             raise UsageError(f"{top} is not a directory")
         folders.append(folder)
+    return folders
+
+
+def find_roots(
+    session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool, search: Search | None = None
+) -> list[Root]:
+    """Return the folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
+    world = session.world
+    folders = entered(world, tops)
     if not recursive:
         return _with_tools(world, folders, tool)
     roots = search(folders, tool) if search else roots_under(session, folders, tool)

@@ -1,7 +1,7 @@
 """Reading each fact about a root module once, however many steps ask for it."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.settings import Settings, read_settings
@@ -46,10 +46,15 @@ class Session:
         """A session in which these files of configuration hold these bytes. Settings and rules are shared."""
         if not overlay:
             return self
-        edited = Session(self.world.with_overlay(overlay), self._display)
+        world = self.world.with_overlay(overlay)
+        return self.in_world(world, world.overlay)
+
+    def in_world(self, world: World, changed: Collection[str]) -> "Session":
+        """A session in a world that differs from this one in the files at these real paths."""
+        edited = Session(world, self._display)
         edited._settings = self._settings
         edited._catalogues = self._catalogues
-        edited.loader.reuse(self.loader, unless_holding=edited.world.overlay)
+        edited.loader.reuse(self.loader, unless_holding=changed)
         return edited
 
     def settings(self, root: Root) -> Settings:
