@@ -126,3 +126,14 @@ def test_the_modules_that_terraform_0_11_installed_are_found(box):
     box.run(binaries.real("0.11.14"), "get")
     config = load(box.project)
     assert [module.folder.of("variable")[0].name for module in config.modules[1:]] == ["in_m", "in_n"]
+
+
+def test_exclude_sees_into_a_module_whose_source_init_respelled(box):
+    box.have("1.9.8")
+    resources = 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}\n'
+    repository = commit_all(write_files(box.root / "package", {"m/main.tf": resources}), tag="v1")
+    box.write({"main.tf": f'module "m" {{\n  source = "git::file://{repository}//m/?ref=v1"\n}}\n'})
+    box.write({".terraform-version": "1.9.8"})
+    box.terraform("init")
+    assert "1 to add" in box.terraform("plan", "-no-color", "-exclude=module.m.terraform_data.b").stdout
+    assert "not read" not in box.tfwrap("check", "--strict").stdout

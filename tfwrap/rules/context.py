@@ -11,13 +11,13 @@ from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Evaluator, Scope
-from tfwrap.language.tested import Tests, find_tests
 from tfwrap.language.tree import Configuration
 
 if TYPE_CHECKING:
     from tfwrap.facts.plan import SavedPlan
     from tfwrap.facts.state import State
     from tfwrap.language.marks import Marks
+    from tfwrap.language.tested import Tests
 
 _WITHOUT_VALUES = ("validate", "test")  # one takes every variable as unknown, and the other sets its own
 
@@ -108,7 +108,9 @@ class Context:
         return state
 
     @cached_property
-    def tests(self) -> Tests:
+    def tests(self) -> "Tests":
+        from tfwrap.language.tested import find_tests
+
         named = self.invocation.values("test-directory") if self.invocation else []
         return find_tests(self.world, self.config.tool, self.config.root.folder.path, named[-1] if named else "tests")
 
