@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.support import binaries
-from tests.support.upgrading import git, only_have, use_project
+from tests.support.upgrading import git, only_have, requiring, use_project
 
 JOB = yaml.safe_load((binaries.CHECKOUT / "examples/ci/github-upgrade.yml").read_text())["jobs"]["upgrade"]
 
@@ -50,3 +50,15 @@ def test_it_fails_for_a_root_that_no_file_holds(box):
     check_in(box)
     assert "could not be upgraded" in run_job(box, status=1)
     assert "run `tfwrap lock`" in (box.root / "summary.md").read_text()
+
+
+def test_it_moves_a_range_and_commits_the_pin_of_a_root_that_is_left_behind(box):
+    box.mirror.add_stand_ins("1.9.8", "1.11.4")
+    box.write(
+        {"a/main.tf": requiring("~> 1.9.0"), "b/main.tf": requiring("!= 1.11.4"), ".terraform-version": "1.9.8\n"}
+    )
+    check_in(box)
+    box.write({"credentials.json": "{}"})
+    run_job(box, status=3)
+    changed = git(box, "git -C ../origin show --format= --name-only tfwrap/upgrade").split()
+    assert changed == [".terraform-version", "a/main.tf", "b/.terraform-version"]

@@ -33,3 +33,53 @@ def test_what_counts_as_a_difference(current, candidate, attributes):
     pair = PlanPair(current, candidate)
     found = pair.described(pair.differing)
     assert [each.attributes for each in found] == ([] if attributes is None else [attributes])
+
+
+def document_of(**fields):
+    return Plan().read(json.dumps({"format_version": "1.2"} | fields))
+
+
+def resource(actions=("create",), previous="a.b", **change):
+    return {
+        "address": "a.b",
+        "previous_address": previous,
+        "change": {"actions": actions, "after": {"x": "v"}} | change,
+    }
+
+
+def check(status, *messages):
+    problems = [{"message": message} for message in messages]
+    return {"checks": [{"address": {"to_display": "check.c"}, "status": status, "problems": problems}]}
+
+
+def changing(**change):
+    return {"resource_changes": [resource(**change)]}
+
+
+def deferred(reason):
+    return {"deferred_changes": [{"reason": reason, "resource_change": resource()}]}
+
+
+@pytest.mark.parametrize(
+    ("current", "candidate", "outcome"),
+    [
+        (changing(after_sensitive={"x": True}), changing(after_sensitive={}), "differs"),
+        (changing(after_sensitive={}), changing(after_sensitive={"x": True}), "differs"),
+        (changing(), changing(after_sensitive={"x": True}), "same"),
+        (changing(importing={"id": "1"}), changing(importing={"id": "2"}), "differs"),
+        (changing(actions=["no-op"], importing={"id": "1"}), {}, "differs"),
+        (changing(actions=["no-op"], previous="a.old"), changing(actions=["no-op"]), "differs"),
+        (changing(after_unknown={"y": True}), changing(after_unknown={"y": True}), "not compared"),
+        (changing(), deferred("provider_config_unknown"), "differs"),
+        (deferred("absent_prereq"), deferred("provider_config_unknown"), "differs"),
+        (deferred("absent_prereq"), deferred("absent_prereq"), "same"),
+        ({}, check("pass"), "same"),
+        ({}, check("fail", "No."), "differs"),
+        (check("fail", "One."), check("fail", "Another."), "differs"),
+        (check("unknown"), check("pass"), "not compared"),
+        (check("unknown"), check("error"), "differs"),
+    ],
+)
+def test_each_field_of_a_plan_is_compared(current, candidate, outcome):
+    pair = PlanPair(document_of(**current), document_of(**candidate))
+    assert outcome == ("differs" if pair.differing else "not compared" if pair.unknown else "same")

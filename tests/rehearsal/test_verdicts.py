@@ -381,3 +381,48 @@ exit 0
     box.program(box.home / ".tfenv/versions/1.9.8/terraform", script.encode())
     box.write({"main.tf": "", ".terraform-version": "1.9.7"})
     assert first_disagreement(upgrade_one(box))["failure"] == {"step": "validate", "message": "Rare (main.tf:1)"}
+
+
+UNKNOWN_BESIDE = 'resource "terraform_data" "b" {\n  input = timestamp()\n}\n'
+
+
+@pytest.mark.parametrize(("extra", "target"), [("", "1.15.5"), (UNKNOWN_BESIDE, None)], ids=["all compared", "not all"])
+def test_agreement_overrules_a_rule_only_when_nothing_was_left_out(box, extra, target):
+    only_have(box, "1.9.8", "1.15.5")
+    main = 'resource "terraform_data" "a" {\n  input = yamldecode("10_000") != null\n}\n'
+    box.write({"main.tf": main + extra, ".terraform-version": "1.9.8"})
+    result = upgrade_one(box)
+    (rehearsal,) = candidate(result, "1.15.5")["rehearsals"]
+    assert (rehearsal["verdict"], result["to"]) == ("agrees", target)
+    assert [(each["address"], each["attributes"]) for each in rehearsal["not_compared"]] == (
+        [] if target else [("terraform_data.b", ["input"])]
+    )
+
+
+ACTION = """
+action "local_command" "tell" {
+  config {
+    command = "cat"
+    stdin   = file("text")
+  }
+}
+resource "terraform_data" "a" {
+  lifecycle {
+    action_trigger {
+      events  = [after_create]
+      actions = [action.local_command.tell]
+    }
+  }
+}
+"""
+
+
+@pytest.mark.parametrize(("script", "differences"), [("", []), ("echo other > text", [["stdin"]])])
+def test_the_arguments_of_an_action_are_compared(box, script, differences):
+    """No two releases that have actions are known to differ on a value, so the candidate changes the file."""
+    only_have(box, "1.14.9")
+    waive_every_rule(box)
+    wrap(box, "1.15.5", "1.15.5", f'if [ "$1" = init ]; then :; {script}\nfi')
+    box.write({"main.tf": ACTION, "text": "", ".terraform-version": "1.14.9"})
+    (rehearsal,) = candidate(upgrade_one(box), "1.15.5")["rehearsals"]
+    assert (rehearsal["basis"], [each["attributes"] for each in rehearsal["differences"]]) == ("plan", differences)

@@ -41,10 +41,14 @@ class Program:
         self._starting = threading.Lock()
 
     def ask(self, method, target, headers, body=b""):
+        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=300)
+        return exchange(connection, method, target, headers, body)
+
+    @property
+    def url(self):
         with self._starting:
             self._port = self._port or self._start()
-        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=300)
-        return exchange(connection, method, target, headers, body)
+        return f"http://127.0.0.1:{self._port}"
 
     def _start(self):
         home = tempfile.TemporaryDirectory()
