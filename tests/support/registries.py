@@ -29,8 +29,11 @@ _GIT_IDENTITY = {
 
 def real_provider(name, version):
     """The program of a provider that scripts/get-tools installed."""
-    folder = binaries.TOOLS / "mirror" / HOSTS[0] / "hashicorp" / name / version / PLATFORM
-    return next(folder.glob("terraform-provider-*"), None) or binaries.missing(f"{name} {version}")
+    package = f"{HOSTS[0]}/hashicorp/{name}/{version}/{PLATFORM}/terraform-provider-*"
+    for folder in ("mirror", f"provider-versions/terraform-provider-{name}-{version}/plugins"):
+        for program in (binaries.TOOLS / folder).glob(package):
+            return program
+    return binaries.missing(f"{name} {version}")
 
 
 class Registry(Mirror):

@@ -13,7 +13,7 @@ from tfwrap.base.world import World
 PROJECT_FILE = ".tfwrap.toml"
 REHEARSAL_TABLE = "rehearsal"  # only `upgrade` and `bisect` read it
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
-_PROJECT_KEYS = ("checks", "ignore", "rules", "frozen")
+_PROJECT_KEYS = ("checks", "ignore", "rules", "frozen", "platforms")
 _FOLDER_LISTS = ("rules", "policy")
 _FILES = ("signing_key", "ca_bundle", "netrc")
 _FROM_MANAGER = {"mirror": "REMOTE", "arch": "ARCH", "auto_install": "AUTO_INSTALL", "netrc": "NETRC_PATH"}
@@ -49,6 +49,7 @@ class Settings(NamedTuple):
     timeout: float = 30.0
     state_timeout: float = 10.0
     frozen: Frozen = Frozen.OFF
+    platforms: tuple[str, ...] = ()
 
     @property
     def without_server(self) -> bool:
@@ -147,6 +148,8 @@ def _value(key: str, written: object, where: str, folder: str) -> Any:
         return tuple(_path(folder, item) for item in _strings(written, where) if item)
     if key == "ignore":
         return tuple(re.findall(r"[^\s,]+", " ".join(_strings(written, where)).lower()))
+    if key == "platforms":
+        return _platforms(written, where)
     if key == "checks":
         return _checks(written, where)
     if key == "frozen":
@@ -173,6 +176,13 @@ def _strings(written: object, where: str) -> list[str]:
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise TfwrapError(f"{where} must be a list of strings")
     return items
+
+
+def _platforms(written: object, where: str) -> tuple[str, ...]:
+    names = tuple(re.findall(r"[^\s,]+", " ".join(_strings(written, where)).lower()))
+    if not all(re.fullmatch(r"[a-z0-9]+_[a-z0-9]+", name) for name in names):
+        raise TfwrapError(f"{where} must be a list of names such as linux_amd64")
+    return names
 
 
 def _checks(written: object, where: str) -> Checks:

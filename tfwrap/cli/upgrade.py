@@ -16,8 +16,8 @@ from tfwrap.workflows.rehearsing.jobs import default_jobs
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
 from tfwrap.workflows.roots import find_roots, roots_to_run
 from tfwrap.workflows.session import Root
+from tfwrap.workflows.upgrading.everything import upgrade
 from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
-from tfwrap.workflows.upgrading.run import upgrade
 
 _FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_json}
 _HELD_BACK = 3
@@ -26,9 +26,14 @@ _HELD_BACK = 3
 def command(
     context: typer.Context,
     directories: common.DirectoriesArgument = None,
-    patch: Annotated[bool, typer.Option("--patch", help="Stay on this minor release.")] = False,
-    minor: Annotated[bool, typer.Option("--minor", help="Stay on this major release.")] = False,
-    to: Annotated[str | None, typer.Option(metavar="V", help="This release, or the best of these.")] = None,
+    providers: Annotated[bool, typer.Option("--providers", help="Move the providers, and not the release.")] = False,
+    provider: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Move this provider.")] = None,
+    modules: Annotated[bool, typer.Option("--modules", help="Move the modules, and not the release.")] = False,
+    module: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Move this module call, or source.")] = None,
+    all_: Annotated[bool, typer.Option("--all", help="Move the release, the providers and the modules.")] = False,
+    patch: Annotated[bool, typer.Option("--patch", help="Stay on this minor version.")] = False,
+    minor: Annotated[bool, typer.Option("--minor", help="Stay on this major version.")] = False,
+    to: Annotated[str | None, typer.Option(metavar="V", help="This version, or the best of these.")] = None,
     switch_to: Annotated[
         Literal["terraform", "opentofu", "tofu"] | None, typer.Option("--switch-to", help="Move to the other tool.")
     ] = None,
@@ -43,7 +48,7 @@ def command(
     require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
     allow_validate: common.AllowValidateOption = False,
     fail_if_held: Annotated[
-        bool, typer.Option("--fail-if-held", help="End with status 3 if a newer release is held back.")
+        bool, typer.Option("--fail-if-held", help="End with status 3 if a newer version is held back.")
     ] = False,
     dry_run: common.DryRunOption = False,
     recursive: common.RecursiveOption = False,
@@ -68,7 +73,12 @@ def command(
         require_plan=require_plan,
         dry_run=dry_run,
         plan_flags=tuple(context.obj or ()),
+        release=all_ or not (providers or provider or modules or module),
+        providers=() if providers or all_ else tuple(provider or ()) or None,
+        modules=() if modules or all_ else tuple(module or ()) or None,
     )
+    if request.moves_dependencies:
+        _refuse_misuse_with_dependencies(request, fix=fix)
     if fix and no_rehearse:
         raise UsageError("--fix keeps its fixes only if the plans agree; to fix with no rehearsal, run `tfwrap fix`")
     if allow_validate and (require_plan or no_rehearse):
@@ -89,13 +99,13 @@ def command(
     for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
         common.remark(f"warning: {complaint}")
     sys.stdout.write(_FORMATS[format_](results, dry_run))
-    errors = [result.error for result in results if result.error]
+    errors = [result.error for result in results.parts if result.error]
     for error in dict.fromkeys(errors):
         common.remark(f"error: {error}")
     if errors:
         raise typer.Exit(1)
-    if fail_if_held and any(result.held_back for result in results):
-        common.remark("error: a newer release is held back; the report says why")
+    if fail_if_held and any(result.held_back for result in results.parts):
+        common.remark("error: a newer version is held back; the report says why")
         raise typer.Exit(_HELD_BACK)
 
 
@@ -123,6 +133,15 @@ def _refuse_misuse(request: UpgradeRequest, *, recursive: bool) -> None:
     if request.leave_behind and (request.force or request.switch_to):
         raise UsageError("--leave-behind parts roots by their rehearsals on one tool; drop --force and --switch-to")
     check_flags("plan", request.plan_flags, "after `--`")
+
+
+def _refuse_misuse_with_dependencies(request: UpgradeRequest, *, fix: bool) -> None:
+    if request.switch_to or request.only or (fix and not request.release):
+        raise UsageError("--switch-to, --only and --fix are for the release; move providers and modules by themselves")
+    if request.to and request.release:
+        raise UsageError("--to needs exactly one thing to move; name it with --provider or --module, or drop --all")
+    if request.to and (request.to.oldest or (request.to.exact and request.to.exact.pre)):
+        raise UsageError("for a provider or a module, --to takes a version that is no prerelease, or a constraint")
 
 
 def _roots_to_switch(roots: list[Root], tool: Tool) -> list[Root]:

@@ -1,13 +1,13 @@
 """Where `init` looks for a provider. `providers lock` must be told, as it ignores the configured mirrors."""
 
 import os
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.world import World
-from tfwrap.facts.invocation import read_invocation
 from tfwrap.language.blocks import Block, File
 from tfwrap.language.folder import fill_in
 from tfwrap.language.syntax import Literal, Tuple
@@ -32,10 +32,11 @@ class _Method(NamedTuple):
     exclude: tuple[str, ...] = ()
 
 
-def origins_of(world: World, tool: Tool, root: str, source: ProviderSource) -> list[Origin]:
+def origins_of(
+    world: World, tool: Tool, root: str, source: ProviderSource, plugin_dirs: Sequence[str] = ()
+) -> list[Origin]:
     """Return the places that `init` would ask for this provider, in its order."""
-    named = read_invocation(["init"], world, root).values("plugin-dir")
-    methods = [_Method("filesystem_mirror", os.path.join(root, folder)) for folder in named]
+    methods = [_Method("filesystem_mirror", os.path.join(root, folder)) for folder in plugin_dirs]
     methods = methods or _configured_methods(world, tool)
     if not methods:
         implied = [_Method("filesystem_mirror", folder) for folder in _implied_mirrors(world, tool, root)]

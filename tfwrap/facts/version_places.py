@@ -88,6 +88,10 @@ class VersionPlace(NamedTuple):
         return Edit(self.start, self.end, re.sub(_ESCAPE_OR_NUMBER, renumbered, content[self.start : self.end]))
 
 
+def allowed_by(constraints: Iterable[str], version: Version, form: Form) -> bool:
+    return all(VersionPlace("", 0, 0, 0, constraint, form).allows(version) for constraint in constraints)
+
+
 def edited_files(world: World, places: Iterable[VersionPlace]) -> dict[str, bytes]:
     """Return the files in which these places have their values, bar those that would not change."""
     by_file: dict[str, set[VersionPlace]] = {}

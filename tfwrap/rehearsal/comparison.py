@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfwrap.base.text import series
+from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rehearsal.installed import Installed
@@ -82,6 +83,8 @@ class Comparison(NamedTuple):
     copy_is_whole: bool = True
     needs_init: bool = False  # in the user's own folder, on the candidate
     needs_reconfigure: bool = False  # the candidate refuses the backend as the user's `init` recorded it
+    # The types in the state that the candidate would write in a later schema. None if that is not known.
+    newer_schemas: tuple[tuple[ProviderSource, str], ...] | None = None
     installed: Installed | None = None  # by the candidate
 
     @property

@@ -6,7 +6,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfwrap.base.text import printable, without_credentials
+from tfwrap.base.tools import TERRAFORM, Tool
+from tfwrap.base.versions import Version
 from tfwrap.binaries.running import Completed
+from tfwrap.facts.version_places import Form, allowed_by
+from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
 
 _LONGEST = 300
 _SHORTEST_SECRET = 4
@@ -19,6 +23,15 @@ _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*(?:"|$)')
 _NAME = re.compile(r'"(?:[a-z][a-z_]{0,39}\d?)"')
 _LEGACY_PROVIDER = re.compile(r"registry\.terraform\.io/-/|Invalid legacy provider address")
 _TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(.*)", re.M)
+_TERM = r"(?:[<>=!~]+ )?\d+(?:\.\d+)*(?:-[\w.-]*\w)?"
+_UNMET = re.compile(
+    r"provider (\S+): (?:locked provider \S+ \S+ does not match configured version constraint"
+    rf"|no available releases match the given constraints) ({_TERM}(?:, {_TERM})*)"
+)
+_FAILED_DOWNLOAD = re.compile(
+    r"Failed to (?:download module|install provider|query available provider|resolve provider)"
+    r"|Error accessing remote module registry|Module not found|downloading source url"
+)
 
 
 class Phase(StrEnum):
@@ -30,11 +43,23 @@ class Phase(StrEnum):
     SHOW = "show"
 
 
+class Unmet(NamedTuple):
+    """`init` found no version of a provider that meets all its constraints, or the locked one does not."""
+
+    provider: ProviderSource
+    terms: tuple[str, ...]  # from every module
+
+    def refusing(self, version: Version) -> list[str]:
+        return [term for term in self.terms if not allowed_by([term], version, Form.PROVIDER_CONSTRAINT)]
+
+
 class Failure(NamedTuple):
     step: Phase
     message: str
     place: str = ""  # file:line, if the error is one in the configuration
     legacy_provider: bool = False  # the state names a provider as 0.12 did, with no namespace
+    unmet: Unmet | None = None
+    is_download: bool = False  # a server failed, which says nothing about the version that was asked for
 
     def __str__(self) -> str:
         if self.step is Phase.POLICY:
@@ -59,10 +84,13 @@ class Secrets:
         return text
 
 
-def failure_of(step: Phase, completed: Completed, secrets: Secrets, with_real_paths: Callable[[str], str]) -> Failure:
+def failure_of(
+    step: Phase, completed: Completed, secrets: Secrets, with_real_paths: Callable[[str], str], tool: Tool = TERRAFORM
+) -> Failure:
     """Describe the first error, without source lines or values. After a `plan`, only its heading is kept."""
     if completed.status is None:
-        return Failure(step, "it did not finish in time; `timeout` in [rehearsal] sets the limit")
+        message = "it did not finish in time; `timeout` in [rehearsal] sets the limit"
+        return Failure(step, message, is_download=step is Phase.INIT)
     text = _DECORATION.sub("", with_real_paths(completed.text)).replace("\r", "")
     heading = _HEADING.search(text) or _TERRAGRUNT_ERROR.search(text)
     if re.search(r"^panic: |(?:TERRAFORM|OPENTOFU) CRASH", text, re.M):
@@ -85,7 +113,15 @@ def failure_of(step: Phase, completed: Completed, secrets: Secrets, with_real_pa
         message += f" ({place})"
     if detail:
         message += f": {_cleaned(detail, secrets)}"
-    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None)
+    unmet = _unmet(text, tool) if step is Phase.INIT else None
+    is_download = step is Phase.INIT and unmet is None and _FAILED_DOWNLOAD.search(text) is not None
+    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None, unmet, is_download)
+
+
+def _unmet(text: str, tool: Tool) -> Unmet | None:
+    match = _UNMET.search(" ".join(text.split()))
+    source = parse_provider_source(match.group(1)) if match else None
+    return Unmet(source.for_tool(tool), tuple(match.group(2).split(", "))) if match and source else None
 
 
 def outline_of(completed: Completed) -> tuple[int | None, bool, str]:

@@ -4,8 +4,11 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from tfwrap.base.world import World
+from tfwrap.binaries.modules.fetching import Getter
+from tfwrap.binaries.modules.placing import ModuleSite
 from tfwrap.binaries.running import Completed
 from tfwrap.facts.backends.record import record_path
 from tfwrap.facts.rehearsal_flags import harmless_flags
@@ -15,6 +18,7 @@ from tfwrap.rehearsal import data_folder
 from tfwrap.rehearsal.data_folder import LOCAL_STATES, Seeds
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.installed import Installed, entry_without_checksums, lock_for
+from tfwrap.rehearsal.locked_modules import hold_copy_to_lock
 from tfwrap.rehearsal.private_copy import remove
 from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.rehearsal.runner import Runner
@@ -53,7 +57,9 @@ def run_init(runner: Runner, baseline: Installed | None, *, backend: bool) -> Co
             runner.copy.write(os.path.join(runner.site.folder, name), None)
             remove(os.path.join(runner.working_folder, name))
     modules = baseline.modules if baseline else os.path.join(runner.site.users_data, "modules")
-    seeds = Seeds(runner.site.workspace, "" if os.path.isabs(runner.data_name) else modules)
+    seeds = Seeds(
+        runner.site.workspace, "" if os.path.isabs(runner.data_name) or runner.variant.own_modules else modules
+    )
     return _init_with_providers(runner, args, runner.with_early_variables("init", dict(flags.environ)), seeds, baseline)
 
 
@@ -82,7 +88,7 @@ def _init_with_providers(
 def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str], seeds: Seeds) -> Completed:
     if runner.terragrunt is None:
         data_folder.plant(seeds, runner.data)
-        return runner.run(args, environ)
+        return _place_locked_modules(runner) or runner.run(args, environ)
     orders = runner.terragrunt.orders._replace(modules=seeds.modules, providers=seeds.providers)
     runner.terragrunt.orders = orders
     completed = runner.run([*args, OWN_INIT], environ)
@@ -95,6 +101,16 @@ def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str],
     # Only `plan` needs Terragrunt again. The other commands are much quicker without it.
     runner.working_folder, runner.forced_workspace, runner.environ = call
     return completed
+
+
+def _place_locked_modules(runner: Runner) -> Completed | None:
+    """Hold the copy to its module lock, as the shim does. A failure is given as that of `init`."""
+    run = partial(runner.site.pool.programs.run, seconds=runner.settings.seconds)
+    getter = Getter(runner.program.path, runner.working_folder, runner.environ, run)
+    invocation = runner.settings.plan(runner.site.workspace)
+    site = ModuleSite(runner.program.tool, runner.working_folder, runner.data_name, invocation)
+    error = hold_copy_to_lock(getter, site, runner.working_folder)
+    return Completed(1, b"", error.encode()) if error else None
 
 
 def _write_backend_settings(runner: Runner) -> str:

@@ -53,6 +53,7 @@ class Installed(NamedTuple):
 def lock_for(variant: Variant, own: ProviderLock, baseline: Installed | None) -> ProviderLock:
     """Return the provider lock that a variant starts with: the baseline's, bar the providers that it names."""
     tool = variant.program.tool
+    baseline = None if variant.own_lock else baseline
     if baseline is None and not variant.providers:
         return own
     blocks: dict[ProviderSource, bytes] = {}

@@ -1,5 +1,6 @@
 """Running a candidate beside the baseline, at one site, and finding out which differences are the candidate's."""
 
+import operator
 import os
 from collections.abc import Callable
 from functools import partial
@@ -117,7 +118,7 @@ class Pair:
 
     def _failed(self, failure: Failure) -> Comparison:
         """Blame the candidate only if the baseline still plans, as credentials expire and servers go down."""
-        if failure not in self._confirmed_failures:
+        if failure not in self._confirmed_failures and failure.unmet is None:
             self.baseline.plan_again()
             self._confirmed_failures.add(failure)
         message = self.baseline.site.settings.secrets.remove_from(failure.message)  # that plan may have shown more
@@ -172,8 +173,18 @@ class Pair:
             copy_is_whole=baseline.copy_is_whole,
             needs_init=candidate.installed is not None and _needs_init(runner, candidate.installed),
             needs_reconfigure=asks_record and runner.record_failure() is not None,
+            newer_schemas=_newer_schemas(baseline.plan, candidate.plan),
             installed=candidate.installed,
         )
+
+
+def _newer_schemas(
+    current: Plan | None, planned: Plan | Failure | None
+) -> tuple[tuple[ProviderSource, str], ...] | None:
+    if current is None or not isinstance(planned, Plan) or current.schemas is None or planned.schemas is None:
+        return None
+    old = current.schemas
+    return tuple(kind for kind, new in planned.schemas.items() if any(map(operator.gt, new, old.get(kind, new))))
 
 
 def _versions(lock: ProviderLock) -> set[tuple[ProviderSource, str]]:

@@ -1,11 +1,14 @@
 """Running `plan` in a copy, and reading what it plans."""
 
+import json
 import os
 import re
+import zipfile
 
 from tfwrap.base.world import World
 from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.language.installed import read_manifest
+from tfwrap.objects.provider_source import ProviderSource, stored_source
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.plans import Plan, UnreadablePlan
 from tfwrap.rehearsal.runner import Runner
@@ -23,6 +26,7 @@ def make_plan(runner: Runner, *, in_full: bool = False) -> Plan | Failure:
     if planned.status not in (0, _HAS_CHANGES) or re.search(r"^panic: ", planned.text, re.M):
         return runner.failure(Phase.PLAN, planned)
     plan = Plan(_code(runner))
+    plan.schemas = _schemas(runner.plan_path)
     refresh_only = invocation.enabled("refresh-only")
     # The status says nothing of check blocks, nor before 1.1 of outputs in every case.
     status_tells_all = runner.program.version.line >= (1, 1) and not _CHECK_BLOCK.search(plan.code)
@@ -36,6 +40,26 @@ def make_plan(runner: Runner, *, in_full: bool = False) -> Plan | Failure:
         return plan.read(shown.output.decode(errors="replace"), runner.copy.top, refresh_only=refresh_only)
     except UnreadablePlan:
         return Failure(Phase.SHOW, "it printed no plan in a format that tfwrap knows")
+
+
+def _schemas(plan_path: str) -> dict[tuple[ProviderSource, str], tuple[int, int]] | None:
+    """Return the schema versions, of objects and of their identities, in which `apply` would write each stored type.
+
+    A saved plan holds the state as the providers have upgraded it. None if the plan is encrypted.
+    """
+    try:
+        with zipfile.ZipFile(plan_path) as archive:
+            resources = json.loads(archive.read("tfstate")).get("resources") or ()
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return None
+    schemas = {}
+    for resource in resources:
+        source = stored_source(resource.get("provider", ""))
+        if source and resource.get("mode") == "managed" and resource.get("instances"):
+            first = resource["instances"][0]
+            versions = first.get("schema_version", 0), first.get("identity_schema_version", 0)
+            schemas[source.short, resource["type"]] = versions
+    return schemas
 
 
 def _code(runner: Runner) -> str:

@@ -97,6 +97,7 @@ class Plan:
         self.code = code
         self.objects: dict[str, Planned] = {}
         self.counts = Counts()
+        self.schemas: dict[tuple[ProviderSource, str], tuple[int, int]] | None = None  # see `planning`
         self.due_to_copy: list[str] = []  # the objects that change because the copy has another path
         self._marked: list[tuple[Any, Any]] = []  # values, each with the shape that says what in it is sensitive
         self._blocks: dict[str, Any] = {}

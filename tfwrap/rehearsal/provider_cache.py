@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from tfwrap.objects.provider_lock import LockedProvider, ProviderLock
+from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.rehearsal.private_copy import remove
 
 Result = TypeVar("Result")
 # Runs `init` on a lock, with these packages in place. Gives its result, and the lock that it leaves.
@@ -19,6 +21,7 @@ class ProviderCache:
         self._new_folder = new_folder
         self._writing = threading.Lock()  # the binaries do not share a cache safely while one of them adds to it
         self._completed: dict[bytes, bytes] = {}  # a lock's entry, and what a successful `init` made of it
+        self._checksums: dict[tuple[ProviderSource, str], set[str]] = {}
 
     @cached_property
     def folder(self) -> str:
@@ -42,8 +45,25 @@ class ProviderCache:
         return self._init(lock, installed, init)
 
     def _has_all(self, lock: ProviderLock, installed: Sequence[str]) -> bool:
-        entries = lock.entries.values()
-        return bool(entries) and all(each.text in self._completed or _packages(each, installed) for each in entries)
+        def has(entry: LockedProvider) -> bool:
+            if not entry.hashes:  # with nothing to check it by, the binary takes a package only from the cache
+                return (entry.source, entry.version) in self._checksums
+            return entry.text in self._completed or bool(_packages(entry, installed))
+
+        return bool(lock.entries) and all(map(has, lock.entries.values()))
+
+    def checksums(self, source: ProviderSource, version: str) -> set[str]:
+        """Return all that any `init` wrote for a version. Only the one that fetched it got the registry's."""
+        return self._checksums.get((source, version), set())
+
+    def discard(self, source: ProviderSource, version: str) -> None:
+        """Delete a version's package. No `init` may be running."""
+        remove(os.path.join(self.folder, *source, version))
+        self._checksums.pop((source, version), None)
+        for text in list(self._completed):
+            entry = ProviderLock(text).entries.get(source)
+            if entry and entry.version == version:
+                del self._completed[text]
 
     def _init(self, lock: ProviderLock, installed: Sequence[str], init: Init[Result]) -> Result:
         # A lock from another platform lacks the checksum of an unpacked package, so the cache would be refused.
@@ -55,8 +75,11 @@ class ProviderCache:
         for source, entry in left.entries.items():
             if entry.hashes and _packages(entry, [self.folder]):
                 self._completed[entry.text] = entry.text
-                if source in lock.entries and lock.entries[source].version == entry.version:
-                    self._completed[lock.entries[source].text] = entry.text
+                self._checksums.setdefault((source, entry.version), set()).update(entry.hashes)
+                given = lock.entries.get(source)
+                # One with no checksums is left for each root's `init` to write, with that root's constraints.
+                if given and given.hashes and given.version == entry.version:
+                    self._completed[given.text] = entry.text
         return result
 
 

@@ -175,7 +175,7 @@ class Runner:
             return Completed(126, b"", f"Error: cannot start {name} ({error.strerror})".encode())
 
     def failure(self, phase: Phase, completed: Completed) -> Failure:
-        return failure_of(phase, completed, self.settings.secrets, self.copy.with_real_paths)
+        return failure_of(phase, completed, self.settings.secrets, self.copy.with_real_paths, self.program.tool)
 
 
 @contextmanager

@@ -25,6 +25,8 @@ class Variant(NamedTuple):
     # The providers that are not the baseline's. None takes what this variant's own lock and constraints say.
     providers: Mapping[ProviderSource, str | None] = {}
     moving_units: frozenset[str] = frozenset()  # Terragrunt dependencies that run this program, and not their own
+    own_lock: bool = False  # its own provider lock is used as it is, or none, and nothing of the baseline's
+    own_modules: bool = False  # it fetches every module as a fresh checkout would
 
     def changed_by(self, *changes: "Change") -> "Variant":
         variant = self

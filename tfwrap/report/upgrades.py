@@ -8,11 +8,13 @@ from tfwrap.base.tools import OPENTOFU
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Incompatibility
 from tfwrap.rehearsal.repeats import VALIDATIONS
+from tfwrap.report import upgraded_dependencies
 from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
 from tfwrap.report.trials import difference_items, init_items, omission_items, verdict_items
 from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
+from tfwrap.workflows.upgrading.dependency_results import Results
 from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, folded, totals
 
 
@@ -309,13 +311,24 @@ def totals_line(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
     )
 
 
-def render_text(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    lines = []
-    for upgrade in folded(upgrades):
-        lines += [*text_block(headline(upgrade, dry_run), _sections(upgrade)), ""]
-    return "\n".join([*lines, totals_line(upgrades, dry_run), ""])
+def _blocks(results: Results, dry_run: bool) -> Iterator[tuple[str, list[Section]]]:
+    for upgrade in folded(results.releases or ()):
+        yield headline(upgrade, dry_run), _sections(upgrade)
+    yield from upgraded_dependencies.blocks(results.dependencies or (), dry_run)
 
 
-def render_markdown(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    blocks = [markdown_block(headline(upgrade, dry_run), _sections(upgrade)) for upgrade in folded(upgrades)]
-    return within_limit(blocks, f"**Totals:** {totals_line(upgrades, dry_run)}\n")
+def _totals_lines(results: Results, dry_run: bool) -> Iterator[str]:
+    if results.releases is not None:
+        yield totals_line(results.releases, dry_run)
+    if results.dependencies is not None:
+        yield upgraded_dependencies.totals_line(results.dependencies, dry_run)
+
+
+def render_text(results: Results, dry_run: bool) -> str:
+    lines = [line for block in _blocks(results, dry_run) for line in (*text_block(*block), "")]
+    return "\n".join([*lines, *_totals_lines(results, dry_run), ""])
+
+
+def render_markdown(results: Results, dry_run: bool) -> str:
+    blocks = [markdown_block(*block) for block in _blocks(results, dry_run)]
+    return within_limit(blocks, f"**Totals:** {'; '.join(_totals_lines(results, dry_run))}\n")

@@ -1,23 +1,26 @@
 """What `upgrade` did or would do, for a program."""
 
 import json
-from collections.abc import Sequence
 
 from tfwrap.report.trials import trial_fields
+from tfwrap.report.upgraded_dependencies import dependency_fields, hold_fields
 from tfwrap.report.upgrades import next_steps
-from tfwrap.workflows.upgrading.blockers import Breaks, Hold, MayBreak
+from tfwrap.workflows.upgrading.blockers import Breaks, MayBreak
+from tfwrap.workflows.upgrading.dependency_results import Results
 from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, totals
 
 Fields = dict[str, object]
 
 
-def render_json(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
+def render_json(results: Results, dry_run: bool) -> str:
+    upgrades = results.releases or ()
     document = {
-        "changed": not dry_run and any(each.target for each in upgrades),
+        "changed": not dry_run and any(each.target for each in results.parts),
         "dry_run": dry_run,
-        "held_back": any(each.held_back for each in upgrades),
+        "held_back": any(each.held_back for each in results.parts),
         "upgrades": [_upgrade(each) for each in upgrades],
         "totals": totals(upgrades)._asdict(),
+        **({} if results.dependencies is None else dependency_fields(results.dependencies)),
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -79,14 +82,7 @@ def _candidate(upgrade: Upgrade, candidate: Candidate) -> Fields:
         "warns": warns,
         "fixes": [concern.cited for concern in candidate.fixes],
         "held": held,
-        "holds": [_hold(hold) for hold in candidate.holds],
+        "holds": [hold_fields(hold) for hold in candidate.holds],
         "notes": [concern._asdict() for concern in candidate.notes],
         "rehearsals": [trial_fields(each) for each in candidate.trials],
     }
-
-
-def _hold(hold: Hold) -> Fields:
-    fields: Fields = {"kind": type(hold).__name__, "text": str(hold)}
-    if isinstance(hold, Breaks | MayBreak):
-        fields |= hold.concern._asdict()
-    return fields

@@ -12,8 +12,10 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under, replace_file
 from tfwrap.base.tools import BY_NAME, OPENTOFU
 from tfwrap.base.world import World, upwards
-from tfwrap.binaries.running import unattended
+from tfwrap.binaries.running import run_attended, unattended
+from tfwrap.facts.history import project_directory
 from tfwrap.facts.invocation import Invocation, read_invocation
+from tfwrap.facts.lock import LOCK_FILE
 from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.rehearsal.terragrunt_protocol import OWN_INIT, Call, Orders
 
@@ -73,8 +75,22 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
     workspace = world.env("TF_WORKSPACE") or orders.workspace
     forced = workspace if workspace != orders.workspace else ""
     plant(Seeds(workspace, orders.modules, orders.providers), data)
+    _place_locked_modules(orders, world, environ)
     with open(orders.call_path, "w", encoding="utf-8") as file:
         json.dump(Call(world.cwd, forced, environ)._asdict(), file)
+
+
+def _place_locked_modules(orders: Orders, world: World, environ: dict[str, str]) -> None:
+    lock_folder = project_directory(world.cwd)
+    if not os.path.exists(os.path.join(lock_folder, LOCK_FILE)):
+        return
+    from tfwrap.binaries.modules.fetching import Getter
+    from tfwrap.binaries.modules.placing import ModuleSite
+    from tfwrap.rehearsal.locked_modules import hold_copy_to_lock
+
+    getter = Getter(orders.binary, world.cwd, environ, run_attended)  # it stays in this call's process group
+    if error := hold_copy_to_lock(getter, ModuleSite(BY_NAME[orders.tool], world.cwd), lock_folder):
+        sys.exit(error)
 
 
 def _bring_users_files(source: str, destination: str) -> None:

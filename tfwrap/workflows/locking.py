@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.modules.fetching import reason_of_failure
-from tfwrap.binaries.modules.placing import Site, keep_listing
+from tfwrap.binaries.modules.placing import ModuleSite, keep_listing
 from tfwrap.binaries.modules.recording import Recorder, modules_in_use, uncached
 from tfwrap.binaries.running import run_attended, unattended
 from tfwrap.facts.lock import LockedModule, locked_modules, write_modules
@@ -42,7 +42,7 @@ def lock_modules(session: Session, root: Root) -> Relocked:
     choice = choose_release(session, root)
     require_release(root, choice.version)
     getter = attended_getter(world, binary_of(session, root, choice).path)
-    site = Site(root.tool, _working_folder(session, root), world.env("TF_DATA_DIR") or ".terraform")
+    site = ModuleSite(root.tool, _working_folder(session, root), world.env("TF_DATA_DIR") or ".terraform")
     with tempfile.TemporaryDirectory(prefix="tfwrap-modules-") as scratch:
         reader = site.reader(uncached(world))
         recorded = Recorder(getter, scratch).record(reader, modules_in_use(getter, site, before))

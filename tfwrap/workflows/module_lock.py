@@ -45,11 +45,11 @@ def hold_to_lock(
     if invocation.replaces_modules:
         return [Message("", f"this may install newer modules than {LOCK_FILE} has; {RELOCK} then records them")]
     require_release(root, choice.version)
-    from tfwrap.binaries.modules.placing import Site, place_modules
+    from tfwrap.binaries.modules.placing import ModuleSite, place_modules
 
     world = session.world
     world.repeatable = False
-    site = Site(root.tool, root.directory, world.env("TF_DATA_DIR") or ".terraform", invocation)
+    site = ModuleSite(root.tool, root.directory, world.env("TF_DATA_DIR") or ".terraform", invocation)
     getter = attended_getter(world, binary_of(session, root, choice).path)
     placed = place_modules(getter, site, lock, lambda drifts: _stop_if_frozen(session, root, drifts))
     said = [Message("", f"installed {counted(len(placed.fetched), 'module')} from {LOCK_FILE}")]

@@ -25,7 +25,7 @@ class ContentChanged(TfwrapError):
     """What was downloaded is not what was locked."""
 
 
-class Site(NamedTuple):
+class ModuleSite(NamedTuple):
     """A root, and where its modules go."""
 
     tool: Tool
@@ -49,7 +49,7 @@ class Placed(NamedTuple):
 
 def place_modules(
     getter: Getter,
-    site: Site,
+    site: ModuleSite,
     lock: Mapping[str, LockedModule],
     on_drift: Callable[[list[Drift]], None] | None = None,
 ) -> Placed:
@@ -75,7 +75,7 @@ def place_modules(
 
 
 class _Placer:
-    def __init__(self, getter: Getter, site: Site) -> None:
+    def __init__(self, getter: Getter, site: ModuleSite) -> None:
         world = World(getter.environ, site.root)  # its own, which has seen none of the packages that will be replaced
         self._getter = getter
         self._site = site

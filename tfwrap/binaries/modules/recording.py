@@ -11,7 +11,7 @@ from tfwrap.base.versions import parse_version
 from tfwrap.base.world import World
 from tfwrap.binaries.modules.fetching import Fetched, Getter, Package, fetch_packages
 from tfwrap.binaries.modules.git import tag_and_commit
-from tfwrap.binaries.modules.placing import Site, package_of, verify
+from tfwrap.binaries.modules.placing import ModuleSite, package_of, verify
 from tfwrap.facts.lock import LockedModule
 from tfwrap.facts.module_calls import CallReader, RemoteCall, public_source
 from tfwrap.facts.module_digest import Listing
@@ -22,6 +22,7 @@ from tfwrap.language.module_source import ModuleSource, parse_module_source
 class Recorded(NamedTuple):
     modules: dict[str, LockedModule]
     listings: list[Listing]
+    calls: dict[str, RemoteCall]
 
 
 class Recorder:
@@ -37,7 +38,7 @@ class Recorder:
 
         Raises ContentChanged if an entry of `wanted` has a digest that its download does not.
         """
-        recorded = Recorded({}, [])
+        recorded = Recorded({}, [], {})
         calls = reader.of_root()
         while calls:
             requests = {call.key: _request(call, wanted.get(call.key)) for call in calls}
@@ -49,6 +50,7 @@ class Recorder:
                 if request.kept:
                     verify(call, request.kept, fetched.listing)
                 module = recorded.modules[call.key] = self._describe(call, request, fetched)
+                recorded.calls[call.key] = call
                 recorded.listings.append(fetched.listing)
                 beneath += reader.beneath(call, os.path.join(fetched.folder, module.folder))
             calls = beneath
@@ -95,7 +97,7 @@ def _request(call: RemoteCall, wanted: LockedModule | None) -> _Request:
     return _Request(source, package_of(source, kept) if kept else Package(source.package, call.constraint or ""), kept)
 
 
-def modules_in_use(getter: Getter, site: Site, lock: Mapping[str, LockedModule]) -> dict[str, LockedModule]:
+def modules_in_use(getter: Getter, site: ModuleSite, lock: Mapping[str, LockedModule]) -> dict[str, LockedModule]:
     """Return the versions and commits that a root has now, with no digests: those installed, else those locked.
 
     A version below the lock's was installed before the lock was last pulled, so the lock's is kept.
@@ -118,7 +120,7 @@ def _is_older(module: LockedModule, other: LockedModule) -> bool:
     return version is not None and other_version is not None and version.core < other_version.core
 
 
-def _installed_modules(getter: Getter, site: Site, installed: InstalledPackages) -> dict[str, LockedModule]:
+def _installed_modules(getter: Getter, site: ModuleSite, installed: InstalledPackages) -> dict[str, LockedModule]:
     sources = {}
     revisions = {}  # by package, since the binary's copy of one for a second call is not a clone
     for key, record in installed.records.items():

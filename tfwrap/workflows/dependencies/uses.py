@@ -45,6 +45,8 @@ class Use(NamedTuple):
     is_locked: bool = False
     key: str = ""  # a module's, as in the manifest
     names: frozenset[str] = frozenset()  # a provider's local names
+    is_nested: bool = False  # the call is in a remote module, so only the module lock can move it
+    limits: tuple[str, ...] = ()  # that call's constraint, once its module has been read
 
     @property
     def provider(self) -> ProviderSource | None:
@@ -72,6 +74,10 @@ class Use(NamedTuple):
             return True
         named_package = public_source(text, self.root.tool).partition("?")[0].lower()
         return named_package in (self.package.lower(), re.sub(r"(?<!:)//.*", "", self.package.lower()))
+
+
+def shown(revision: Revision) -> str:
+    return revision[:12] if isinstance(revision, str) else str(revision)
 
 
 def uses_of(session: Session, root: Root) -> list[Use]:
@@ -142,7 +148,7 @@ def _modules(session: Session, root: Root) -> Iterator[Use]:
         source = parse_module_source(locked.source, root.tool)
         is_nested = any(key.startswith(f"{own}.") for own in own_keys) or (unit and unit.local_source is None)
         if source and is_nested and key not in own_keys and (current := _floating_revision(source, locked)):
-            yield Use(root, source, current, is_locked=True, key=key)
+            yield Use(root, source, current, is_locked=True, key=key, is_nested=True)
 
 
 def _floating_revision(source: ModuleSource, locked: LockedModule) -> Revision | None:

@@ -13,11 +13,14 @@ from tfwrap.facts.lock import find_lock
 from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.tree import Loader
 from tfwrap.rehearsal.baseline import Unsteady
+from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.failures import Failure, Phase
+from tfwrap.rehearsal.initialising import init, keep_installed
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.run_settings import RunSettings
+from tfwrap.rehearsal.runner import running
 from tfwrap.rehearsal.site import Site, first_site
 from tfwrap.rehearsal.stacks import Discovery, discover
 from tfwrap.rehearsal.variant import Program, Variant
@@ -46,6 +49,7 @@ class Rehearser:
         self._progress = progress
         self._allow_validate = allow_validate
         self._discoveries: dict[tuple[str, frozenset[tuple[str, bytes | None]]], Discovery] = {}
+        self._shared: dict[tuple[Root, Version], Rehearsal] = {}
         self._discovering = threading.RLock()
 
     def program(self, root: Root, version: Version) -> Program:
@@ -63,6 +67,13 @@ class Rehearser:
 
     def rehearsal(self, root: Root, settings: RunSettings, baseline: Variant | Failure) -> Rehearsal:
         return Rehearsal(self.pool, settings, baseline, partial(self.vet, root), self.discovery)
+
+    def rehearsal_on(self, root: Root, settings: RunSettings, version: Version) -> Rehearsal:
+        """Return the rehearsal of the checkout on a release. It is planned once, whoever asks."""
+        with self.using_session:
+            if (root, version) not in self._shared:
+                self._shared[root, version] = self.rehearsal(root, settings, self.baseline(root, version))
+            return self._shared[root, version]
 
     def trials(self, rehearsal: Rehearsal, candidate: Variant, names: tuple[str, str]) -> list[Trial]:
         """Compare a candidate with the baseline. `names` are those of the two, as a report has them."""
@@ -83,6 +94,14 @@ class Rehearser:
         if self._progress:
             self._progress.ended(root, candidate_name, trials)
         return trials
+
+    def install(self, settings: RunSettings, variant: Variant) -> Comparison:
+        """Run only `init`, with no backend. The result has what it installed, or its failure."""
+        site = first_site(self.pool, settings, settings.directory)
+        with self.pool.turns, running(site, variant, self.discovery(site, variant).generated) as runner:
+            failure = init(runner, None, backend=False)
+            installed = None if failure else keep_installed(runner)
+        return Comparison(site.folder, site.workspace, Reached.NOTHING, failure, installed=installed)
 
     def vet(self, root: Root, variant: Variant, installed: Installed) -> Failure | None:
         """Apply the policy to what `init` has installed, as the shim would before `plan`."""

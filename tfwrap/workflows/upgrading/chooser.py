@@ -15,6 +15,7 @@ from tfwrap.workflows.evidence import Basis, coverage
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
 from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 from tfwrap.workflows.roots import has_configuration
+from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.blockers import (
     Concern,
     Forbidden,
@@ -46,6 +47,7 @@ class Chooser:
         self.request = request
         self.wanted = wanted
         self.rehearsals: dict[RootJudge, Rehearsal] = {}
+        self.proven: dict[tuple[Root, Version], Sequence[Trial]] = {}  # with the providers and modules moved too
         self._root = request.moved(judges[0].holding.root)
         session = rehearser.session
         catalogue = session.catalogue(self._root)
@@ -198,6 +200,15 @@ class Chooser:
                 judge.add_edits(version, overlay)
         return overlay
 
+    def variant(self, version: Version) -> Variant:
+        program = self.rehearser.program(self._root, version)
+        release = NewRelease(program, frozenset(judge.holding.root.directory for judge in self.judges))
+        return Variant(program).changed_by(release, NewFiles(self.edits(version)))
+
+    @property
+    def first_to_try(self) -> Version | None:
+        return next(iter(self._eligible()), None)
+
     def _passes(self, version: Version) -> bool:
         """True if no root differs. Those that have differed before go first, and spare the rest if one does again."""
         for batch in (self._suspects.copy(), self._runnable):
@@ -210,16 +221,15 @@ class Chooser:
         untried = [judge for judge in judges if judge not in self._trials.get(version, {})]
         if not untried:
             return
-        program = self.rehearser.program(self._root, version)
-        release = NewRelease(program, frozenset(judge.holding.root.directory for judge in self.judges))
-        edits = self.edits(version)
-        candidate = Variant(program).changed_by(release, NewFiles(edits))
+        candidate = self.variant(version)
         jobs = [partial(self._trials_of, judge, candidate) for judge in untried]
         results = dict(zip(untried, together(jobs, self.rehearser.pool.jobs), strict=True))
         with self.rehearser.using_session:
             if [judge for judge in untried if judge.learn_from(self.rehearsals[judge])]:
                 self._judgements.clear()
-        if self.edits(version) != edits:  # a stack's units have constraints that were not known before they were made
+        if (
+            self.edits(version) != candidate.files
+        ):  # a stack's units have constraints that were not known before they were made
             self._rehearse(version, untried)
             return
         self._trials.setdefault(version, {}).update(results)
@@ -228,9 +238,9 @@ class Chooser:
 
     def _trials_of(self, judge: RootJudge, candidate: Variant) -> list[Trial]:
         root, current = judge.holding.root, judge.holding.current
-        if judge not in self.rehearsals:
-            baseline = self.rehearser.baseline(root, current)
-            self.rehearsals[judge] = self.rehearser.rehearsal(root, judge.settings, baseline)
+        self.rehearsals[judge] = self.rehearser.rehearsal_on(root, judge.settings, current)
+        if proven := self.proven.get((root, candidate.program.version)):
+            return list(proven)
         names = str(current), str(candidate.program.version)
         if self.request.switch_to:
             names = f"{root.tool.title} {current}", f"{self._root.tool.title} {candidate.program.version}"

@@ -1,8 +1,8 @@
 """Writing a move: every file or none."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from tfwrap.base import stamps
@@ -113,8 +113,7 @@ def make_move(
 ) -> None:
     first = group.members[0].root
     checksums = session.releases(request.moved(first)).server.release(target).checksums if move.locks else {}
-    originals = {path: _on_disk(path) for path in move.paths}
-    try:
+    with all_or_none(move.paths):
         for path, content in move.contents.items():
             _put(path, content)
         for path in move.locks:
@@ -127,13 +126,21 @@ def make_move(
             _confirm(moved, request.moved(member.root), target)
         for member in staying:
             _confirm(moved, member.root, member.current)
+    for member in group.members:
+        remember_upgrade(session, request.moved(member.root), target)
+
+
+@contextmanager
+def all_or_none(paths: Iterable[str]) -> Iterator[None]:
+    """Put these files back as they were if anything fails."""
+    originals = {path: _on_disk(path) for path in paths}
+    try:
+        yield
     except BaseException:
         for path, content in originals.items():
             with suppress(TfwrapError, OSError):  # the rest can still be put back
                 _put(path, content)
         raise
-    for member in group.members:
-        remember_upgrade(session, request.moved(member.root), target)
 
 
 def _on_disk(path: str) -> bytes | None:

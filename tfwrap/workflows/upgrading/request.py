@@ -38,6 +38,13 @@ class UpgradeRequest(NamedTuple):
     dry_run: bool = False
     plan_flags: tuple[str, ...] = ()
     fixes: Fixes | None = None
+    release: bool = True  # whether it moves
+    providers: tuple[str, ...] | None = None  # the names of those that move; empty for all, and None for none
+    modules: tuple[str, ...] | None = None
+
+    @property
+    def moves_dependencies(self) -> bool:
+        return self.providers is not None or self.modules is not None
 
     @property
     def moves_ranges(self) -> bool:

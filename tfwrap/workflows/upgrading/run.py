@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -54,14 +55,39 @@ class _Parting(NamedTuple):
         return Group(self.members(moving=True), locks)
 
 
-def upgrade(rehearser: Rehearser, roots: Sequence[Root], request: UpgradeRequest, search: Search) -> list[Upgrade]:
-    """Return one result for each set of roots that move together. No file is written until all are decided."""
-    run = _Run(rehearser, request, search)
-    prepared = [[run.prepare(part) for part in run.parts(group)] for group in run.grouping.groups(roots)]
-    decided = iter(together([partial(run.decide, part) for parts in prepared for part in parts], rehearser.pool.jobs))
-    partings = [run.parting([next(decided) for _ in parts]) for parts in prepared]
-    edited = run.edited_meanwhile(partings)
-    return [result for parting in partings for result in run.carry_out(parting, edited)]
+class ReleaseUpgrade:
+    """Its steps are apart so that providers and modules can be decided before any file is written."""
+
+    def __init__(self, rehearser: Rehearser, roots: Sequence[Root], request: UpgradeRequest, search: Search) -> None:
+        self._run = run = _Run(rehearser, request, search)
+        self._prepared = [[run.prepare(part) for part in run.parts(group)] for group in run.grouping.groups(roots)]
+        self._partings: list[_Parting] = []
+
+    @property
+    def choosers(self) -> list[Chooser]:
+        return [part.chooser for parts in self._prepared for part in parts if part.chooser]
+
+    def decide(self) -> list[tuple[Chooser, Version]]:
+        """Choose for every group. Returns those that are to move, each with its release."""
+        run = self._run
+        jobs = [partial(run.decide, part) for parts in self._prepared for part in parts]
+        decided = iter(together(jobs, run.rehearser.pool.jobs))
+        self._partings = [run.parting([next(decided) for _ in parts]) for parts in self._prepared]
+        moving = [(part, parting.target) for parting in self._partings for part in filter(parting.moves, parting.parts)]
+        return [(part.chooser, target) for part, target in moving if part.chooser and target]
+
+    def paths(self) -> list[str]:
+        """Return the files that `carry_out` would write."""
+        paths = []
+        for parting in self._partings:
+            with suppress(TfwrapError):  # which `carry_out` reports
+                paths += self._run.plan(parting, parting.target).paths if parting.target else []
+        return paths
+
+    def carry_out(self) -> list[Upgrade]:
+        """Write the files. Returns one result for each set of roots that move together."""
+        edited = self._run.edited_meanwhile(self._partings)
+        return [result for parting in self._partings for result in self._run.carry_out(parting, edited)]
 
 
 class _Run:
@@ -214,7 +240,7 @@ class _Run:
             ordered.reverse()
         return _Parting(parts, next(iter(ordered), None))
 
-    def _plan(self, parting: _Parting, target: Version) -> Move:
+    def plan(self, parting: _Parting, target: Version) -> Move:
         edits: dict[str, bytes] = {}
         for part in parting.parts:
             for judge in part.chooser.judges if part.chooser and parting.moves(part) else ():
@@ -243,7 +269,7 @@ class _Run:
             return [part.result for part in parting.parts]
         try:
             self._refuse_edited(edited, [pin.path for member in parting.group.members for pin in member.pins])
-            move = self._plan(parting, target)
+            move = self.plan(parting, target)
             self._refuse_edited(edited, move.paths)
             if not self.request.dry_run:
                 make_move(self.session, parting.group, self.request, target, move, parting.members(moving=False))

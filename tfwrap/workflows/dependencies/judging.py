@@ -1,0 +1,74 @@
+"""What the rules say against moving some of a root's providers and modules."""
+
+from typing import NamedTuple
+
+from tfwrap.base.versions import Version, parse_version
+from tfwrap.language.tree import Loader
+from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.variant import Variant
+from tfwrap.rules.context import Context
+from tfwrap.rules.dependencies import Versions
+from tfwrap.rules.engine import Engine
+from tfwrap.rules.rule import Finding, Harm, Owner, Severity
+from tfwrap.workflows.dependencies.changes import Moves
+from tfwrap.workflows.session import Root, Session
+
+
+class RuleHold(NamedTuple):
+    """A finding that the move would bring."""
+
+    finding: Finding
+    place: str
+
+    @property
+    def is_error(self) -> bool:
+        return self.finding.severity == Severity.ERROR
+
+    @property
+    def is_policy(self) -> bool:
+        return self.is_error and self.finding.rule.owner is Owner.POLICY
+
+    @property
+    def plan_would_show(self) -> bool:
+        """True for a warning that plans which agree settle. A fault of `apply` alone is never one."""
+        rule = self.finding.rule
+        return not self.is_error and bool(rule.trigger) and rule.harm == Harm.SILENT and rule.concerns("plan")
+
+
+def holds_in_files(session: Session, root: Root, release: Version, moves: Moves) -> list[RuleHold]:
+    """Judge the versions before anything is fetched. A module that is not installed is not seen."""
+    before = _versions({use: use.current for use in moves if use.current})
+    return _new_findings(session.engine(root), release, before, _versions(moves))
+
+
+def holds_as_installed(
+    session: Session, root: Root, variant: Variant, moves: Moves, installed: Installed
+) -> list[RuleHold]:
+    """Judge them again with every module that `init` fetched."""
+    edited = {path: content for path, content in variant.files.items() if content is not None}
+    view = installed.view(session.world.with_overlay(edited))
+    config = Loader(view).load(root.tool, installed.path(installed.working_folder))
+    context = Context(config, view, unit_folder=installed.path(installed.folder) if session.unit(root) else None)
+    engine = Engine(session.catalogue(root), context, session.settings(root).ignore)
+    locked = {source: parse_version(entry.version) for source, entry in installed.lock.entries.items()}
+    after = Versions({source: version for source, version in locked.items() if version})
+    before = after.moved(_versions({use: use.current for use in moves if use.current}))
+    holds = _new_findings(engine, variant.program.version, before, after)
+    return [hold._replace(place=hold.place.replace(installed.top, "")) for hold in holds]
+
+
+def _versions(moves: Moves) -> Versions:
+    known = {use: revision for use, revision in moves.items() if isinstance(revision, Version)}
+    providers = {use.provider: version for use, version in known.items() if use.provider}
+    return Versions(providers, {use.key: version for use, version in known.items() if not use.provider})
+
+
+def _new_findings(engine: Engine, release: Version, before: Versions, after: Versions) -> list[RuleHold]:
+    """Return the gravest new finding of each rule."""
+    seen = {finding.rule.id for finding in engine.dependency_findings(release, before)}
+    holds = []
+    for finding in engine.dependency_findings(release, after):
+        if finding.rule.id not in seen:
+            seen.add(finding.rule.id)
+            holds.append(RuleHold(finding, finding.hit.place.shown(engine.context.world) if finding.hit.place else ""))
+    return holds
