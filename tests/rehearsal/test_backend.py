@@ -44,6 +44,7 @@ def test_it_cannot_tell_if_the_edited_block_may_have_lost_its_state(box, edited,
     box.write({"backend.tf": backend("local", edited)})
     (reason,) = only_rehearsal(box)["cannot_tell_because"]
     assert words in reason
+    assert "status 1" not in reason
 
 
 def test_s3_drops_a_removed_setting_and_is_told_to_reconfigure(box):
@@ -99,6 +100,14 @@ def test_an_empty_default_that_cannot_plan_is_left_out_and_no_other_is(box):
 
 def test_a_data_folder_of_another_name_keeps_its_name_and_its_record(box):
     box.env["TF_DATA_DIR"] = "../data"
-    box.write({"main.tf": DATABASE, "backend.tf": backend("local", "")})
+    box.write({"main.tf": DATABASE + 'resource "null_resource" "locked" {}\n', "backend.tf": backend("local", "")})
     apply(box, "1.9.8", init=["-backend-config=path=given.tfstate"])
     assert first_disagreement(upgrade_one(box))["differences"][0]["current_action"] == "no change"
+
+
+def test_no_init_is_asked_for_where_the_new_release_takes_the_old_one(box):
+    box.write({"main.tf": 'resource "null_resource" "locked" {}\n', "backend.tf": backend("local", "")})
+    apply(box, "1.9.8")
+    result = upgrade_one(box)
+    assert (result["to"], result["next"]) == ("1.15.5", [])
+    box.terraform("plan", "-detailed-exitcode")

@@ -14,7 +14,7 @@ from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
 
 _LONGEST = 300
 _SHORTEST_SECRET = 4
-_DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|^[╷│╵] ?", re.M)
+_DECORATION = re.compile(r"^(?:\x1b\[[0-9;]*m)*[╷│╵](?:\x1b\[[0-9;]*m)* ?|\x1b\[[0-9;?]*[A-Za-z]", re.M)
 # `init` puts a general remark, in the form of an error, before the real one.
 _HEADING = re.compile(r"^ *(?:Error: (?!\w+ encountered problems during)|(?=Error [a-z]))(.*)", re.M)
 _NEXT_HEADING = re.compile(r"^(?:Error|Warning): ", re.M)

@@ -12,7 +12,7 @@ from tfwrap.base.world import World
 from tfwrap.binaries.running import Completed, unattended
 from tfwrap.facts.backends.record import record_path
 from tfwrap.facts.terragrunt_unit import CACHE_FOLDER, find_unit
-from tfwrap.objects.provider_lock import ProviderLock, read_provider_lock
+from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provider_lock
 from tfwrap.rehearsal import data_folder
 from tfwrap.rehearsal.data_folder import DATA_FOLDER, DEFAULT_WORKSPACE, INSTALLED_BY_INIT
 from tfwrap.rehearsal.failures import Failure, Phase, failure_of
@@ -151,7 +151,13 @@ class Runner:
         """Ask whether the binary would use the backend as the user's own `init` recorded it."""
         data = self.data_with_only_modules("recorded")
         shutil.copyfile(record_path(self.site.users_data), record_path(data))
+        lock = os.path.join(self.working_folder, PROVIDER_LOCK)
+        set_aside = os.path.join(self.private, PROVIDER_LOCK)
+        with suppress(FileNotFoundError):
+            os.rename(lock, set_aside)  # or the binary would demand the providers in it
         listed = self.workspaces(data)
+        with suppress(FileNotFoundError):
+            os.rename(set_aside, lock)
         return listed if isinstance(listed, Failure) else None
 
     def state_is_empty(self) -> bool:
