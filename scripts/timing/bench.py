@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from tests.support.installing import install_checkout
 
 RELEASE = "1.15.5"
 _SAMPLE_SECONDS = 0.002
+_BLOCK_BYTES = 512
 
 
 class Job(NamedTuple):
@@ -28,8 +30,18 @@ class Job(NamedTuple):
     stdin: Path | None
 
 
+class Cost(NamedTuple):
+    """What a process and its descendants used together."""
+
+    wall: float  # ms
+    cpu: float  # ms
+    memory: float  # MB resident, at the peak
+    written: float  # MB, to a disk
+
+
 class Bench:
-    def __init__(self, scratch, runs):
+    def __init__(self, scratch, runs, *, by_cpu=False):
+        self.by_cpu = by_cpu
         self.scratch = scratch
         self.runs = runs
         self.bin = install_checkout(scratch / "venv", binaries.CHECKOUT)
@@ -54,45 +66,42 @@ class Bench:
         path = shutil.which(str(program), path=env["PATH"]) or program
         return Job([path, *args], cwd or self.scratch, env, before, statuses, stdin)
 
-    def once(self, job, watch=None):
-        """Run a job once, and return its time in milliseconds."""
+    def once(self, job, sample_seconds=None):
+        """Run a job once, and return its Cost. Memory is sampled only if an interval is given."""
         if job.before:
             job.before()
         log = self.scratch / "output"
+        samples = [0]
         with open(log, "wb") as output, open(job.stdin or os.devnull, "rb") as source:
             started = time.perf_counter()
             process = subprocess.Popen(
                 job.command, cwd=job.cwd, env=job.env, stdin=source, stdout=output, stderr=output
             )
-            if watch:
-                watch(process)
-            status = process.wait()
+            if sample_seconds:
+                threading.Thread(target=_sample, args=(process, samples, sample_seconds), daemon=True).start()
+            _, status, usage = os.wait4(process.pid, 0)
             elapsed = time.perf_counter() - started
-        if status not in job.statuses:
-            sys.exit(f"{job.command} ended with {status}:\n{log.read_text()[-2000:]}")
-        return elapsed * 1000
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in job.statuses:
+            sys.exit(f"{job.command} ended with {process.returncode}:\n{log.read_text()[-2000:]}")
+        cpu = usage.ru_utime + usage.ru_stime
+        return Cost(elapsed * 1000, cpu * 1000, max(samples) / 1e6, usage.ru_oublock * _BLOCK_BYTES / 1e6)
+
+    def costs(self, *jobs, rounds, sample_seconds=None):
+        """Return each job's median Cost. They take turns, so that drift in the machine's speed falls on all alike."""
+        turns = [[self.once(job, sample_seconds) for job in jobs] for _ in range(rounds)]
+        return [_median(runs) for runs in zip(*turns, strict=True)]
 
     def medians(self, *jobs, share=1.0, warm_ups=3):
-        """Return each job's median time. They take turns, so that drift in the machine's speed falls on all alike."""
+        """Return each job's median time in milliseconds."""
         for job in jobs * warm_ups:
             time.sleep(0.03)
             self.once(job)
-        rounds = []
-        for _ in range(max(int(self.runs * share), 3)):
-            rounds.append([self.once(job) for job in jobs])
-        return [statistics.median(times) for times in zip(*rounds, strict=True)]
+        costs = self.costs(*jobs, rounds=max(int(self.runs * share), 3))
+        return [cost.cpu if self.by_cpu else cost.wall for cost in costs]
 
     def megabytes(self, job):
-        """The peak of the resident memory of the process and its children together."""
-        samples = [0]
-
-        def sample(process):
-            while process.returncode is None:
-                samples.append(_resident_bytes(process.pid))
-                time.sleep(_SAMPLE_SECONDS)
-
-        self.once(job, lambda process: threading.Thread(target=sample, args=(process,), daemon=True).start())
-        return round(max(samples) / 1e6)
+        return round(self.once(job, _SAMPLE_SECONDS).memory)
 
     def project(self, name, files=None, source=None):
         folder = self.scratch / name
@@ -105,20 +114,36 @@ class Bench:
             shutil.rmtree(home / "cache", ignore_errors=True)
 
 
+def _median(costs):
+    return Cost(*(statistics.median(figures) for figures in zip(*costs, strict=True)))
+
+
+def _sample(process, samples, seconds):
+    while process.returncode is None:
+        samples.append(_resident_bytes(process.pid))
+        time.sleep(seconds)
+
+
 def _resident_bytes(pid):
+    """Add up a process and its descendants. Linux lists a child under the thread that started it."""
     try:
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         _size, pages, *_ = Path(f"/proc/{pid}/statm").read_text().split()
+        threads = os.listdir(f"/proc/{pid}/task")
     except OSError:
         return 0
+    children = set()
+    for thread in threads:
+        with suppress(OSError):
+            children.update(Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
     return int(pages) * os.sysconf("SC_PAGE_SIZE") + sum(map(_resident_bytes, children))
 
 
-def row(work, ours, peer="", theirs=None, *, memory=""):
+def row(work, ours, peer="", theirs=None, *, memory="", measure="time"):
     against = ratio = ""
     if theirs:
         against = f"{peer}, {theirs:,.1f}"
-        ratio = f"{ours / theirs:.2f}x its time" if ours >= theirs else f"{theirs / ours:.1f}x faster"
+        is_faster = ours < theirs and measure == "time"
+        ratio = f"{theirs / ours:.1f}x faster" if is_faster else f"{ours / theirs:.2f}x its {measure}"
     if memory:
         work += f" ({memory} MB)"
     print(f"| {work} | {ours:,.1f} | {against} | {ratio} |", flush=True)
