@@ -33,7 +33,7 @@ jobs:
           # A root that cannot move is in the report, and holds up none of the others.
           status=0
           body=$RUNNER_TEMP/body.md
-          env -u GH_TOKEN tfwrap upgrade --recursive --minor --bump --leave-behind --fail-if-held \
+          env -u GH_TOKEN tfwrap upgrade --all --recursive --minor --bump --leave-behind --fail-if-held \
             --format markdown > "$body" || status=$?
           cat "$body" >> "${GITHUB_STEP_SUMMARY:-/dev/stdout}"
           # A root that is left behind has a new pin. No other new file is committed.

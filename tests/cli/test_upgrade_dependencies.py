@@ -424,3 +424,25 @@ def test_a_terragrunt_unit_moves_its_source_its_generated_constraint_and_its_loc
 def test_misuse_is_named(box, args, message):
     box.write({"main.tf": requiring(null="1.0.0", tls="1.0.0")})
     assert message in box.tfwrap("upgrade", *args, status=2).stderr
+
+
+def test_bisect_finds_the_first_provider_version_on_which_a_command_fails(project):
+    project.null("1.0.0")
+    project.start({"main.tf": NULL + requiring(null="1.0.0")})
+    project.null("1.1.0", "1.2.0", "1.3.0", bad=("1.2.0", "1.3.0"))
+    before = snapshot(project.box.project)
+    args = "bisect", "--provider", "null", "--good", "1.0.0", "--bad", "1.3.0", "--repeat", "1", "--", "validate"
+    assert project.box.tfwrap(*args).stdout == "first bad version: hashicorp/null 1.2.0 (last good: 1.1.0)\n"
+    assert snapshot(project.box.project) == before
+    del project.registry.files[f"/packages/hashicorp/null/1.1.0/terraform-provider-null_1.1.0_{PLATFORM}.zip"]
+    assert "1.1.0 cannot be judged, as a download failed" in project.box.tfwrap(*args, status=1).stderr
+
+
+def test_bisect_finds_the_first_module_version_whose_plan_differs_though_a_range_floats(project):
+    project.net({"1.0.0": module()})
+    project.start({"main.tf": call("net", "acme/net/aws", "~> 1.0")})
+    project.net({"1.1.0": module(), "1.2.0": module("other"), "1.3.0": module("other")})
+    found = project.box.tfwrap("bisect", "--module", "net", "--good", "1.0.0", "--bad", "1.3.0", "--compare-plans")
+    assert found.stdout.startswith(
+        "first bad version: acme/net/aws 1.2.0 (last good: 1.1.0)\n  would replace module.net"
+    )

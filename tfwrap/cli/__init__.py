@@ -16,7 +16,7 @@ COMMANDS = {
     "check": "Report what a release would do to a configuration.",
     "fix": "Rewrite your files so that they run on a release.",
     "which": "Show the release that would run here, and why.",
-    "upgrade": "Rehearse newer releases, and move to the newest that agrees.",
+    "upgrade": "Move the release, providers or modules to the newest that agrees.",
     "pin": "Set this project's release.",
     "lock": "Record the release, or the modules, in .tfwrap.lock.",
     "use": "Set your default release.",
@@ -29,7 +29,7 @@ COMMANDS = {
     "targets": "List the addresses in this project.",
     "rules": "List the rules, or describe one.",
     "explain": "Match the output on stdin to a known fault.",
-    "bisect": "Find the first release on which a command fails.",
+    "bisect": "Find the first version on which a command fails.",
     "doctor": "Say what is wrong with this set-up.",
 }
 _TAKE_A_COMMAND = ("check", "bisect", "which", "upgrade")

@@ -12,6 +12,7 @@ from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.report.outline import text_lines
 from tfwrap.report.trials import difference_items
 from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
+from tfwrap.workflows.bisect_axes import Axis, DependencyAxis, ReleaseAxis
 from tfwrap.workflows.explain import diagnose
 from tfwrap.workflows.rehearsing.jobs import default_jobs
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
@@ -21,13 +22,15 @@ _USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1
 
 def command(
     context: typer.Context,
-    good: Annotated[str, typer.Option(metavar="V", help="A release on which it works.")],
-    bad: Annotated[str, typer.Option(metavar="V", help="A release on which it fails.")],
+    good: Annotated[str, typer.Option(metavar="V", help="A version on which it works.")],
+    bad: Annotated[str, typer.Option(metavar="V", help="A version on which it fails.")],
+    provider: Annotated[str | None, typer.Option(metavar="NAME", help="Vary this provider, not the release.")] = None,
+    module: Annotated[str | None, typer.Option(metavar="NAME", help="Vary this module, not the release.")] = None,
     compare_plans: Annotated[
-        bool, typer.Option("--compare-plans", help="Find the first release whose plan differs from the good one's.")
+        bool, typer.Option("--compare-plans", help="Find the first version whose plan differs from the good one's.")
     ] = False,
     repeat: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Trials for each release. Default: from how often it fails.")
+        int | None, typer.Option(min=1, metavar="N", help="Trials for each version. Default: from how often it fails.")
     ] = None,
     match: Annotated[str | None, typer.Option(metavar="REGEX", help="Count only output that has this as bad.")] = None,
     tool: ToolOption = None,
@@ -37,6 +40,10 @@ def command(
     args = list(context.obj or ())
     if works == fails or not (args or compare_plans):
         raise UsageError(_USAGE)
+    if provider and module:
+        raise UsageError("give only one of --provider and --module")
+    if (provider or module) and (works.pre or fails.pre):
+        raise UsageError("a provider or a module is bisected between two versions that are no prereleases")
     if compare_plans and (repeat or match):
         raise UsageError("--repeat and --match are for a command that fails, and not for --compare-plans")
     if compare_plans and "plan" not in args[:3]:
@@ -51,16 +58,21 @@ def command(
         invocation = read_invocation(args, session.world)
         root = root_here(session, tool, invocation)
         rehearser = Rehearser(session, pool)
+        name = provider or module
+        axis: Axis = ReleaseAxis(rehearser, root, remark)
+        if name:
+            axis = DependencyAxis(rehearser, root, name, is_provider=bool(provider))
         if compare_plans:
-            boundary = bisect_plans(rehearser, root, works, fails, _plan_flags(invocation), remark)
+            boundary = bisect_plans(rehearser, root, axis, works, fails, _plan_flags(invocation), remark)
         else:
             refuse_harm(invocation)
-            boundary = CommandBisection(rehearser, root, invocation, match, remark).run(works, fails, repeat)
+            boundary = CommandBisection(rehearser, root, axis, invocation, match, remark).run(works, fails, repeat)
 
-    say(f"first bad release: {root.tool.title} {boundary.first_bad} (last good: {boundary.last_good})")
+    noun = "release" if axis.varies_release else "version"
+    say(f"first bad {noun}: {axis.title} {boundary.first_bad} (last good: {boundary.last_good})")
     for line in text_lines(difference_items(boundary.disagreements), depth=1):
         say(line)
-    for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes:
+    for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes if axis.varies_release else ():
         if not cause.rule.holds_on(root.tool, boundary.last_good):
             say(f"this looks like {cause.rule.id}: {cause.rule.title}")
 

@@ -39,6 +39,7 @@ class VersionPlace(NamedTuple):
     line: int
     value: str  # what the text there means, with no escapes
     form: Form
+    is_whole: bool = False  # an edit writes the whole value, and not only its numbers
 
     def shown(self, world: World) -> str:
         return f"{world.shown(self.path)}:{self.line}"
@@ -80,6 +81,9 @@ class VersionPlace(NamedTuple):
 
     def edit(self, content: bytes) -> Edit:
         """Return the edit that writes this value's numbers in place of those in the file."""
+        if self.is_whole:
+            quote = b'"' if content[self.start : self.end].startswith(b'"') else b""
+            return Edit(self.start, self.end, quote + self.value.encode() + quote)
         numbers = iter(re.findall(_NUMBER, self.value))
 
         def renumbered(match: re.Match[bytes]) -> bytes:

@@ -1,4 +1,4 @@
-"""Finding the first release on which a command fails, or a plan differs. Each trial runs in a private copy."""
+"""Finding the first version on which a command fails, or a plan differs. Each trial runs in a private copy."""
 
 import math
 import re
@@ -18,12 +18,12 @@ from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.rehearsal.runner import Runner, running
 from tfwrap.rehearsal.search import last_good
 from tfwrap.rehearsal.site import first_site
-from tfwrap.rehearsal.variant import NewRelease, Variant
+from tfwrap.workflows.bisect_axes import Axis, Log
 from tfwrap.workflows.explain import flatten
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
 from tfwrap.workflows.rehearsing.settings import run_settings
 from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
-from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.session import Root
 
 _HARMLESS = (
     *("init", "get", "validate", "plan", "graph", "console", "fmt", "version", "modules", "output", "show"),
@@ -36,8 +36,6 @@ _OVERRULING = {"plan": "-lock=false", "fmt": "-write=false"}
 _SAMPLES = 5  # of the bad release, to learn how often it fails
 _MOST_TRIALS = 25
 _MISS = 0.002  # the chance of taking a bad release for good that more trials are not worth lowering
-
-Log = Callable[[str], None]
 
 
 class Boundary(NamedTuple):
@@ -60,17 +58,9 @@ def refuse_harm(invocation: Invocation) -> None:
         )
 
 
-def _releases_after(session: Session, root: Root, good: Version, bad: Version, log: Log) -> list[Version]:
-    """Return the releases from the one next to `good` as far as `bad`, whichever is the newer."""
-    offered, unlisted = session.releases(root).obtainable()
-    if unlisted:
-        log(f"only the releases on this machine are tried, as {unlisted}")
-    requirements = session.configuration(root).requirements
-    usable = {good, bad}
-    for version in offered:
-        if not version.pre and all(each.allows(version) for each in requirements):
-            usable.add(version)
-    ordered = newest_first(usable)
+def _versions_after(axis: Axis, good: Version, bad: Version) -> list[Version]:
+    """Return the versions from the one next to `good` as far as `bad`, whichever is the newer."""
+    ordered = newest_first({good, bad, *axis.between(good, bad)})
     if ordered.index(good) > ordered.index(bad):
         ordered.reverse()
     return ordered[ordered.index(good) + 1 : ordered.index(bad) + 1]
@@ -82,24 +72,24 @@ def _neighbours(good: Version, releases: list[Version], is_good: Callable[[Versi
 
 
 def bisect_plans(
-    rehearser: Rehearser, root: Root, good: Version, bad: Version, plan_flags: Sequence[str], log: Log
+    rehearser: Rehearser, root: Root, axis: Axis, good: Version, bad: Version, plan_flags: Sequence[str], log: Log
 ) -> Boundary:
-    """Find the first release that fails to plan, or plans something other than `good` does."""
-    session = rehearser.session
-    baseline = Variant(rehearser.program(root, good))
-    rehearsal = rehearser.rehearsal(root, run_settings(session, root, plan_flags), baseline)
+    """Find the first version that fails to plan, or plans something other than `good` does."""
+    rehearsal = rehearser.rehearsal(root, run_settings(rehearser.session, root, plan_flags), axis.variant(good))
     disagreements: dict[Version, list[Trial]] = {}
 
     def agrees(version: Version) -> bool:
-        candidate = baseline.changed_by(NewRelease(rehearser.program(root, version)))
-        trials = rehearser.trials(rehearsal, candidate, (str(good), str(version)))
+        trials = rehearser.trials(rehearsal, axis.variant(version), (str(good), str(version)))
+        axis.done_with(version)
+        for failure in filter(None, (trial.comparison.failure for trial in trials)):
+            axis.refuse(failure, version)
         disagreements[version] = differences_among(trials, str(version))
         log(f"{version}: {'bad' if disagreements[version] else 'good'}")
         return not disagreements[version]
 
     if agrees(bad):
         raise TfwrapError(f"{bad} plans the same as {good}")
-    last, first = _neighbours(good, _releases_after(session, root, good, bad, log), agrees)
+    last, first = _neighbours(good, _versions_after(axis, good, bad), agrees)
     return Boundary(last, first, disagreements=disagreements[first])
 
 
@@ -119,9 +109,12 @@ def differences_among(trials: Sequence[Trial], candidate: str) -> list[Trial]:
 
 
 class CommandBisection:
-    def __init__(self, rehearser: Rehearser, root: Root, invocation: Invocation, symptom: str | None, log: Log) -> None:
+    def __init__(
+        self, rehearser: Rehearser, root: Root, axis: Axis, invocation: Invocation, symptom: str | None, log: Log
+    ) -> None:
         self.rehearser = rehearser
         self.root = root
+        self.axis = axis
         self.invocation = invocation
         self.symptom = symptom
         self.log = log
@@ -131,7 +124,7 @@ class CommandBisection:
         self._leader: Installed | None = None  # the first whose `init` passed: the rest use its modules and providers
 
     def run(self, good: Version, bad: Version, repeat: int | None) -> Boundary:
-        releases = _releases_after(self.rehearser.session, self.root, good, bad, self.log)
+        releases = _versions_after(self.axis, good, bad)
         self._settle_backend(good, bad)
         samples = [self._trial(bad) for _ in range(repeat or _SAMPLES)]
         while not repeat and len(samples) < _MOST_TRIALS and not any(samples):
@@ -145,9 +138,11 @@ class CommandBisection:
         if on_good:
             raise TfwrapError(f"the command fails on {good} too: {on_good.failure.message}")
         outputs = {bad: failures[0].output}
+        self.axis.done_with(bad)
 
         def passes(version: Version) -> bool:
             failed = self._first_failure(version, trials)
+            self.axis.done_with(version)
             if failed:
                 outputs[version] = failed.output
             return failed is None
@@ -169,7 +164,7 @@ class CommandBisection:
         if self.invocation.subcommand in (*_NEED_NO_INIT, "validate"):
             return
         for version in versions:
-            with running(self._site, Variant(self.rehearser.program(self.root, version)), {}) as runner:
+            with running(self._site, self.axis.variant(version), {}) as runner:
                 settled = settled_site(runner)
             if not isinstance(settled, Failure):
                 self._site = settled
@@ -177,12 +172,15 @@ class CommandBisection:
         raise TfwrapError(str(settled))
 
     def _trial(self, version: Version) -> _Failed | None:
-        variant = Variant(self.rehearser.program(self.root, version))
+        variant = self.axis.variant(version)
         generated = self.rehearser.discovery(self._site, variant).generated
         with running(self._site, variant, generated) as runner:
             phase, completed = self._run_in(runner)
             output = flatten(runner.copy.with_real_paths(completed.text))
             failure = runner.failure(phase, completed)
+            init_error = runner.failure(Phase.INIT, completed)
+        if phase is Phase.INIT or self.invocation.subcommand in _NEED_NO_INIT:
+            self.axis.refuse(init_error, version)
         is_bad = completed.status != 0
         if self.symptom:
             is_bad = re.search(self.symptom, output) is not None
@@ -190,6 +188,8 @@ class CommandBisection:
 
     def _run_in(self, runner: Runner) -> tuple[Phase, Completed]:
         subcommand = self.invocation.subcommand
+        if subcommand in ("init", "get") and not self.axis.varies_release:  # only this puts a locked version in place
+            return Phase.INIT, run_init(runner, self._leader, backend=not self.invocation.disabled("backend"))
         if subcommand not in _NEED_NO_INIT:
             completed = run_init(runner, self._leader, backend=subcommand != "validate")
             if completed.status != 0:

@@ -64,14 +64,17 @@ class Dependencies:
         run = partial(pool.programs.run, seconds=run_settings(self._session, root).seconds)
         return Getter(program.path, self._world.cwd, {**self._world.environ, "TMPDIR": pool.new_folder()}, run)
 
-    def variant(self, start: Variant, root: Root, moves: Moves) -> Variant:
-        """Return `start` with these of the root's providers and modules moved. A range is widened if it must be."""
+    def variant(self, start: Variant, root: Root, moves: Moves, *, exactly: bool = False) -> Variant:
+        """Return `start` with these of the root's providers and modules moved. A range is widened if it must be.
+
+        A range on a module that is not locked then gives its newest version, unless `exactly` has it replaced.
+        """
         edited = self._edited(start)
-        variant = start.changed_by(NewFiles(self.edits(start, moves)))
-        if read_provider_lock(edited.world, root.directory).entries:
-            moved = [NewProvider(use.provider, str(revision)) for use, revision in moves.items() if use.provider]
-            variant = variant.changed_by(*moved)
-        else:
+        variant = start.changed_by(NewFiles(self.edits(start, moves, exactly=exactly)))
+        variant = variant.changed_by(
+            *(NewProvider(use.provider, str(new)) for use, new in moves.items() if use.provider)
+        )
+        if not read_provider_lock(edited.world, root.directory).entries:
             variant = variant._replace(own_lock=True)  # the constraints decide, as on a fresh runner
         modules = [use for use in moves if use.provider is None]
         if any(not use.is_locked and not all(place.is_exact for place in use.places) for use in modules):
@@ -85,7 +88,7 @@ class Dependencies:
     def _edited(self, variant: Variant) -> Session:
         return self._session.with_overlay({path: data for path, data in variant.files.items() if data is not None})
 
-    def edits(self, start: Variant, moves: Moves) -> dict[str, bytes]:
+    def edits(self, start: Variant, moves: Moves, *, exactly: bool = False) -> dict[str, bytes]:
         """Return the user's files that these moves change, bar the locks."""
         session = self._edited(start)
         places: list[VersionPlace] = []
@@ -94,7 +97,8 @@ class Dependencies:
                 moved = place.moved(revision) if isinstance(revision, Version) else None
                 if moved is None:
                     raise TfwrapError(f"{place.shown(self._world)} rules {use.name} {revision} out")
-                places.append(moved)
+                is_floating = place.form is Form.MODULE_CONSTRAINT and not use.is_locked
+                places.append(place._replace(value=str(revision), is_whole=True) if exactly and is_floating else moved)
         files = edited_files(session.world, places)
         for path, content in files.items():
             if not still_parses(session.world.read(path) or b"", content):
