@@ -17,6 +17,7 @@ COMMANDS = {
     "fix": "Rewrite your files so that they run on a release.",
     "which": "Show the release that would run here, and why.",
     "upgrade": "Move the release, providers or modules to the newest that agrees.",
+    "rehearse": "Judge the versions that a branch or a bot has moved.",
     "pin": "Set this project's release.",
     "lock": "Record the release, or the modules, in .tfwrap.lock.",
     "use": "Set your default release.",
@@ -32,7 +33,7 @@ COMMANDS = {
     "bisect": "Find the first version on which a command fails.",
     "doctor": "Say what is wrong with this set-up.",
 }
-_TAKE_A_COMMAND = ("check", "bisect", "which", "upgrade")
+_TAKE_A_COMMAND = ("check", "bisect", "which", "upgrade", "rehearse")
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}  # rich is slow to import
 
 

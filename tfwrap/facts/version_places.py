@@ -52,6 +52,10 @@ class VersionPlace(NamedTuple):
         return list(zip(self.value.split(","), constraint.terms, strict=True)) if constraint else []
 
     @property
+    def terms(self) -> list[Term]:
+        return [term for _, term in self._parts]
+
+    @property
     def is_exact(self) -> bool:
         return any(term.operator == "=" for _, term in self._parts)
 

@@ -93,7 +93,7 @@ def own_module(session: Session, root: Root) -> Folder:
     return session.loader.folder(root.tool, root.directory)
 
 
-def _own_folders(session: Session, root: Root) -> list[Folder]:
+def own_folders(session: Session, root: Root) -> list[Folder]:
     folders = [own_module(session, root)]
     seen = {folders[0].path}
     for folder in folders:
@@ -105,11 +105,15 @@ def _own_folders(session: Session, root: Root) -> list[Folder]:
     return folders
 
 
-def _providers(session: Session, root: Root) -> Iterator[Use]:
-    folders = _own_folders(session, root)
+def constraints_on_providers(session: Session, root: Root) -> list[tuple[ProviderSource, VersionPlace]]:
     unit = session.unit(root)
-    constraints = [found for folder in folders for found in provider_constraints(folder)]
-    constraints += generated_constraints(unit, root.tool) if unit else ()
+    constraints = [found for folder in own_folders(session, root) for found in provider_constraints(folder)]
+    return [*constraints, *(generated_constraints(unit, root.tool) if unit else ())]
+
+
+def _providers(session: Session, root: Root) -> Iterator[Use]:
+    folders = own_folders(session, root)
+    constraints = constraints_on_providers(session, root)
     lock = read_provider_lock(session.world, root.directory)
     if lock.file.broken_at is not None:
         raise TfwrapError(f"{session.world.shown(lock.file.path)} cannot be read; restore it")
@@ -186,7 +190,7 @@ def _place_in_call(
         same = next((each for each in calls if each.key == call.key), None)
         return same and (_numbers_of_ref(same.source) if form is Form.TAG else same.constraint)
 
-    paths = [file.path for folder in _own_folders(session, root) for file in folder.files]
+    paths = [file.path for folder in own_folders(session, root) for file in folder.files]
     paths += Inputs(session.world, top, None).automatic_files()
     return traced_place(session.world, paths, value, form, value_in)
 

@@ -180,13 +180,13 @@ class RootJudge:
             elif name in avoidable or (is_error and is_new):
                 judgement.holds.append(Breaks(concern))
             elif is_new and (name in doubted or finding.severity != Severity.NOTE):
-                judgement.holds.append(MayBreak(concern, _plan_would_show(finding.rule)))
+                judgement.holds.append(MayBreak(concern, plan_would_show(finding.rule)))
         for finding in self._crossed(after, version).values():
             concern = self._concern(finding)
             if finding.rule.kind == RuleKind.DEPRECATION or finding.severity == Severity.NOTE:
                 judgement.notes.append(concern)
             else:
-                judgement.holds.append(MayBreak(concern, _plan_would_show(finding.rule)))
+                judgement.holds.append(MayBreak(concern, plan_would_show(finding.rule)))
         for name, finding in had.items():
             if name not in has:
                 judgement.fixes.append(self._concern(finding))
@@ -370,7 +370,7 @@ def _first_of_each(findings: Iterable[Finding]) -> dict[str, Finding]:
     return firsts
 
 
-def _plan_would_show(rule: Rule) -> bool:
+def plan_would_show(rule: Rule) -> bool:
     """Whether two plans that agree answer the rule's warning."""
     if rule.flaky or not rule.trigger or (rule.commands and "plan" not in rule.commands):
         return False

@@ -1,0 +1,233 @@
+"""What the working tree held at a base commit. git is only asked: no index is written, and no hook runs."""
+
+import io
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.base.files import is_under
+from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top
+
+_LINK = b"120000"
+_SUBMODULE = b"160000"
+_MOST_LINKS = 40
+_NAME_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")  # as they are in a hook
+# Both sides use today's state and what the tools have installed, even where git tracks them.
+_NOT_OF_A_REVISION = re.compile(
+    r"(?:^|/)(?:\.terraform|\.terragrunt-cache|\.terragrunt-stack|terraform\.tfstate\.d)/|\.tfstate(?:\.backup)?$"
+)
+
+
+class Submodule(NamedTuple):
+    """One whose commit is not the base's."""
+
+    path: str
+    old: str
+    new: str
+    lacking: str = ""  # why its files at the base are not known, and what to run
+
+
+class Revision(NamedTuple):
+    name: str  # as it was given
+    commit: str
+    top: str
+    files: Mapping[str, bytes | None]  # by real path, each that was different then; None for one that did not exist
+    tracked: frozenset[str]  # the real paths of all the files that it had
+    submodules: tuple[Submodule, ...] = ()
+
+    def is_ignored(self, path: str) -> bool:
+        """True for an existing file that git ignores, which is therefore the same on both sides."""
+        return path not in self.tracked and path not in self.files
+
+
+class _Entry(NamedTuple):
+    mode: bytes
+    object_id: str
+
+
+class _Git:
+    def __init__(self, world: World, top: str) -> None:
+        self.world = world
+        self.top = top
+        self._environ = {name: value for name, value in world.environ.items() if name not in _NAME_ONE_REPOSITORY}
+        self._environ |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+
+    def _run(self, args: Sequence[str], given: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        command = ["git", "-c", "core.fsmonitor=", *args]
+        try:
+            return subprocess.run(command, cwd=self.top, env=self._environ, input=given, capture_output=True)
+        except FileNotFoundError:
+            raise TfwrapError("`rehearse` needs git, and there is none on PATH") from None
+
+    def output(self, *args: str, given: bytes = b"") -> bytes:
+        done = self._run(args, given)
+        if done.returncode != 0:
+            said = " ".join(done.stderr.decode(errors="replace").split())
+            raise TfwrapError(f"`git {args[0]}` fails in {self.world.shown(self.top)}: {said}")
+        return done.stdout
+
+    def answer(self, *args: str) -> str:
+        """Return what a question prints, or "" if it has no answer."""
+        done = self._run(args)
+        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+
+    def commit(self, name: str) -> str:
+        return self.answer("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+    def entries(self, commit: str) -> dict[str, _Entry]:
+        found = {}
+        for line in self.output("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+            facts, _, name = line.partition(b"\t")
+            mode, _, object_id = facts.split()
+            found[os.fsdecode(name)] = _Entry(mode, object_id.decode())
+        return found
+
+    def changed_names(self, commit: str) -> set[str]:
+        """Return what may differ from a commit. Unlike `git diff`, `git status` can be told to leave the index."""
+        flags = "-z", "--no-renames", "--ignore-submodules=none"
+        committed = self.output("diff-tree", "-r", "--name-only", *flags, commit, "HEAD").split(b"\0")
+        status = self.output("status", "--porcelain", "--untracked-files=all", *flags).split(b"\0")
+        names = {os.fsdecode(name) for name in (*committed, *(line[3:] for line in status)) if name}
+        return {name for name in names if not _NOT_OF_A_REVISION.search(name)}
+
+    def contents(self, object_ids: Sequence[str]) -> dict[str, bytes]:
+        """Return these files' bytes, bar those that are too large for tfwrap to read."""
+        if not object_ids:
+            return {}
+        wanted = []
+        for line in self.output("cat-file", "--batch-check", given="\n".join(object_ids).encode()).splitlines():
+            object_id, kind, *size = line.split()
+            if kind == b"missing":
+                raise TfwrapError("this clone lacks some of the base's files; run `git fetch --refetch --no-filter`")
+            if int(size[0]) <= MAX_FILE_BYTES:
+                wanted.append(object_id + b"\n")
+        stream = io.BytesIO(self.output("cat-file", "--batch", given=b"".join(wanted)))
+        found = {}
+        while header := stream.readline().split():
+            found[header[0].decode()] = stream.read(int(header[2]))
+            stream.readline()
+        return found
+
+
+def read_revision(world: World, folders: Sequence[str], name: str) -> Revision:
+    """Compare the working tree that holds these folders with the merge base of HEAD and `name`."""
+    git = _Git(world, _top_of(world, folders))
+    return _compared(git, name, _merge_base(git, name))
+
+
+def _top_of(world: World, folders: Sequence[str]) -> str:
+    """Prefer the working directory's repository, so that its base also serves a folder in a submodule."""
+    for start in (world.cwd, *folders):
+        top = repository_top(start)
+        if top and all(is_under(folder, top) for folder in folders):
+            return top
+    if all(map(repository_top, folders)):
+        raise UsageError("these directories are in different git repositories; rehearse each by itself")
+    outside = next(folder for folder in folders if not repository_top(folder))
+    raise UsageError(f"{world.shown(outside)} is not in a git repository, so there is no base to compare it with")
+
+
+def _merge_base(git: _Git, name: str) -> str:
+    if not name.strip() or name.startswith("-"):
+        raise UsageError("--base needs a branch, a tag or a commit")
+    is_shallow = git.output("rev-parse", "--is-shallow-repository").strip() == b"true"
+    head = git.commit("HEAD")
+    if not head:
+        raise TfwrapError("this repository has no commit yet, so there is no base to compare it with")
+    named = git.commit(name)
+    if not named:
+        raise TfwrapError(f"this clone does not have the base {name}; {_how_to_get(git, name, is_shallow)}")
+    # A shallow clone hides a commit's parents from `merge-base`, even one that has since been fetched.
+    header, _, _ = git.answer("cat-file", "commit", head).partition("\n\n")
+    if f"parent {named}" in header.split("\n"):
+        return named
+    base = git.answer("merge-base", named, head)
+    if not base:
+        advice = f"this clone is shallow, so run `{_fetch(git, name, '--unshallow')}`" if is_shallow else "name another"
+        raise TfwrapError(f"the base {name} and HEAD have no commit in common; {advice}")
+    return base
+
+
+def _how_to_get(git: _Git, name: str, is_shallow: bool) -> str:
+    start, *steps = re.split(r"[~^]", name)
+    if steps and git.commit(start):
+        return f"run `{_fetch(git, start, '--unshallow')}`" if is_shallow else f"{start} has no such ancestor"
+    return f"run `{_fetch(git, start, *['--unshallow'] * is_shallow)}`"
+
+
+def _fetch(git: _Git, name: str, *flags: str) -> str:
+    """Return the command that brings a name, and with --unshallow the history of HEAD, into this clone."""
+    remotes = git.answer("remote").split()
+    remote, _, branch = name.removeprefix("refs/remotes/").partition("/")
+    if remote in remotes and branch:
+        return shlex.join(["git", "fetch", *flags, remote, f"+{branch}:refs/remotes/{remote}/{branch}"])
+    remote = remotes[0] if remotes and "origin" not in remotes else "origin"
+    if commit := git.commit(name):
+        return shlex.join(["git", "fetch", *flags, remote, commit])
+    is_commit = re.fullmatch(r"[0-9a-f]{7,64}", name)
+    return shlex.join(["git", "fetch", *flags, remote, name if is_commit else f"{name}:{name}"])
+
+
+def _compared(git: _Git, name: str, commit: str) -> Revision:
+    def real(inner: str) -> str:
+        return os.path.normpath(os.path.join(git.top, inner))
+
+    names = git.changed_names(commit)
+    entries = git.entries(commit) if names else {}
+    changed = {real(each): entries.get(each) for each in sorted(names)}
+    contents = git.contents([entry.object_id for entry in changed.values() if entry and entry.mode != _SUBMODULE])
+    files: dict[str, bytes | None] = {}
+    links = {}
+    tracked = set(map(real, entries))
+    submodules: list[Submodule] = []
+    for path, entry in changed.items():
+        if entry is None:
+            files[path] = None
+        elif entry.mode == _SUBMODULE:
+            inner = _submodule(git, path, entry.object_id)
+            files |= inner.files
+            tracked |= inner.tracked
+            submodules += inner.submodules
+        elif entry.mode == _LINK:
+            links[path] = os.path.join(os.path.dirname(path), os.fsdecode(contents[entry.object_id]))
+        elif entry.object_id in contents:
+            files[path] = contents[entry.object_id]
+    files |= {path: _behind_link(git.world, path, links, files) for path in links}
+    different = {path: content for path, content in files.items() if _differs(git.world, path, content)}
+    return Revision(name, commit, git.top, different, frozenset(tracked), tuple(submodules))
+
+
+def _differs(world: World, path: str, content: bytes | None) -> bool:
+    if content is None:
+        return world.is_file(path)
+    return content != world.read_if_possible(path)
+
+
+def _behind_link(world: World, path: str, links: Mapping[str, str], files: Mapping[str, bytes | None]) -> bytes | None:
+    """Return the file that a link led to at the base."""
+    for _ in range(_MOST_LINKS):
+        if path in links:
+            folder, name = os.path.split(links[path])
+            path = os.path.join(os.path.realpath(folder), name)
+    path = path if path in files else os.path.realpath(path)
+    return files[path] if path in files else world.read_if_possible(path)
+
+
+def _submodule(outer: _Git, path: str, commit: str) -> Revision:
+    shown = shlex.quote(outer.world.shown(path))
+    revision = Revision(commit, commit, path, {}, frozenset())
+    if not os.path.lexists(os.path.join(path, ".git")):
+        is_empty = os.path.isdir(path) and not os.listdir(path)
+        lacking = f"the submodule {shown} is not checked out; run `git submodule update --init {shown}`"
+        return revision._replace(submodules=(Submodule(path, commit, "", lacking),) * is_empty)
+    git = _Git(outer.world, path)
+    moved = Submodule(path, commit, git.commit("HEAD"))
+    if not git.commit(commit):
+        lacking = f"the submodule {shown} lacks the base's commit; run `git -C {shown} fetch origin {commit}`"
+        return revision._replace(submodules=(moved._replace(lacking=lacking),))
+    revision = _compared(git, commit, commit)
+    return revision if moved.new == commit else revision._replace(submodules=(moved, *revision.submodules))
