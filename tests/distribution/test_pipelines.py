@@ -11,6 +11,8 @@ import yaml
 from tests.support import binaries
 from tests.support.installing import offline_pip, published
 from tests.support.projects import release
+from tests.support.registries import Repository
+from tests.support.upgrading import requiring
 
 RECIPES = binaries.CHECKOUT / "examples" / "ci"
 ACTION = yaml.safe_load((binaries.CHECKOUT / "action.yml").read_text())
@@ -45,7 +47,7 @@ def test_actionlint_accepts_the_action_and_the_workflows(box):
         }
     )
     commit(box)
-    assert box.run(binaries.program("actionlint"), "-verbose").stderr.count("Found total 0 errors") == 3
+    assert box.run(binaries.program("actionlint"), "-verbose").stderr.count("Found total 0 errors") == 4
 
 
 def test_the_actions_steps_put_a_guarded_terraform_on_path(box):
@@ -107,6 +109,56 @@ def test_the_gitlab_job_keeps_the_store_out_of_the_checkout_and_holds_to_a_lock(
     box.run("sh", "-ec", "\n".join(job["script"]), env=job["variables"])
     box.write({".terraform-version": "1.14"})
     assert "`frozen` is on" in box.run("sh", "-c", job["script"][-1], env=job["variables"], status=1).stderr
+
+
+def pull_request(box, files):
+    """Checks out a merge commit as GitHub does, and returns its two parents."""
+    origin = Repository(box.root / "origin")
+    origin.commit({"main.tf": requiring("1.9.8"), ".terraform-version": "1.9.8"})
+    origin.git("switch", "-qc", "bot")
+    head = origin.commit(files)
+    origin.git("switch", "-q", "main")
+    base = origin.commit({"README": "since"})
+    origin.git("merge", "-q", "--no-edit", "bot")
+    box.run("git", "clone", "-q", "--depth=2", f"file://{origin.path}", ".")
+    return base, head
+
+
+HALF_A_BUMP = {"main.tf": requiring("1.15.5")}
+
+
+@pytest.mark.parametrize(
+    ("files", "accepted", "status"),
+    [({"more.tf": ""}, "false", 0), (HALF_A_BUMP, "false", 1), (HALF_A_BUMP, "true", 0)],
+)
+def test_the_github_check_passes_only_on_status_0_or_a_persons_word(box, files, accepted, status):
+    workflow = yaml.safe_load((RECIPES / "github-rehearse.yml").read_text())
+    pull_request(box, files)
+    env = {"ACCEPTED": accepted, "GITHUB_STEP_SUMMARY": box.root / "summary"}
+    box.run("bash", "-ec", workflow["jobs"]["rehearse"]["steps"][-1]["run"], env=env, status=status)
+    assert ("broken" in (box.root / "summary").read_text()) == (files == HALF_A_BUMP)
+
+
+def test_the_github_check_is_never_skipped_and_gives_a_fork_nothing():
+    workflow = yaml.safe_load((RECIPES / "github-rehearse.yml").read_text())
+    check, merge = workflow["jobs"]["rehearse"], workflow["jobs"]["merge"]
+    assert list(workflow[True]) == ["pull_request"]  # YAML reads `on` as true
+    assert list(workflow[True]["pull_request"]) == ["types"]
+    assert "if" not in check and "permissions" not in check
+    assert workflow["permissions"] == {"contents": "read"}
+    assert merge["needs"] == "rehearse"
+    assert not any("uses" in step for step in merge["steps"])
+
+
+def test_the_gitlab_check_is_accepted_only_by_the_label_of_its_own_commit(box):
+    (script,) = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["rehearse"]["script"]
+    base, head = pull_request(box, HALF_A_BUMP)
+    env = {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": base, "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": head}
+    label = f"accept-{head[:8]}"
+    for labels, status in (("", 1), ("accept-00000000", 1), (label, 0), (f"a b,{label},c", 0)):
+        assert (
+            label in box.run("sh", "-ec", script, env=env | {"CI_MERGE_REQUEST_LABELS": labels}, status=status).stdout
+        )
 
 
 ATLANTIS_PROJECT = """\

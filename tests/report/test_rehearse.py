@@ -1,0 +1,60 @@
+import json
+
+from tests.support.files import world_in
+from tfwrap.rehearsal.comparison import Comparison, Reached
+from tfwrap.rehearsal.differences import Difference
+from tfwrap.report.rehearse import render_markdown, render_text
+from tfwrap.report.rehearse_github import render_annotations
+from tfwrap.report.rehearse_json import render_json
+from tfwrap.workflows.rehearsing.verdicts import Trial, verdict_on
+from tfwrap.workflows.revision.moves import Kind, Move
+from tfwrap.workflows.revision.results import Review, RootResult
+
+WORLD = world_in("/repo")
+
+
+def result(root, version="4.2.0", differing=0):
+    move = Move(Kind.PROVIDER, "hashicorp/tls", "4.1.0", version, f"/repo/{root}/.terraform.lock.hcl", 5, None)
+    found = tuple(
+        Difference(f"module.{root}.tls_cert.n{n}", "no change", "replace", ("key",)) for n in range(differing)
+    )
+    comparison = Comparison(root, "default", Reached.PLAN, differences=found)
+    trial = Trial(root, "the base", comparison, verdict_on(comparison))
+    return RootResult(root, [move], trials=[trial], blamed=[move] if differing else [])
+
+
+def review(*results):
+    return Review("main", "0" * 40, results)
+
+
+def test_every_format_leads_with_what_moved_and_the_verdict_and_puts_the_worst_first():
+    found = review(result("a"), result("b", differing=1), result("c"))
+    headline = "hashicorp/tls 4.1.0 to 4.2.0: differs in 1 root, agrees in 2 roots"
+    text = render_text(found, WORLD)
+    assert [line for line in text.splitlines() if line[:1].strip()] == [
+        headline,
+        "hashicorp/tls 4.1.0 to 4.2.0: differs in b",
+        "hashicorp/tls 4.1.0 to 4.2.0: agrees in a and c",
+    ]
+    assert render_markdown(found, WORLD).replace("\\", "").startswith(f"### {headline}\n")
+    assert json.loads(render_json(found, WORLD))["verdict"] == "differs"
+    places = [line.partition(",title")[0] for line in render_annotations(found, WORLD).splitlines()]
+    levels = {"b": "error", "a": "notice", "c": "notice"}
+    assert places == [f"::{level} file={root}/.terraform.lock.hcl,line=5" for root, level in levels.items()]
+
+
+def test_markdown_for_200_roots_fits_a_comment_and_keeps_each_verdict():
+    for versions in (["4.2.0"] * 200, [f"4.2.{number}" for number in range(200)]):
+        found = review(*(result(f"environments/region-{n}", each, 30) for n, each in enumerate(versions)))
+        markdown = render_markdown(found, WORLD)
+        assert len(markdown.encode()) < 65_536
+        assert "differs in 200 roots" in markdown.partition("\n")[0]
+        assert "left out for length" in markdown
+    assert markdown.count("\n#### ") == 200
+
+
+def test_a_roots_name_stays_text():
+    found = review(result("a\n::error::x,<b>", differing=1))
+    assert len(render_annotations(found, WORLD).splitlines()) == 1
+    assert "<b>" not in render_markdown(found, WORLD).replace("\\<", "")
+    assert "\n::error" not in render_text(found, WORLD)
