@@ -21,6 +21,7 @@ TLS = '[affected.providers]\n"hashicorp/tls" = ["= 4.2.0"]\n'
 BAN = f'{HEAD}kind = "release"\n'
 KEYS = f'{HEAD}commands = ["apply"]\nwarns = ["plan"]\n{TLS}[[trigger]]\nblock = "resource.tls_private_key"\n'
 KEY = 'resource "tls_private_key" "a" {\n  algorithm = "RSA"\n}\n'
+REMOTE = {"backend.tf": 'terraform {\n  backend "http" {}\n}\n'}
 LOCK = ".terraform.lock.hcl"
 LOCKED = {"main.tf": KEY, LOCK: lock_text({"hashicorp/tls": "4.2.0"})}
 
@@ -139,6 +140,9 @@ OBJECT = {
         ('attributes."subject.0.cn" = { empty = true }', True),
         ('attributes."subject.*.other" = { absent = false }', False),
         ('attributes."curve.*" = {}', False),
+        ("attributes.keepers = { not = { contains = { null = true } } }", False),
+        ("identity.name = { absent = true }", True),
+        ("tainted = true", False),
         ("attributes.algorithm = { changed = true }", False),
         ("attributes.bits = { changed = false }", True),
     ],
@@ -173,10 +177,30 @@ def test_only_an_object_that_is_certain_to_change_is_an_error(tmp_path, body, in
     assert [each[0] for each in findings] == ([severity] if severity else [])
 
 
+@pytest.mark.parametrize(("name", "count"), [('"other"', 1), ('""', 0)])
+def test_changed_follows_a_path_into_nested_blocks(tmp_path, name, count):
+    files = LOCKED | {"main.tf": f'resource "tls_private_key" "a" {{\nsubject {{\ncn = {name}\n}}\n}}\n'}
+    files["terraform.tfstate"] = state_with(OBJECT)
+    assert len(found(tmp_path, f'{KEYS}stored.attributes."subject.0.cn" = {{ changed = true }}', files)) == count
+
+
+@pytest.mark.parametrize(
+    ("key", "body", "count"),
+    [
+        ('repeats = "part"', "part {}\npart {}", 1),
+        ('repeats = "part"', "part {}\nother {}", 0),
+        ('where.set.members.name = { equals = "a" }', 'set = { value = "b", name = "a" }', 1),
+        ('where.set.members.name = { equals = "a" }', 'set = { value = "a", name = "b" }', 0),
+        ('where.set.members.name = { equals = "a" }', 'set = ["a"]', 0),
+    ],
+)
+def test_a_trigger_may_count_nested_blocks_and_name_an_objects_members(tmp_path, key, body, count):
+    assert len(found(tmp_path, KEYS + key, LOCKED | {"main.tf": KEY.replace("}", f"{body}\n}}")})) == count
+
+
 def test_a_new_project_is_not_stopped_and_one_whose_state_is_out_of_reach_is_warned(tmp_path):
     assert found(tmp_path, f"{KEYS}stored = {{}}", LOCKED) == []
-    remote = {"backend.tf": 'terraform {\n  backend "http" {}\n}\n'}
-    assert found(tmp_path, f"{KEYS}stored = {{}}", remote) == [("warning", "hashicorp/tls 4.2.0", 1)]
+    assert found(tmp_path, f"{KEYS}stored = {{}}", REMOTE) == [("warning", "hashicorp/tls 4.2.0", 1)]
 
 
 def installed(**calls):
@@ -250,3 +274,14 @@ def test_a_module_is_the_same_however_its_source_is_spelled(tmp_path, written, s
 def test_a_rule_that_could_not_work_is_refused(text, complaint):
     with pytest.raises(ValueError, match=complaint):
         check_rule(tomllib.loads(text), builtin=False)
+
+
+@pytest.mark.parametrize(
+    ("versions", "command", "asks"),
+    [("= 4.2.0", "plan", True), (">= 4.2.0", "plan", False), (">= 4.2.0", "apply", True)],
+)
+def test_a_rare_fault_is_a_note_without_the_state_and_does_not_slow_every_plan(tmp_path, versions, command, asks):
+    rule = f"rare = true\n{KEYS.replace('= 4.2.0', versions)}stored = {{}}"
+    engine = engine_with(tmp_path, rule, LOCKED | REMOTE, [command])
+    assert [each.severity for each in engine.findings(RELEASE)] == ["note"] * asks
+    assert bool(engine.context.state_questions) == asks

@@ -66,8 +66,18 @@ class DependencyRules:
         if not rule.holds_on(self._engine.tool, release):
             return
         for dependency in self.affected_by(rule):
+            if self._would_slow_every_plan(rule, dependency):
+                continue
             for finding in self._engine.findings_of(rule, release, self.hits(rule, dependency)):
                 yield finding._replace(dependency=dependency)
+
+    def _would_slow_every_plan(self, rule: Rule, dependency: Dependency) -> bool:
+        """True for a rare fault that the newest version has too, where `plan` would have to fetch the state for it."""
+        storage = self._config.root.folder.storage
+        if not rule.rare or not self._engine.context.runs("plan") or storage is None or storage.name == "local":
+            return False
+        newest = self._engine.catalogue.versions_of(dependency.source)[:1]
+        return any(dependency._replace(version=version).has_fault(rule) for version in newest)
 
     def hits(self, rule: Rule, dependency: Dependency) -> Iterator[Hit]:
         """Yield the places where a rule matches that concern this provider or this call."""

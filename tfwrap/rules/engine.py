@@ -138,6 +138,8 @@ class Engine:
         if not hits:
             return
         ceiling = lowest(rule.severity, self._ceiling(rule, version))
+        if rule.rare and rule.id in self._judged_by_state and self.context.state is None:
+            ceiling = Severity.NOTE
         message = self._gate_message(rule, version) if rule.kind == RuleKind.GATE else rule.title
         for hit in hits:
             reached = Severity.WARNING if self._is_passed_over(rule, hit, version) else Severity.ERROR

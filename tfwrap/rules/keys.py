@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from tfwrap.rules.rule import Table, listed
 
 # Of a pattern, which is about one expression.
-SHAPE_KEYS = frozenset(("node", "call", "operator", "args", "any_arg", "refers_to", "target"))
+SHAPE_KEYS = frozenset(("node", "call", "operator", "args", "any_arg", "members", "refers_to", "target"))
 VALUE_KEYS = frozenset(("equals", "matches", "below", "above", "null", "empty", "known", "type"))
 MARK_KEYS = frozenset(("sensitive", "ephemeral", "computed"))
 INNER_PATTERN_KEYS = ("args", "any", "any_arg", "contains", "not")
 PATTERN_KEYS = SHAPE_KEYS | VALUE_KEYS | MARK_KEYS | {"any", "contains", "not", "direct"}
 
 # Of a pattern that is about a value in the state.
-STORED_KEYS = (VALUE_KEYS - {"known", "type"}) | {"absent", "changed", "any", "not"}
+STORED_KEYS = (VALUE_KEYS - {"known", "type"}) | {"absent", "changed", "contains", "any", "not"}
 
 # Of a table that is about one block.
 EXPRESSION_KEYS = ("value", "contains", "anywhere")
 ARGUMENT_KEYS = frozenset(("argument", *EXPRESSION_KEYS))
-BLOCK_KEYS = ARGUMENT_KEYS | {"block", "has", "lacks", "where", "parent", "child", "syntax"}
+BLOCK_KEYS = ARGUMENT_KEYS | {"block", "has", "lacks", "repeats", "where", "parent", "child", "syntax"}
 BLOCK_KEYS |= {"instances", "module", "state", "stored"}
 
 COMMAND_KEYS = frozenset(("flags", "no_flags", "subcommand", "saved_plan"))
@@ -29,6 +29,7 @@ def inner_patterns(pattern: Table) -> Iterator[Table]:
     for key in INNER_PATTERN_KEYS:
         if key in pattern:
             yield from listed(pattern[key])
+    yield from pattern.get("members", {}).values()
 
 
 def block_patterns(spec: Table) -> list[Table]:

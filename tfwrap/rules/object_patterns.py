@@ -7,7 +7,7 @@ from typing import Any
 from tfwrap.facts.state import Instance
 from tfwrap.language.blocks import Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Literal, Tuple, traversal
+from tfwrap.language.syntax import Literal, Node, Tuple, traversal
 from tfwrap.language.values import Items, Members, Value, from_plain, wholly_known
 from tfwrap.rules import reach
 from tfwrap.rules.context import Context
@@ -58,12 +58,13 @@ class _Stored:
         self._instance = instance
 
     def matches(self, wanted: Table) -> bool | None:
-        answers = []
+        answers: list[bool | None] = [bool(self._instance.status) is wanted.get("tainted", False)]
         if "schema_version" in wanted:
             answers.append(self._fits(wanted["schema_version"], self._instance.raw.get("schema_version", 0), ""))
-        for path, pattern in wanted.get("attributes", {}).items():
-            values = _at(self._instance.attributes, path.split("."))
-            answers.append(reach.any_of(self._fits(pattern, value, path) for value in values))
+        parts = {"attributes": self._instance.attributes, "identity": self._instance.raw.get("identity")}
+        for name, part in parts.items():
+            for path, pattern in wanted.get(name, {}).items():
+                answers.append(reach.any_of(self._fits(pattern, value, path) for value in _at(part, path.split("."))))
         return reach.all_of(answers)
 
     def _fits(self, pattern: Table, stored: Any, path: str) -> bool | None:
@@ -76,6 +77,8 @@ class _Stored:
                 return (stored is _Missing.MISSING) is wanted
             case "any":
                 return reach.any_of(self._fits(choice, stored, path) for choice in wanted)
+            case "contains":
+                return reach.any_of(self._fits(wanted, member, "") for member in _at(stored, ["*"]))
             case "not":
                 fits = self._fits(wanted, stored, path)
                 return None if fits is None else not fits
@@ -84,9 +87,9 @@ class _Stored:
                 return None if differs is None else differs is wanted
         return value_holds(key, wanted, value)
 
-    def _differs(self, name: str, stored: Value) -> bool | None:
+    def _differs(self, path: str, stored: Value) -> bool | None:
         """True if the block gives this argument another value. One that it does not set is the provider's to choose."""
-        expression = self._block.expression(name)
+        expression = _expression_at(self._block, path.split("."))
         if expression is None:
             return False
         keys = self._evaluator.keys(self._block, self._scope)
@@ -97,6 +100,16 @@ class _Stored:
         if not wholly_known(configured):
             return None
         return configured is not None and _converted(configured) != _converted(stored)
+
+
+def _expression_at(block: Block, path: list[str]) -> Node | None:
+    """Return the argument at a path such as `spec.0.replicas`."""
+    match path:
+        case [name]:
+            return block.expression(name)
+        case [block_type, index, *rest] if index.isdecimal() and int(index) < len(block.children(block_type)):
+            return _expression_at(block.children(block_type)[int(index)], rest)
+    return None
 
 
 def _converted(value: Value) -> object:

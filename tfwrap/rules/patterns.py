@@ -127,6 +127,10 @@ class Patterns:
             block, _ = scope.folder.target(traversal(node))
             if block is None or not self.block_matches(pattern["target"], block, scope):
                 return False
+        members = node.named_members() if "members" in pattern and isinstance(node, Object) else {}
+        for name, wanted in pattern.get("members", {}).items():
+            if name not in members or not self.match(wanted, members[name], scope):
+                return False
         return self._parts_match(pattern, node.values if isinstance(node, Object) else node.parts, scope)
 
     def _parts_match(self, pattern: Table, parts: tuple[Node, ...], scope: Scope) -> bool:

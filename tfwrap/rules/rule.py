@@ -59,6 +59,7 @@ class Rule(NamedTuple):
     kind: str = RuleKind.REGRESSION
     harm: str = Harm.FAILS
     flaky: bool = False
+    rare: bool = False
     until_init: bool = False
     commands: Sequence[str] = ()
     warns: Sequence[str] = ()

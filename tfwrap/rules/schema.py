@@ -157,6 +157,7 @@ PATTERN |= {
     "operator": _names,
     "args": _list(_pattern),
     "any_arg": _pattern,
+    "members": _by_name(_pattern),
     "refers_to": _names,
     "target": _block,
     "contains": _pattern,
@@ -167,11 +168,13 @@ PATTERN |= {
 STORED: dict[str, Check] = {}
 _stored_pattern = _table(STORED)
 STORED |= {key: check for key, check in PATTERN.items() if key in STORED_KEYS}
-STORED |= {"absent": _flag, "changed": _flag, "not": _stored_pattern, "any": _list(_stored_pattern)}
+STORED |= {"absent": _flag, "changed": _flag, "any": _list(_stored_pattern)}
+STORED |= {"not": _stored_pattern, "contains": _stored_pattern}
 BLOCK |= {
     "block": _names,
     "has": _names,
     "lacks": _names,
+    "repeats": _text,
     "where": _by_name(_pattern),
     "argument": _names,
     "value": _pattern,
@@ -183,7 +186,10 @@ BLOCK |= {
     "instances": _list(_one_of(*Instances), or_one=True),
     "module": _list(_one_of("root", "child", "repeated", "empty", "maybe-empty"), or_one=True),
     "state": _one_of("has", "lacks"),
-    "stored": _table({"schema_version": _stored_pattern, "attributes": _by_name(_stored_pattern)}),
+    "stored": _table(
+        {"schema_version": _stored_pattern, "tainted": _flag}
+        | dict.fromkeys(("attributes", "identity"), _by_name(_stored_pattern))
+    ),
 }
 TRIGGER |= BLOCK | {
     "backend": _names,
@@ -285,6 +291,7 @@ _rule = _table(
         "harm": _one_of(*Harm),
         "until_init": _flag,
         "flaky": _flag,
+        "rare": _flag,
         "commands": _list(_one_of(*GUARDED)),
         "warns": _list(_one_of(*GUARDED)),
         "upstream": _list(_text),
@@ -293,9 +300,11 @@ _rule = _table(
         "trigger": _list(check_trigger),
         "fix": check_fix,
         "fixture": _table(
-            dict.fromkeys(("steps", "ok_steps", "servers", "providers"), _list(_text))
+            dict.fromkeys(
+                ("steps", "ok_steps", "earlier_steps", "ok_earlier_steps", "servers", "providers"), _list(_text)
+            )
             | dict.fromkeys(("needs_binary", "depends_on_go"), _flag)
-            | {"at": _text, "releases": _ranges, "unrunnable": _text}
+            | {"at": _text, "earlier_version": _text, "release": _text, "releases": _ranges, "unrunnable": _text}
         ),
     }
 )

@@ -60,7 +60,7 @@ def stored(context: Context, block: Block, scope: Scope) -> Stored:
 
 
 def kept_objects(context: Context, block: Block, scope: Scope) -> list[Instance] | None:
-    """Return a resource's objects, bar those that will go anyway: tainted, deposed, or with a key that it has lost.
+    """Return a resource's objects, bar those that will go anyway: deposed, or with a key that it has lost.
 
     None if the state cannot be read, or a `moved` block may bring the objects.
     """
@@ -73,7 +73,7 @@ def kept_objects(context: Context, block: Block, scope: Scope) -> list[Instance]
     objects = []
     for resource in _resources_at(state, address):
         for instance in resource.instances:
-            if not instance.deposed and not instance.status and (wanted is None or instance.key in wanted):
+            if not instance.deposed and (wanted is None or instance.key in wanted):
                 objects.append(instance)
     return None if not objects and address in _moved_into(context.config.root, state) else objects
 

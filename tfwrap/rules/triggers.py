@@ -260,6 +260,8 @@ def _structure_matches(spec: Table, block: Block) -> bool:
         return False
     if "where" in spec and not all(name in block.arguments for name in spec["where"]):
         return False
+    if "repeats" in spec and len(block.children(spec["repeats"])) < 2:
+        return False
     if "lacks" in spec and any(glob(spec["lacks"], name) for name in block.written):
         return False
     return all(any(glob(wanted, name) for name in block.written) for wanted in listed(spec.get("has", ())))
