@@ -65,17 +65,36 @@ def repository(folder, files, *tags):
 
 
 def test_each_ledger_exists_for_both_tools():
-    found = {(ledger.parent.name, ledger.stem) for ledger in LEDGERS}
+    found = {(ledger.parent.name, ledger.stem) for ledger in LEDGERS if ledger.parent.name != "providers"}
     kinds = ("fixes", "upgrade-notes", "advisories", "differences")
     assert found == {(kind, tool) for kind in kinds for tool in ("terraform", "opentofu")}
 
 
 @pytest.mark.parametrize("ledger", LEDGERS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_every_verdict_is_a_documented_reason_or_names_rules(ledger):
-    ids = {rule.id for rule in (*catalogue().rules, *catalogue().gates)}
+    ids = {rule.id for rule in (*catalogue().all_rules, *catalogue().gates)}
     for release, key, verdict in rows(ledger):
         assert parse_version(release), key
         assert verdict in documented_reasons() or ids.issuperset(verdict.split(",")), (release, key, verdict)
+
+
+def test_each_provider_has_a_ledger_that_names_all_of_its_rules():
+    for source in catalogue().providers:
+        verdicts = [verdict for _, _, verdict in rows(RULES / f"weighed/providers/{source.partition('/')[2]}.tsv")]
+        named = {name for verdict in verdicts for name in verdict.split(",")} - documented_reasons()
+        assert named == {rule.id for rule in catalogue().dependency_rules if source in rule.providers}
+
+
+def test_the_faults_that_projects_work_round_are_ranked_and_have_rules():
+    counts, rule_ids, _ = zip(*rows(RULES / "weighed/pins.tsv"), strict=True)
+    assert list(counts) == sorted(counts, key=int, reverse=True)
+    assert set(rule_ids) <= {rule.id for rule in catalogue().dependency_rules}
+
+
+def test_unweighed_lists_a_providers_fixes_that_have_no_verdict(tmp_path):
+    changelog = CHANGELOG.format(weighed=737).replace("1.15.1", "4.2.1") + "\n## 2.0.0 (old)\n\nBUG FIXES:\n\n* Old\n"
+    done = script("unweighed", "tls", repository(tmp_path, {"CHANGELOG.md": changelog}))
+    assert [line.split("\t")[:3] for line in done.stdout.splitlines()] == [["providers", "4.2.1", "99999"]]
 
 
 def test_the_reports_are_ranked_and_each_much_reported_fix_has_a_rule():

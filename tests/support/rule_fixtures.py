@@ -130,7 +130,7 @@ class Step(NamedTuple):
 def replay(rule, tool, source, steps, releases, binary=None):
     """Each step's findings for `rule` on each of `releases`, and what `binary` did with it."""
     done = []
-    with tempfile.TemporaryDirectory() as scratch, _servers_for(rule, binary, scratch) as served:
+    with tempfile.TemporaryDirectory() as scratch, servers_for(rule, binary, scratch) as served:
         work = Path(scratch, "work").resolve()
         shutil.copytree(source, work, symlinks=True)
         base = binaries.environment(scratch, binary) | served | {"TERRAFORM": str(binary or "true")} | EVERY_STEP
@@ -148,14 +148,14 @@ def replay(rule, tool, source, steps, releases, binary=None):
             if not command:
                 done.append(Step(text, findings, None, ""))
                 continue
-            step = Step(text, findings, *_run(command, work, _overlaid(base, env)))
+            step = Step(text, findings, *run_step(command, work, _overlaid(base, env)))
             done.append(step)
             if binary and step.failed():
                 break
     return done
 
 
-def _servers_for(rule, binary, scratch):
+def servers_for(rule, binary, scratch):
     names = rule.fixture.get("servers")
     if not binary or names is None:
         return nullcontext({})
@@ -186,7 +186,7 @@ def _findings_by_release(engine, rule, releases):
     return findings
 
 
-def _run(command, folder, env):
+def run_step(command, folder, env):
     """A binary that crashes may leave a provider running. A pipe would wait for it, so files are used."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}

@@ -56,11 +56,11 @@ def _as_toml(runs):
         for key, showed in OUTCOMES.items():
             versions = releases_that(runs, tool, showed=showed)
             if versions or showed is not None:
-                text += f"{key} = {_as_array(versions)}\n"
+                text += f"{key} = {as_array(versions)}\n"
     return text
 
 
-def _as_array(versions):
+def as_array(versions):
     items = ", ".join(json.dumps(str(version)) for version in versions)
     if len(items) <= 100:
         return f"[{items}]"

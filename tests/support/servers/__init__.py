@@ -7,6 +7,7 @@ from tests.support import binaries
 from tests.support.servers.aws import Aws
 from tests.support.servers.azure import Azure, AzureStorage
 from tests.support.servers.cloud import Cloud
+from tests.support.servers.cluster import Cluster
 from tests.support.servers.expired_key import ExpiredKey
 from tests.support.servers.firewall import Firewall
 from tests.support.servers.git import Git
@@ -24,6 +25,7 @@ SITES = {
     "azure": Azure,
     "azure-storage": AzureStorage,
     "cloud": Cloud,
+    "cluster": Cluster,
     "expired-key": ExpiredKey,
     "firewall": Firewall,
     "git": Git,

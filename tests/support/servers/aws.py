@@ -1,4 +1,4 @@
-"""S3, STS and KMS, from moto. The refusals that moto lacks are added in front of it."""
+"""The services of AWS, from moto. The refusals that moto lacks are added in front of it."""
 
 import json
 import threading
@@ -8,7 +8,7 @@ from tests.support.servers.archives import module_archive
 from tests.support.servers.programs import Program, end_to_end
 from tests.support.servers.proxy import Response, Site
 
-MOTO = Program(binaries.TOOLS / "moto/bin/moto_server", "-H", "127.0.0.1", "-p", "0")
+MOTO = Program(binaries.TOOLS / "moto-services/bin/moto_server", "-H", "127.0.0.1", "-p", "0")
 REGION = "us-east-1"
 OTHER_STORE = "objects.example.com"  # speaks S3, but not its newer checksums
 STRICT_BUCKET = "encrypted-only"  # its policy refuses an upload that does not ask for encryption

@@ -1,11 +1,14 @@
-"""The real programs that two of the imitations stand for. Only tests/rules/test_imitations.py uses them."""
+"""The real programs that two of the imitations stand for. tests/rules/test_imitations.py compares them."""
 
 import http.client
 import json
 import ssl
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import trustme
 
@@ -54,17 +57,27 @@ def _wait_for(ask, path, folder):
     raise TimeoutError((folder / "programs.log").read_text()[-2000:])
 
 
+class ApiServer(NamedTuple):
+    port: int
+    ca: Path
+    ask: Callable
+
+
 @contextmanager
-def real_kubernetes(folder):
-    """Gives a class to use in place of Kubernetes. It passes each request to kube-apiserver."""
-    store, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-    port = free_port()
+def api_server(folder):
+    """Runs kube-apiserver and etcd."""
+    ports = set()
+    while len(ports) < 3:  # nothing listens on one yet, so it may be given again
+        ports.add(free_port())
+    port, *etcd_ports = ports
+    store, peers = (f"http://127.0.0.1:{each}" for each in etcd_ports)
     authority = trustme.CA()
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
+    authority.cert_pem.write_to_path(folder / "ca.pem")
     trust = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
     (folder / "tokens.csv").write_text(f"{SECRET},example,1,system:masters\n")
     etcd = [ETCD, f"--listen-client-urls={store}", f"--advertise-client-urls={store}", f"--listen-peer-urls={peers}"]
-    api_server = [
+    command = [
         API_SERVER,
         f"--etcd-servers={store}",
         f"--secure-port={port}",
@@ -83,6 +96,15 @@ def real_kubernetes(folder):
         connection = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=300)
         return exchange(connection, method, target, headers | {"Authorization": f"Bearer {SECRET}"}, body)
 
+    with _running(etcd, folder), _running(command, folder):
+        _wait_for(ask, "/api/v1/namespaces/default", folder)
+        yield ApiServer(port, folder / "ca.pem", ask)
+
+
+@contextmanager
+def real_kubernetes(folder):
+    """Gives a class to use in place of Kubernetes. It passes each request to kube-apiserver."""
+
     class RealKubernetes(Kubernetes):
         def __enter__(self):
             ask("DELETE", "/api/v1/namespaces/default/secrets", {})
@@ -93,10 +115,7 @@ def real_kubernetes(folder):
             target = f"{request.path}?{request.query}"
             return ask(request.method, target, end_to_end(request.headers.items()), request.body)
 
-    with ExitStack() as stack:
-        stack.enter_context(_running(etcd, folder))
-        stack.enter_context(_running(api_server, folder))
-        _wait_for(ask, "/api/v1/namespaces/default", folder)
+    with api_server(folder) as (_, _, ask):
         yield RealKubernetes
 
 

@@ -1,0 +1,6 @@
+resource "aws_ecs_cluster" "main" {
+  name = "example"
+  configuration {
+    execute_command_configuration {}
+  }
+}

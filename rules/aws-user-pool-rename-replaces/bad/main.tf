@@ -1,0 +1,7 @@
+variable "name" {
+  default = "before"
+}
+
+resource "aws_cognito_user_pool" "customers" {
+  name = var.name
+}

@@ -1,0 +1,8 @@
+resource "helm_release" "app" {
+  name  = "example"
+  chart = "./chart"
+  set_list {
+    name  = "hosts"
+    value = ["example.com", ""]
+  }
+}

@@ -1,0 +1,5 @@
+resource "helm_release" "app" {
+  name       = "example"
+  chart      = "./chart"
+  postrender = { binary_path = "cat" }
+}

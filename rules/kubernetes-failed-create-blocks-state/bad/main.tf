@@ -1,0 +1,24 @@
+resource "kubernetes_deployment_v1" "web" {
+  metadata {
+    name = "example"
+  }
+  timeouts {
+    create = "2s"
+  }
+  spec {
+    selector {
+      match_labels = { app = "example" }
+    }
+    template {
+      metadata {
+        labels = { app = "example" }
+      }
+      spec {
+        container {
+          name  = "app"
+          image = "example"
+        }
+      }
+    }
+  }
+}

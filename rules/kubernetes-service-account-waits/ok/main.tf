@@ -1,0 +1,5 @@
+resource "kubernetes_secret" "app" {
+  metadata {
+    name = "example"
+  }
+}

@@ -1,0 +1,3 @@
+data "local_file" "settings" {
+  filename = "main.tf"
+}

@@ -1,0 +1,7 @@
+variable "prefix" {
+  default = null
+}
+
+resource "random_pet" "cluster" {
+  prefix = var.prefix
+}

@@ -1,0 +1,9 @@
+resource "random_password" "database" {
+  length    = 16
+  min_upper = 2
+}
+
+resource "random_string" "suffix" {
+  length    = 8
+  min_upper = 1
+}

@@ -1,0 +1,12 @@
+variable "image" {
+  default = null
+}
+
+resource "random_id" "server" {
+  byte_length = 4
+  keepers     = { image = var.image, zone = "a" }
+}
+
+resource "random_pet" "cluster" {
+  keepers = {}
+}

@@ -1,0 +1,4 @@
+resource "random_shuffle" "zones" {
+  input        = ["a", "b"]
+  result_count = 0
+}
