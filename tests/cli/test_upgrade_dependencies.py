@@ -446,3 +446,44 @@ def test_bisect_finds_the_first_module_version_whose_plan_differs_though_a_range
     assert found.stdout.startswith(
         "first bad version: acme/net/aws 1.2.0 (last good: 1.1.0)\n  would replace module.net"
     )
+
+
+def test_a_shared_range_ties_roots_only_if_it_must_be_widened(project):
+    project.null("1.0.0")
+    roots = {f"{name}/main.tf": call("s", "../shared") for name in "ab"}
+    project.start(roots | {"shared/main.tf": NULL + requiring(null="~> 1.0")}, "a", "b")
+    project.null("1.1.0")
+    assert project.upgrade("--providers", "--bump", "a") == {("hashicorp/null", "a"): "1.1.0"}
+    project.null("1.2.0", "2.0.0", bad=["2.0.0"])
+    moved = project.upgrade("--providers", "--bump", "a")
+    assert moved == {("hashicorp/null", "a", "b"): None, ("hashicorp/null", "a"): "1.2.0"}
+    assert project.lock("b")["null"].version == "1.0.0"
+    project.null("2.1.0")
+    assert project.upgrade("--providers", "--bump", "a") == {("hashicorp/null", "a", "b"): "2.1.0"}
+    project.plans_nothing_on_a_fresh_runner("b")
+
+
+def test_a_stack_moves_the_source_of_a_remote_unit_and_that_of_its_own_template(project):
+    repository = Repository(project.box.root / "git")
+    unit = {"unit/terragrunt.hcl": "", "unit/main.tf": module()["main.tf"]}
+    repository.commit(unit, "v1.0.0")
+
+    def files(tag):
+        source = f"{repository.source}//unit?ref={tag}"
+        units = [
+            f'unit "{name}" {{\n source = "{at}"\n path = "{name}"\n}}\n'
+            for name, at in (("a", source), ("b", "../own"))
+        ]
+        return {
+            "live/terragrunt.stack.hcl": "".join(units),
+            "own/terragrunt.hcl": f'terraform {{\n source = "{source}"\n}}\n',
+        }
+
+    (project.box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
+    only_have(project.box, "1.9.8")
+    project.box.write(files("v1.0.0") | {".terraform-version": "1.9.8\n"})
+    git(project.box, "git init -q")
+    repository.commit(unit, "v1.1.0")
+    repository.commit({"unit/main.tf": module("other")["main.tf"]}, "v1.2.0")
+    project.upgrade("--modules", "-r")
+    assert {name: project.text(name) for name in files("")} == files("v1.1.0")

@@ -15,14 +15,13 @@ from tfwrap.facts.terragrunt_unit import Unit
 from tfwrap.language.blocks import Argument, File, Place
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.language.folder import Folder
-from tfwrap.language.syntax import Literal, Node, Object
+from tfwrap.language.syntax import Literal
+from tfwrap.objects.provider_constraints import as_for_providers, constraints_in
 from tfwrap.objects.provider_source import ProviderSource
-from tfwrap.objects.providers import required_providers, source_of
 
 _VERSION_TAG = r"(.*?)(?<![\d.])(\d{1,9}\.\d{1,9}(?:\.\d{1,9})?)"
 _NUMBER = r"\d+(?:\.\d+)*(?:-[\w.-]+)?"
 _ESCAPE_OR_NUMBER = rb"\\u[0-9a-fA-F]{4}|(" + _NUMBER.encode() + rb")"
-_LONE_MAJOR = r"(~>\s*v?\d+)(?![\d.])"
 _MOST_TRIED = 50  # places where a computed version's text occurs
 
 
@@ -46,10 +45,11 @@ class VersionPlace(NamedTuple):
 
     @property
     def _parts(self) -> list[tuple[str, Term]]:
-        """Each term, as it is written and as it is meant. For a provider, `~> 5` means what `~> 5.0` does."""
-        meant = re.sub(_LONE_MAJOR, r"\1.0", self.value) if self.form is Form.PROVIDER_CONSTRAINT else self.value
-        constraint = parse_constraint(meant)
-        return list(zip(self.value.split(","), constraint.terms, strict=True)) if constraint else []
+        """Each term, as it is written and as it is meant."""
+        constraint = parse_constraint(self.value)
+        terms = constraint.terms if constraint else ()
+        meant = map(as_for_providers, terms) if self.form is Form.PROVIDER_CONSTRAINT else terms
+        return list(zip(self.value.split(","), meant, strict=False))
 
     @property
     def terms(self) -> list[Term]:
@@ -129,15 +129,8 @@ def padded_version(numbers: str) -> Version:
 
 def provider_constraints(folder: Folder) -> Iterator[tuple[ProviderSource, VersionPlace]]:
     """Yield a module's constraints on providers, from `required_providers` and from `provider` blocks."""
-    written: list[tuple[str, Argument]] = list(required_providers(folder).items())
-    written += [(each.name, each.arguments["version"]) for each in folder.of("provider") if "version" in each.arguments]
-    for name, argument in written:
-        node: Node | None = argument.expression
-        if isinstance(node, Object):
-            node = node.named_members().get("version")
-        if isinstance(node, Literal) and parse_constraint(str(node.value)):
-            place = _place(argument.block.file, node.at, node.end, str(node.value), Form.PROVIDER_CONSTRAINT)
-            yield source_of(folder, name), place
+    for source, _, place, node in constraints_in(folder):
+        yield source, _place(place.file, node.at, node.end, str(node.value), Form.PROVIDER_CONSTRAINT)
 
 
 def generated_constraints(unit: Unit, tool: Tool) -> Iterator[tuple[ProviderSource, VersionPlace]]:

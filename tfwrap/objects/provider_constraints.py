@@ -17,12 +17,13 @@ class ProviderConstraint(NamedTuple):
     source: ProviderSource
     constraint: Constraint
     place: Place
+    written: Literal
 
     def allows(self, version: Version) -> bool:
-        return all(_as_for_providers(term).allows(version) for term in self.constraint.terms)
+        return all(as_for_providers(term).allows(version) for term in self.constraint.terms)
 
 
-def _as_for_providers(term: Term) -> Term:
+def as_for_providers(term: Term) -> Term:
     """For a provider, `~> 1` means `~> 1.0`. In `required_version` it has no upper bound."""
     return term._replace(written=max(term.written, 2))
 
@@ -38,7 +39,7 @@ def constraints_in(folder: Folder) -> Iterator[ProviderConstraint]:
             written.append((block.name, argument.expression, argument.place))
     for name, version, place in written:
         if isinstance(version, Literal) and (constraint := parse_constraint(str(version.value))):
-            yield ProviderConstraint(source_of(folder, name), constraint, place)
+            yield ProviderConstraint(source_of(folder, name), constraint, place, version)
 
 
 def can_be_met(constraints: Sequence[ProviderConstraint]) -> bool:
@@ -55,7 +56,7 @@ def can_be_met(constraints: Sequence[ProviderConstraint]) -> bool:
 def normalized(constraint: Constraint) -> str:
     """Return the one spelling that the provider lock accepts: each term once and in full, lowest first."""
     ranks = {}
-    for term in map(_as_for_providers, constraint.terms):
+    for term in map(as_for_providers, constraint.terms):
         is_short = term.operator == "~>" and term.written == 2
         number = ".".join(map(str, term.numbers[: 2 if is_short else 3])) + (f"-{term.pre}" if term.pre else "")
         text = number if term.operator == "=" else f"{term.operator} {number}"

@@ -146,7 +146,9 @@ class Attempts:
                 reason = next((each.no_plan for each in outcome.comparisons if each.no_plan), "`init` did not run")
                 return outcome._replace(error=f"the binary could not install it, because {reason}")
             return outcome
-        holds = holds_as_installed(self.rehearser.session, outcome.root, outcome.variant, moves, outcome.installed)
+        holds = []
+        for installed in {each.folder: each.installed for each in outcome.comparisons if each.installed}.values():
+            holds += holds_as_installed(self.rehearser.session, outcome.root, outcome.variant, moves, installed)
         is_settled = bool(outcome.trials) and all(trial.left_nothing_out for trial in outcome.trials)
         is_settled = is_settled and worst(outcome.trials) is Verdict.AGREES
         return outcome._replace(holds=[hold for hold in holds if not (hold.plan_would_show and is_settled)])
@@ -168,5 +170,5 @@ def _names(moves: Moves) -> tuple[str, str]:
 
 def _key(root: Root, start: Variant, moves: Moves) -> Hashable:
     """A use's places are left out, as an edit for a new release may shift them."""
-    moved = frozenset((use.source, use.key, revision) for use, revision in moves.items())
+    moved = frozenset((use.source, use.key, use.template, revision) for use, revision in moves.items())
     return root, start.program, frozenset(start.files.items()), moved

@@ -71,10 +71,11 @@ class Dependencies:
         """
         edited = self._edited(start)
         variant = start.changed_by(NewFiles(self.edits(start, moves, exactly=exactly)))
-        variant = variant.changed_by(
-            *(NewProvider(use.provider, str(new)) for use, new in moves.items() if use.provider)
-        )
-        if not read_provider_lock(edited.world, root.directory).entries:
+        has_lock = bool(read_provider_lock(edited.world, root.directory).entries)
+        for use, revision in moves.items():
+            if use.provider and (use.is_locked or exactly):
+                variant = variant.changed_by(NewProvider(use.provider, str(revision)))
+        if any(use.provider and not use.is_locked for use in moves) or not has_lock:
             variant = variant._replace(own_lock=True)  # the constraints decide, as on a fresh runner
         modules = [use for use in moves if use.provider is None]
         if any(not use.is_locked and not all(place.is_exact for place in use.places) for use in modules):

@@ -19,6 +19,7 @@ class Scope(NamedTuple):
     kept_numbers: int = 0  # of the current version: 1 stays on its major, and 2 on its minor
     bump: bool = False
     leave_behind: bool = False
+    only_beyond: bool = False  # only those that need a range to be widened
 
 
 def may_be_edited(place: VersionPlace, scope: Scope) -> bool:
@@ -58,7 +59,7 @@ class Movable:
     ) -> None:
         self._dependencies = dependencies
         self._programs = programs
-        self._scope = scope
+        self.scope = scope
         self.uses = list(uses)
         self.roots = list(dict.fromkeys(use.root for use in uses))
         self.places = list(dict.fromkeys(place for use in uses for place in use.places))
@@ -87,32 +88,37 @@ class Movable:
 
     def moves(self, revision: Revision) -> dict[Use, Revision]:
         """A root that is past that version stays where it is, unless the version was named."""
-        is_named = self._scope.to is not None and self._scope.to.exact is not None
+        is_named = self.scope.to is not None and self.scope.to.exact is not None
         return {
             use: revision for use in self.uses if use.current != revision and (is_named or _is_behind(use, revision))
         }
 
     def candidates(self, more_limits: Sequence[str] = ()) -> Iterator[Revision]:
         """Yield what it may move to, newest first."""
-        limits = [limit for place in self.places for limit in place.limits(bump=self._scope.bump)]
+        limits = [limit for place in self.places for limit in place.limits(bump=self.scope.bump)]
         limits += [limit for use in self.uses for limit in use.limits]
         newer: list[Version] = []
         for revision in self._wanted([*limits, *self.foreign_limits, *more_limits]):
+            if self.scope.only_beyond and not self._needs_edit(revision):
+                return
             if isinstance(revision, str) or (self._all_have(revision) and self._stays_chosen(revision, newer)):
                 yield revision
             newer += [revision] if isinstance(revision, Version) else []
+
+    def _needs_edit(self, revision: Revision) -> bool:
+        return isinstance(revision, Version) and not all(place.allows(revision) for place in self.places)
 
     def newest_without_limits(self) -> Revision | None:
         return next(self._wanted([]), None)
 
     def _wanted(self, limits: list[str]) -> Iterator[Revision]:
-        current, to = self.current, self._scope.to
+        current, to = self.current, self.scope.to
         if not isinstance(current, Version):
             listed = self._listed(self.uses[0], []) if current and not to else iter(())
             return (commit for commit in listed if self.moves(commit))
         if to and to.exact:
             return self._listed(self.uses[0], [*limits, f"= {to.exact}"]) if self.moves(to.exact) else iter(())
-        kept = self._scope.kept_numbers
+        kept = self.scope.kept_numbers
         limits = [*limits, f"{'>=' if current.pre else '>'} {Version(*current.core)}"]
         if kept:
             limits.append(f"< {Version(current.major + 1, 0, 0) if kept == 1 else Version(*current.line, 10**8)}")

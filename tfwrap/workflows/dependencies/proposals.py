@@ -133,7 +133,7 @@ class Board:
         return None
 
     def _user_of(self, root: Root, provider: ProviderSource) -> tuple[Use | None, Movable | None]:
-        for movable in self.histories:
+        for movable in reversed(self.histories):  # one that was parted gives way to its parts
             for use in movable.uses:
                 if use.root == root and use.provider == provider:
                     return use, movable

@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.tools import STACK_FILE
 from tfwrap.base.versions import Version, parse_constraint, parse_version
 from tfwrap.base.world import World
 from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.lock import LockedModule, locked_modules
 from tfwrap.facts.module_calls import CallReader, RemoteCall, public_source
+from tfwrap.facts.terragrunt_stack import is_stack, template_folders
 from tfwrap.facts.terragrunt_unit import Unit, find_unit
+from tfwrap.facts.terragrunt_values import UnitFiles
 from tfwrap.facts.version_places import (
     Form,
     VersionPlace,
@@ -46,6 +50,7 @@ class Use(NamedTuple):
     key: str = ""  # a module's, as in the manifest
     names: frozenset[str] = frozenset()  # a provider's local names
     is_nested: bool = False  # the call is in a remote module, so only the module lock can move it
+    template: str = ""  # in a stack: the folder that a unit is copied from, or the block that names a remote one
     limits: tuple[str, ...] = ()  # that call's constraint, once its module has been read
 
     @property
@@ -82,7 +87,34 @@ def shown(revision: Revision) -> str:
 
 def uses_of(session: Session, root: Root) -> list[Use]:
     """Return the root's providers, then its modules. Nothing needs to be installed."""
+    if is_stack(session.world, root.directory):
+        return list(_of_stack(session, root, root.directory, {root.directory}))
     return [*_providers(session, root), *_modules(session, root)]
+
+
+def _of_stack(session: Session, root: Root, folder: str, seen: set[str]) -> Iterator[Use]:
+    """Yield the versioned sources of a stack's units, and what its own templates hold without a lock."""
+    world = session.world
+    path = os.path.join(folder, STACK_FILE)
+
+    def sources(edited: World) -> dict[str, object]:
+        file = UnitFiles(edited, folder).open(path)
+        blocks = [*file.of("unit"), *file.of("stack")] if file else []
+        return {f"{path}:{block.type}.{block.name}": file.value_in(block, "source") for block in blocks if file}
+
+    def source_of_block(name: str, edited: World) -> object:
+        return sources(edited).get(name)
+
+    for name in sources(world):
+        if use := _terragrunt_source(world, root, [path], partial(source_of_block, name)):
+            yield use._replace(template=name)
+    for template in sorted(template_folders(world, [folder]) - seen):
+        seen.add(template)
+        if is_stack(world, template):
+            yield from _of_stack(session, root, template, seen)
+        elif world.is_folder(template):
+            unlocked = [use for use in uses_of(session, root._replace(directory=template)) if not use.is_locked]
+            yield from (use._replace(root=root, template=template) for use in unlocked)
 
 
 def own_module(session: Session, root: Root) -> Folder:
@@ -201,23 +233,28 @@ def _numbers_of_ref(source: ModuleSource | None) -> str | None:
 
 
 def _unit_source(world: World, root: Root, unit: Unit) -> Use | None:
-    """A unit's own `source`, if it names a version."""
+    def source_in(edited: World) -> object:
+        return (find_unit(edited, root.directory) or unit).source
 
-    def read(unit: Unit | None) -> tuple[ModuleSource | None, str | None]:
-        if unit is None or not isinstance(unit.source, str):
+    return _terragrunt_source(world, root, unit.files.paths, source_in) if isinstance(unit.source, str) else None
+
+
+def _terragrunt_source(world: World, root: Root, paths: list[str], source_in: Callable[[World], object]) -> Use | None:
+    """Return the use for a `source` that Terragrunt fetches, if that names a version."""
+
+    def read(edited: World) -> tuple[ModuleSource | None, str | None]:
+        written = source_in(edited)
+        if not isinstance(written, str):
             return None, None
-        if match := re.fullmatch(_TERRAGRUNT_REGISTRY, unit.source):
+        if match := re.fullmatch(_TERRAGRUNT_REGISTRY, written):
             host, path, version = match.groups()
             tag = version_of_tag(version)
             return parse_module_source(f"{host}/{path}".lstrip("/"), root.tool), tag[1] if tag else None
-        source = parse_module_source(unit.source, root.tool)
+        source = parse_module_source(written, root.tool)
         return source, _numbers_of_ref(source)
 
-    source, numbers = read(unit)
+    source, numbers = read(world)
     if source is None or numbers is None:
         return None
-
-    place = traced_place(
-        world, unit.files.paths, numbers, Form.TAG, lambda edited: read(find_unit(edited, root.directory))[1]
-    )
+    place = traced_place(world, paths, numbers, Form.TAG, lambda edited: read(edited)[1])
     return place and Use(root, source, padded_version(numbers), (place,), key=UNIT_SOURCE)

@@ -46,9 +46,32 @@ class DependencyRun:
         self._grounds: dict[Root, Ground] = {}
         self.board = Board(attempts, self._grounds)
         asked = self._asked(roots)
-        groups = tied_uses(asked, self._neighbours(roots, asked, search), self.scope)
         self._nested = [use for use in asked if use.is_nested]
-        self.movables = self._movables([group for group in groups if not group[0].is_nested])
+        self.movables: list[Movable] = []
+        self.parts: dict[Movable, list[list[Use]]] = {}  # how its roots can still move if no range is widened
+        own = [use for use in asked if not use.is_nested]
+        for group in tied_uses(own, self._neighbours(roots, asked, search), self.scope):
+            self._add(group, [use for use in group if use in own])
+
+    def _add(self, group: list[Use], asked: list[Use]) -> None:
+        """A range that is widened ties every root that reads it. Within it, fewer may have to move together."""
+        parts = tied_uses(
+            [use for use in asked if use.current], [use for use in group if use not in asked], self._plain
+        )
+        if not self.scope.bump or [set(part) for part in parts] in ([], [set(group)]):
+            self.movables += self._movables([group], self.scope)
+            return
+        for movable in self._movables([group], self.scope._replace(only_beyond=True)):
+            if next(self.board.candidates(movable), None):
+                self.movables.append(movable)
+                self.parts[movable] = parts
+                return
+            del self.board.histories[movable]
+        self.movables += self._movables(parts, self._plain)
+
+    @property
+    def _plain(self) -> Scope:
+        return self.scope._replace(bump=False)
 
     def all_at_once(self) -> list[Outcome]:
         """Try only the newest of everything. Returns each root's outcome if all is accepted, and else none."""
@@ -57,9 +80,13 @@ class DependencyRun:
     def decide(self) -> None:
         """What a remote module calls is moved last, as that module's own version decides what it allows."""
         move_as_far_as_agreed(self.board, self.movables)
-        nested = self._movables([[use] for use in self._nested_now()])
-        self.movables += nested
-        move_as_far_as_agreed(self.board, nested)
+        unwidened = [part for each, parts in self.parts.items() if each not in self.board.accepted for part in parts]
+        self._move(self._movables(unwidened, self._plain))
+        self._move(self._movables([[use] for use in self._nested_now()], self.scope))
+
+    def _move(self, movables: Sequence[Movable]) -> None:
+        self.movables += movables
+        move_as_far_as_agreed(self.board, movables)
 
     def final_outcomes(self, also: Sequence[Root] = ()) -> list[Outcome]:
         """Return the outcome of each root that moves something, with all that is accepted."""
@@ -108,11 +135,11 @@ class DependencyRun:
         known = set(asked)
         return [use for use in uses if use not in known]
 
-    def _movables(self, groups: Sequence[Sequence[Use]]) -> list[Movable]:
+    def _movables(self, groups: Sequence[Sequence[Use]], scope: Scope) -> list[Movable]:
         movables = []
         programs: dict[Root, Program] = {}
         for uses in groups:
-            movable = Movable(self.attempts.dependencies, uses, programs, self.scope)
+            movable = Movable(self.attempts.dependencies, uses, programs, scope)
             history = History()
             try:
                 programs |= {root: self._ground(root).start.program for root in movable.roots}

@@ -169,6 +169,8 @@ class _Summary:
         """Staying is an error only if the user named where to go."""
         to = self._run.request.to
         versions = [use.current for use in self._movable.uses]
+        if self._movable in self._run.parts and not (to and to.exact):  # its parts may yet have moved
+            return ""
         if to is None or self._target or all(isinstance(each, Version) and to.allows(each) for each in versions):
             return ""
         if candidates:
