@@ -1,6 +1,6 @@
 """A rehearsal's verdict against the truth, which is the bare plan in the real folder before and after the upgrade.
 
-TFWRAP_TEST_SEEDS=START:STOP draws other projects.
+TFWRAP_TEST_SEEDS=N draws N projects.
 """
 
 import os
@@ -13,7 +13,7 @@ from tests.support import binaries
 from tests.support.backends import HttpBackend
 from tests.support.upgrading import candidate, leftovers, only_have, snapshot, upgrade_one, waive_every_rule
 
-SEEDS = range(*map(int, os.environ.get("TFWRAP_TEST_SEEDS", "0:5").split(":")))
+SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 5)))
 
 
 def verdict_checked_against_the_truth(box, project):

@@ -15,6 +15,7 @@ from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.facts.terragrunt_unit import CACHE_FOLDER
 from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provider_lock
 from tfwrap.rehearsal import data_folder
+from tfwrap.rehearsal.checked_packages import put_back
 from tfwrap.rehearsal.data_folder import LOCAL_STATES, Seeds
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.installed import Installed, entry_without_checksums, lock_for
@@ -70,8 +71,7 @@ def _init_with_providers(
     folder = runner.copy.path(runner.site.folder)
 
     def start(lock: bytes, packages: dict[str, str]) -> tuple[Completed, ProviderLock]:
-        runner.copy.write(os.path.join(runner.site.folder, PROVIDER_LOCK), lock or None)
-        completed = _start_init(runner, args, environ | cache.environ, seeds._replace(providers=packages))
+        completed = _init_on_lock(runner, args, environ | cache.environ, seeds._replace(providers=packages), lock)
         if completed.status != 0 and _CACHE_TROUBLE.search(completed.errors):
             # Another root's package need not be the one that this root's lock describes.
             remove(os.path.join(runner.data, "providers"))
@@ -83,6 +83,26 @@ def _init_with_providers(
     users_cache = runner.settings.world.env("TF_PLUGIN_CACHE_DIR")
     installed = [os.path.join(runner.site.users_data, "providers"), *filter(os.path.isabs, [users_cache])]
     return cache.run_init(lock, installed, start)
+
+
+def _init_on_lock(
+    runner: Runner, args: Sequence[str], environ: Mapping[str, str], seeds: Seeds, lock: bytes
+) -> Completed:
+    """Run `init`, sparing it the packages that were checked before. Terragrunt's hooks may need the real ones."""
+    checked = runner.site.pool.checked_packages
+    lock_path = os.path.join(runner.site.folder, PROVIDER_LOCK)
+    stand_ins: dict[str, str] = {}
+    if runner.terragrunt is None:
+        lock, stand_ins = checked.with_stand_ins(ProviderLock(lock), seeds.providers)
+        remove(os.path.join(runner.data, "providers"))  # as an earlier try may have left it
+    runner.copy.write(lock_path, lock or None)
+    completed = _start_init(runner, args, environ, seeds._replace(providers=seeds.providers | stand_ins))
+    if stand_ins:
+        packages = {path: seeds.providers[path] for path in stand_ins}
+        runner.copy.write(lock_path, put_back(runner.lock, packages, runner.data))
+    if completed.status == 0:
+        checked.note(runner.lock, runner.data)
+    return completed
 
 
 def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str], seeds: Seeds) -> Completed:

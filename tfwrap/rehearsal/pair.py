@@ -17,7 +17,7 @@ from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.planning import make_plan
 from tfwrap.rehearsal.plans import Plan, Subject
 from tfwrap.rehearsal.process_pool import together
-from tfwrap.rehearsal.repeats import repeated_validation
+from tfwrap.rehearsal.repeats import first_validation_failure, has_large_providers
 from tfwrap.rehearsal.runner import Runner, running
 from tfwrap.rehearsal.site import Generated
 from tfwrap.rehearsal.variant import Variant
@@ -72,16 +72,20 @@ class Pair:
         if failure or baseline.no_plan or candidate.no_plan:
             candidate.failure = failure or self._validate(runner)
             return
+        # Terragrunt writes the working folder anew for each command, and large providers take much memory.
+        if runner.terragrunt or has_large_providers(runner):
+            candidate.plan = make_plan(runner)
+            candidate.failure = self._validate(runner, has_planned=isinstance(candidate.plan, Plan))
+            return
         jobs: list[Callable[[], Plan | Failure | None]] = [partial(self._validate, runner), partial(make_plan, runner)]
-        # Terragrunt writes the working folder anew for each command.
-        invalid, candidate.plan = together(jobs, 1 if runner.terragrunt else None)
+        invalid, candidate.plan = together(jobs)
         assert not isinstance(invalid, Plan)
         candidate.failure = invalid
 
-    def _validate(self, runner: Runner) -> Failure | None:
+    def _validate(self, runner: Runner, *, has_planned: bool = False) -> Failure | None:
         baseline = self.baseline.variant
         is_new_release = isinstance(baseline, Failure) or baseline.program != runner.program
-        return repeated_validation(runner) if self._repeats and is_new_release else runner.validation_failure()
+        return first_validation_failure(runner, repeats=self._repeats and is_new_release, has_planned=has_planned)
 
     def _found(self, reached: Reached, failure: Failure | None = None, no_plan: Failure | None = None) -> Comparison:
         site = self.baseline.site

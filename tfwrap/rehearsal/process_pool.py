@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from tfwrap.binaries.releases import ProgressDisplay
 from tfwrap.binaries.running import Programs
+from tfwrap.rehearsal.checked_packages import CheckedPackages
 from tfwrap.rehearsal.checkout import FOLDER_PREFIX, Checkout, Layout, checkout_top
 from tfwrap.rehearsal.private_copy import PrivateCopy, remove
 from tfwrap.rehearsal.provider_cache import ProviderCache
@@ -30,6 +31,7 @@ class ProcessPool:
         self.turns = threading.BoundedSemaphore(jobs)  # one for each pair of plans that is being made
         self.programs = Programs()
         self.providers = ProviderCache(self.new_folder)
+        self.checked_packages = CheckedPackages(self.new_folder)
         self._handlers: dict[int, Any] = {}
         self._folder: str | None = None
         self._sharing = threading.RLock()

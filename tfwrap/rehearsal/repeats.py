@@ -17,11 +17,16 @@ _LANES = 2
 _LARGE_PROVIDERS = 200 * 2**20  # bytes; they take a second or more to start
 
 
-def repeated_validation(runner: Runner) -> Failure | None:
-    """Return the first failure. With large providers only one run starts them, and the others are loads."""
-    validations = 1 if _size_of_providers(runner) > _LARGE_PROVIDERS else VALIDATIONS
+def first_validation_failure(runner: Runner, *, repeats: bool, has_planned: bool) -> Failure | None:
+    """Validate once, or with `repeats` many times. Large providers are started at most once, and the rest are loads.
+
+    `plan` validates everything but test files, so after it even that one run is spared.
+    """
+    validations = VALIDATIONS if repeats else 1
+    if has_large_providers(runner):
+        validations = 0 if has_planned and not _has_tests(runner) else 1
     failure = _first_failure(runner, validations)
-    if failure:
+    if failure or not repeats:
         return failure
     loads = VALIDATIONS - validations
     if os.path.isdir(os.path.join(runner.data, "modules")):
@@ -33,9 +38,14 @@ def repeated_validation(runner: Runner) -> Failure | None:
     return None
 
 
-def _size_of_providers(runner: Runner) -> int:
+def has_large_providers(runner: Runner) -> bool:
     programs = glob.glob(os.path.join(glob.escape(runner.data), "providers", *["*"] * 5, "terraform-provider-*"))
-    return sum(map(os.path.getsize, programs))
+    return sum(map(os.path.getsize, programs)) > _LARGE_PROVIDERS
+
+
+def _has_tests(runner: Runner) -> bool:
+    patterns = (os.path.join(folder, "*.t*test.*") for folder in (".", "tests"))
+    return any(glob.glob(pattern, root_dir=runner.working_folder) for pattern in patterns)
 
 
 def _first_failure(runner: Runner, runs: int) -> Failure | None:

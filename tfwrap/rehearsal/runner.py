@@ -119,6 +119,8 @@ class Runner:
     def ask(self, command: str, *flags: str, data: str = "") -> Completed:
         """Run a command that only reads, without Terragrunt. `data` is another data folder for it."""
         environ = {"TF_DATA_DIR": data} if data else {}
+        if command == "validate" and data:  # it is short and small, and collecting garbage takes a third of it
+            environ["GOGC"] = "off"
         takes_variables = self.program.tool == OPENTOFU or command == "validate"
         if takes_variables:
             environ = self.with_early_variables(command, environ)
