@@ -17,12 +17,12 @@ RESOURCE = 'resource "null_resource" "a" {}\n'
 @pytest.fixture
 def box(box):
     """Its null provider is padded to the size of a large one."""
+    only_have(box, "1.9.8")
     shutil.copytree(binaries.TOOLS / "mirror" / PACKAGE, box.root / "mirror" / PACKAGE)
     (program,) = (box.root / "mirror" / PACKAGE).iterdir()
     os.truncate(program, 201 * 2**20)
     settings = f'provider_installation {{\n  filesystem_mirror {{ path = "{box.root}/mirror" }}\n}}\n'
     box.env["TF_CLI_CONFIG_FILE"] = box.program(box.root / "cli.tfrc", settings.encode())
-    only_have(box, "1.9.8")
     box.write({".terraform-version": "1.9.8"})
     return box
 
@@ -39,7 +39,7 @@ def test_the_candidate_starts_it_only_to_plan(box):
 
 
 def test_a_package_that_one_root_has_checked_must_still_meet_another_roots_lock(box):
-    box.have("1.15.5")
+    wrap(box, "1.15.5", "1.15.5", "")
     box.write({"a/main.tf": RESOURCE, "a/.terraform-version": "1.9.8", "b/main.tf": RESOURCE})
     apply(box, "1.9.8", cwd=box.project / "a")
     lock = (box.project / "a/.terraform.lock.hcl").read_text()
