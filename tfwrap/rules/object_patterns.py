@@ -113,11 +113,13 @@ def _expression_at(block: Block, path: list[str]) -> Node | None:
 
 
 def _converted(value: Value) -> object:
-    """Return a value in a form that the provider's type would not change: 1 may be stored as "1", a list as a set."""
+    """Return a value in a form that storing would not change: 1 may become "1", a list a set, and `{}` null."""
+    if value is None:
+        return None
     if isinstance(value, Members):
-        return {name: _converted(member) for name, member in value.items() if member is not None}
+        return {name: _converted(member) for name, member in value.items() if member is not None} or None
     if isinstance(value, Items):
-        return sorted(repr(_converted(item)) for item in value)
+        return sorted(repr(_converted(item)) for item in value) or None
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -5,3 +5,11 @@ resource "time_static" "built" {
 resource "time_rotating" "password" {
   rotation_days = 30
 }
+
+variable "release" {
+  default = "first"
+}
+
+resource "time_static" "released" {
+  triggers = { release = var.release == "" ? null : var.release }
+}
