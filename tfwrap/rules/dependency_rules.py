@@ -46,7 +46,10 @@ class DependencyRules:
 
     def named_by(self, rule: Rule) -> list[Dependency]:
         """Return the locked providers and the called modules that a rule is about, whatever their versions."""
-        candidates = self.providers + self._modules if rule.modules else self.providers
+        types = {source.type for source in map(provider_named, rule.providers) if source}
+        candidates = [each for each in self.providers if each.provider and each.provider.type in types]
+        if rule.modules:
+            candidates += self._modules
         return [dependency for dependency in candidates if dependency.ranges_in(rule)]
 
     def affected_by(self, rule: Rule) -> list[Dependency]:
@@ -63,10 +66,10 @@ class DependencyRules:
 
     def findings(self, rule: Rule, release: Version) -> Iterator[Finding]:
         """A rule's triggers are tried only if some version has its fault, so a healthy root's state is not read."""
-        if not rule.holds_on(self._engine.tool, release):
+        if not self.providers and not rule.modules:
             return
         for dependency in self.affected_by(rule):
-            if self._would_slow_every_plan(rule, dependency):
+            if not rule.holds_on(self._engine.tool, release) or self._would_slow_every_plan(rule, dependency):
                 continue
             for finding in self._engine.findings_of(rule, release, self.hits(rule, dependency)):
                 yield finding._replace(dependency=dependency)

@@ -139,6 +139,8 @@ class Engine:
             return
         ceiling = lowest(rule.severity, self._ceiling(rule, version))
         if rule.rare and rule.id in self._judged_by_state and self.context.state is None:
+            if rule.severity == Severity.NOTE:
+                return
             ceiling = Severity.NOTE
         message = self._gate_message(rule, version) if rule.kind == RuleKind.GATE else rule.title
         for hit in hits:
