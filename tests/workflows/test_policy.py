@@ -126,7 +126,7 @@ def test_a_ban_on_a_providers_version_holds_for_the_lock_and_for_a_saved_plan(bo
     impose(box, old_random=BAN_RANDOM)
     stopped = box.terraform(*APPLY, status=1).stderr
     assert "provider: hashicorp/random 3.8.1, from .terraform.lock.hcl" in stopped
-    assert "run `tfwrap upgrade --provider hashicorp/random --to 3.9.0`" in stopped
+    assert "run `tfwrap upgrade --provider hashicorp/random --to 3.9.0 --no-rehearse`" in stopped
     lock = box.project / ".terraform.lock.hcl"
     lock.write_text(lock.read_text().replace("3.8.1", "3.9.0"))
     assert "hashicorp/random 3.8.1, from the saved plan" in box.terraform("apply", "saved", status=1).stderr

@@ -110,6 +110,9 @@ def _culprit(engine: Engine, dependency: "Dependency", rule: Rule, release: Vers
     command = ["tfwrap", "upgrade", f"--{dependency.kind}", dependency.name]
     if clean:
         command += ["--to", clean[0]]
+    # A rehearsal compares with this version's plan, which holds the harm, or which the policy forbids.
+    if rule.harm == Harm.SILENT or (rule.owner is Owner.POLICY and (not rule.commands or "plan" in rule.commands)):
+        command.append("--no-rehearse")
     origin = "the installed module" if dependency.call else ".terraform.lock.hcl"
     if engine.context.plan:
         origin = "the saved plan"
