@@ -17,13 +17,13 @@ from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.data_folder import users_workspace
 from tfwrap.workflows.dependencies.uses import own_folders
 from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.revision.broken_locks import new_refusals
+from tfwrap.workflows.revision.broken_locks import may_be_broken, new_refusals
 from tfwrap.workflows.revision.edited_world import EditedWorld
 from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.modules import LackingSubmodule, module_moves, submodule_moves
 from tfwrap.workflows.revision.moves import Kind, Move, Side
 from tfwrap.workflows.revision.providers import entries_of_base, provider_moves
-from tfwrap.workflows.revision.releases import asks_the_same, release_moves
+from tfwrap.workflows.revision.releases import release_moves
 from tfwrap.workflows.revision.terragrunt import stack_moves, unit_moves
 from tfwrap.workflows.roots import has_configuration, roots_to_run, tool_for
 from tfwrap.workflows.session import Root, Session
@@ -67,15 +67,16 @@ class ChangeFinder:
 
     def _compare(self, base: Side, today: Side) -> RootChange:
         moves = [*release_moves(base, today), *self._dependency_moves(base, today, set())]
-        if not moves and not self._is_touched(today) and asks_the_same(base, today):
+        if not moves and not self._is_touched(today):
             return RootChange(today, base)
+        refusals = new_refusals(base, today) if moves or may_be_broken(base, today) else []
         dropped = entries_of_base(base, today)
         moves = [_with_entries(move, today.root.directory, dropped) for move in moves]
-        return RootChange(today, base, moves, new_refusals(base, today), self._unreadable_edit(today))
+        return RootChange(today, base, moves, refusals, self._unreadable_edit(today))
 
     def _error_of(self, side: Side) -> str:
         try:
-            asks_the_same(side, side)
+            list(release_moves(side, side))
             list(self._dependency_moves(side, side, set()))
         except TfwrapError as error:
             return str(error)
@@ -107,7 +108,8 @@ class ChangeFinder:
     def _is_touched(self, side: Side) -> bool:
         unit = side.session.unit(side.root)
         paths = [file.path for folder in own_folders(*side) for file in folder.files]
-        paths += [os.path.join(side.root.directory, name) for name in (PROVIDER_LOCK, LOCK_FILE)]
+        paths.append(os.path.join(side.root.directory, PROVIDER_LOCK))
+        paths += [os.path.join(folder, LOCK_FILE) for folder in side.world.project_folders(side.root.directory)]
         paths += unit.files.paths if unit else ()
         return any(path in self._revision.files or os.path.realpath(path) in self._revision.files for path in paths)
 

@@ -48,10 +48,6 @@ def release_moves(base: Side, today: Side) -> Iterator[Move]:
     yield Move(Kind.RELEASE, old.tool.title, str(old.version), str(new), *place, None if is_unreadable else undo)
 
 
-def asks_the_same(base: Side, today: Side) -> bool:
-    return _asked(base) == _asked(today)
-
-
 def _asked(side: Side) -> _Asked:
     request = read_request(*side, None)
     pin = request.pin
