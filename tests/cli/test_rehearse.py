@@ -1,5 +1,7 @@
 """`tfwrap rehearse` on real binaries and providers, with every rule waived unless a test says otherwise."""
 
+import re
+
 import pytest
 
 from tests.support import binaries
@@ -17,7 +19,7 @@ from tests.support.bumping import (
     waive_every_rule,
 )
 from tests.support.registries import Registry, Repository
-from tests.support.upgrading import apply, leftovers, only_have, snapshot
+from tests.support.upgrading import apply, leftovers, only_have, requiring, snapshot
 
 LOCK = ".terraform.lock.hcl"
 PENDING = 'resource "terraform_data" "pending" {}\n'
@@ -126,7 +128,6 @@ def test_an_error_in_the_new_code_is_not_blamed_on_the_version(box, registry):
 
 
 def test_a_floating_release_is_compared_and_the_newest_that_agrees_is_named(box, registry):
-    requiring = 'terraform {{\n  required_version = "{}"\n}}\n'.format
     applied(box, {"main.tf": YAML_NUMBER, ".terraform-version": "latest", "v.tf": requiring("~> 1.5.0")}, "1.5.7")
     box.write({"v.tf": requiring("~> 1.15.0")})
     (root,) = rehearse(box, status=1)
@@ -213,6 +214,24 @@ def test_with_no_credentials_a_move_cannot_be_told_unless_validate_is_allowed(bo
         box.write({".terraform-version": "1.10.3"})
         assert "Terraform 1.9.8 to 1.10.3: cannot tell" in box.tfwrap("rehearse", status=3).stdout
         assert "passes `validate`; no plan" in box.tfwrap("rehearse", "--allow-validate").stdout
+
+
+@pytest.mark.parametrize("fault", ["not moved", "not normalized", "old checksums", "a release that is not pinned"])
+def test_a_bots_broken_change_fails_with_a_command_that_mends_it(box, registry, fault):
+    publish(registry, "tls", "4.1.0", "4.2.1")
+    applied(box, pinning(tls="~> 4.1.0"))
+    lock = (box.project / LOCK).read_text()
+    bumped = pinning(tls="~> 4.2.0")
+    edits = {
+        "not moved": bumped,
+        "not normalized": bumped | {LOCK: lock.replace("~> 4.1.0", ">= 4.2").replace("4.1.0", "4.2.1")},
+        "old checksums": bumped | {LOCK: lock.replace("~> 4.1.0", "~> 4.2.0").replace("4.1.0", "4.2.1")},
+        "a release that is not pinned": {"v.tf": requiring("1.10.3")},
+    }
+    box.write(edits[fault])
+    report = box.tfwrap("rehearse", cwd=box.project.parent, status=1).stdout
+    box.run("sh", "-ec", re.search("Run `(.*)`", report)[1], cwd=box.project.parent)
+    box.terraform("init", "-lockfile=readonly")
 
 
 def own_rule(severity, harm):

@@ -6,7 +6,9 @@ import sys
 import pytest
 
 from tests.support import binaries
+from tests.support.files import write_files
 from tests.support.installing import offline_pip, published
+from tests.support.registries import real_provider
 from tests.support.rule_fixtures import catalogue
 from tfwrap.base.settings import Settings
 
@@ -18,6 +20,13 @@ def commands(page):
     return [(each.partition("\n")[0], each.splitlines()[1:]) for each in re.split(r"^\$ ", blocks, flags=re.M)[1:]]
 
 
+def _with_every_tls(box):
+    """A CLI configuration that also offers the versions which the usual mirror leaves out."""
+    packages = [real_provider("tls", version) for version in ("4.1.0", "4.2.0", "4.3.0")]
+    mirrors = "".join(f'  filesystem_mirror {{ path = "{package.parents[5]}" }}\n' for package in packages)
+    return write_files(box.root, {"cli.tfrc": f"provider_installation {{\n{mirrors}}}\n"}) / "cli.tfrc"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_do_what_the_page_shows(box, page):
     box.mirror.add_real("1.5.7", "1.9.8", "1.10.0", "1.15.5")
@@ -25,6 +34,7 @@ def test_the_commands_do_what_the_page_shows(box, page):
     if page.name == "README.md":  # which starts from nothing
         pipx = box.program(box.root / "pipx/pipx", f'#!/bin/sh\nexec {sys.executable} -m pipx "$@"\n'.encode())
         env = offline_pip() | {"PATH": f"{pipx.parent}:{box.home}/.local/bin:/usr/bin:/bin"}
+        env["TF_CLI_CONFIG_FILE"] = _with_every_tls(box)
     script = "".join(f'{command}\necho "@@@$?"\n' for command, _ in commands(page))
     parts = re.split(
         r"@@@(\d+)\n", box.run("bash", "-c", f"exec 2>&1\n{script}", cwd=published(box.root), env=env).stdout
@@ -32,7 +42,7 @@ def test_the_commands_do_what_the_page_shows(box, page):
     for (command, shown), output, status in zip(commands(page), parts[:-1:2], parts[1::2], strict=True):
         lines = (re.escape(line).replace(r"\.\.\.", ".*") for line in shown if line != "...")
         assert re.search("(?s:.*?)".join(f"^{line}$" for line in lines), output, re.M), f"{command}\n{output}"
-        fails = re.search(r"(?<!0 )error", "".join(shown)) is not None
+        fails = re.search(r"(?<!0 )error|: differs", "".join(shown)) is not None
         assert (status == "1") == (fails or "sarif" in command), f"{command}\n{output}"
         assert status in "01"
 

@@ -32,6 +32,7 @@ _FAILED_DOWNLOAD = re.compile(
     r"Failed to (?:download module|install provider|query available provider|resolve provider)"
     r"|Error accessing remote module registry|Module not found|downloading source url"
 )
+_WRONG_CHECKSUM = re.compile(r"doesn't match any of the checksums")
 
 
 class Phase(StrEnum):
@@ -60,6 +61,7 @@ class Failure(NamedTuple):
     legacy_provider: bool = False  # the state names a provider as 0.12 did, with no namespace
     unmet: Unmet | None = None
     is_download: bool = False  # a server failed, which says nothing about the version that was asked for
+    is_checksum: bool = False  # the provider lock has no checksum that fits the package
 
     def __str__(self) -> str:
         if self.step is Phase.POLICY:
@@ -115,7 +117,8 @@ def failure_of(
         message += f": {_cleaned(detail, secrets)}"
     unmet = _unmet(text, tool) if step is Phase.INIT else None
     is_download = step is Phase.INIT and unmet is None and _FAILED_DOWNLOAD.search(text) is not None
-    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None, unmet, is_download)
+    is_checksum = is_download and _WRONG_CHECKSUM.search(" ".join(text.split())) is not None
+    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None, unmet, is_download, is_checksum)
 
 
 def _unmet(text: str, tool: Tool) -> Unmet | None:

@@ -69,7 +69,7 @@ class ChangeFinder:
         moves = [*release_moves(base, today), *self._dependency_moves(base, today, set())]
         if not moves and not self._is_touched(today):
             return RootChange(today, base)
-        refusals = new_refusals(base, today) if moves or may_be_broken(base, today) else []
+        refusals = new_refusals(base, today, self._revision) if moves or may_be_broken(base, today) else []
         dropped = entries_of_base(base, today)
         moves = [_with_entries(move, today.root.directory, dropped) for move in moves]
         return RootChange(today, base, moves, refusals, self._unreadable_edit(today))

@@ -10,12 +10,13 @@ from tfwrap.rehearsal.process_pool import together
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
 from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.revision.blame import Blame, Blamer, alternative_to, blame
+from tfwrap.workflows.revision.broken_locks import wrong_checksums
 from tfwrap.workflows.revision.changes import RootChange
 from tfwrap.workflows.revision.findings import new_findings
 from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.moves import Kind, Move
 from tfwrap.workflows.revision.results import Review, RootResult
-from tfwrap.workflows.revision.trying import RootTrials
+from tfwrap.workflows.revision.trying import RootTrials, has_wrong_checksums
 
 
 def review(
@@ -55,6 +56,9 @@ def _review_root(
 
 def _judged(root: RootTrials, result: RootResult) -> RootResult:
     trials = root.run()
+    if has_wrong_checksums(trials):
+        with root.rehearser.using_session:
+            return result._replace(refusals=[wrong_checksums(root.change.today, result.moves)])
     old, new = next(iter(root.rehearsal.installed), None), trials[0].comparison.installed
     with root.rehearser.using_session:
         moves = [_as_installed(root, move, old, new) for move in result.moves]

@@ -44,7 +44,10 @@ class RootTrials:
 
     def run(self) -> list[Trial]:
         """Compare with today's code on the base's versions or, if that cannot plan, with the base as it was."""
-        trials = self.compare(self.candidate, NEW_VERSIONS)
+        trials = self.rehearser.trials(self.rehearsal, self.candidate, (BASE, NEW_VERSIONS))
+        if has_wrong_checksums(trials):
+            return trials
+        refuse_failed_download([trial.comparison for trial in trials])
         failure = next((trial.comparison.no_plan for trial in trials if trial.comparison.no_plan), None)
         if failure is None or self.uses_base_code or worst(trials) is Verdict.AGREES or not self._code_has_changed():
             return trials
@@ -93,6 +96,10 @@ class RootTrials:
             inside = {path: old for path, old in files.items() if path.startswith(before + os.sep) and old is not None}
             files |= {now + path.removeprefix(before): old for path, old in inside.items()}
         return self._variant(self.old_release, files)
+
+
+def has_wrong_checksums(trials: Sequence[Trial]) -> bool:
+    return any(trial.comparison.failure and trial.comparison.failure.is_checksum for trial in trials)
 
 
 def _is_alike(failure: Failure | None, other: Failure) -> bool:
