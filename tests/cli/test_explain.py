@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tests.support import binaries
+from tests.support.provider_fixtures import lock_text
 
 RULE = "import-for-each-single-resource"
 
@@ -47,3 +50,15 @@ def test_explain_says_what_to_do_with_a_state_from_a_newer_provider(box):
     answer = box.tfwrap("explain", input=box.terraform("plan", status=1).stderr).stdout
     assert "written by a newer version of the provider than hashicorp/random 3.8.1" in answer
     assert "`tfwrap upgrade --provider hashicorp/random --no-rehearse`" in answer
+
+
+@pytest.mark.parametrize(("version", "stored", "status"), [("2.11.0", None, 0), ("2.12.0", None, 1), ("2.11.0", {}, 1)])
+def test_explain_blames_a_provider_only_where_its_version_and_the_state_allow(box, version, stored, status):
+    rule = "kubernetes-imported-manifest-replaced"
+    box.copy(f"{rule}/bad", pin="1.9.8")
+    resource = {"mode": "managed", "type": "kubernetes_manifest", "name": "settings"}
+    resource["instances"] = [{"attributes": {"manifest": {"value": stored}}}]
+    box.write({"terraform.tfstate": json.dumps({"version": 4, "resources": [resource]})})
+    box.write({".terraform.lock.hcl": lock_text({"hashicorp/kubernetes": version})})
+    answer = box.tfwrap("explain", input="# kubernetes_manifest.settings must be replaced", status=status).stdout
+    assert (rule in answer) == (status == 0)

@@ -70,7 +70,10 @@ def _is_possible(rule: Rule, engine: Engine, release: Version | None) -> bool:
     if not rule.is_about_dependencies:
         return True
     used = engine.dependencies.named_by(rule)
-    return not used or any(each.version is None for each in used) or bool(engine.dependencies.affected_by(rule))
+    if not used or any(each.version is None for each in used):
+        return True
+    # The symptom of a rare fault is far more often a change that was asked for.
+    return bool(engine.dependencies.affected_by(rule)) and (not rule.rare or bool(engine.hits(rule)))
 
 
 def _provider_cures(rule: Rule, catalogue: Catalogue) -> Iterator[Cure]:
