@@ -83,6 +83,9 @@ def main(command: str, args: "Sequence[str]") -> "NoReturn":
             become(binary, command, words, environ)
     except OSError:
         pass  # the full path meets the same failure, and explains it
+    import gc
+
+    gc.disable()  # this process is about to be replaced, and the imports alone would set off many collections
     from tfwrap.shim.full import run
 
     run(command, args, environ)

@@ -1,13 +1,14 @@
 """The built-in rules, the language gates and the known releases, with a team's own rules added."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tfwrap.base import cache, stamps
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
+from tfwrap.rules.packed import PackedRules, pack_rules
 from tfwrap.rules.rule import Owner, Rule, Table, rule_from
 
 _HERE = os.path.dirname(__file__)
@@ -28,12 +29,12 @@ _GATE_KEYS = {"feature", "severity", "terraform", "opentofu", "stage", "instead"
 
 
 class Catalogue(NamedTuple):
-    rules: Sequence[Rule]
-    gates: Sequence[Rule]
+    rules: Collection[Rule]
+    gates: Collection[Rule]
     last_patches: Mapping[str, Sequence[str]]
     problems: Sequence[str] = ()  # with the user's own rules, each of which is left out
     policy_problems: Sequence[str] = ()
-    dependency_rules: Sequence[Rule] = ()  # about providers and modules; `rules` has those about releases
+    dependency_rules: Collection[Rule] = ()  # about providers and modules; `rules` has those about releases
     providers: Mapping[str, Sequence[str]] = {}  # by source: the last patch of each line that was weighed
 
     @property
@@ -46,6 +47,12 @@ class Catalogue(NamedTuple):
             rules=[rule for rule in rules if not rule.is_about_dependencies],
             dependency_rules=[rule for rule in rules if rule.is_about_dependencies],
         )
+
+    def affecting(self, tool: Tool, version: Version) -> Iterator[Rule]:
+        """Yield the rules and then the gates that affect a release."""
+        for rules in (self.rules, self.gates):
+            candidates = rules.may_affect(tool, version) if isinstance(rules, PackedRules) else rules
+            yield from (rule for rule in candidates if rule.affects(tool, version))
 
     def releases(self, tool: Tool) -> list[Version]:
         """Every stable release that the catalogue was weighed against, newest first."""
@@ -75,59 +82,69 @@ def sources(world: World, folder: str) -> dict[str, bytes]:
 
 
 def parse(texts: dict[str, bytes]) -> dict[str, Any]:
+    """Parse the built-in TOML, and pack the rules of each sort."""
     import tomllib
 
-    return {name: tomllib.loads(text.decode()) for name, text in texts.items()}
+    tables = {name.removesuffix("/rule.toml"): tomllib.loads(text.decode()) for name, text in texts.items()}
+    last_patches = tables.pop("releases.toml")
+    providers = tables.pop("providers.toml")
+    gates = tables.pop("gates.toml")
+    for table in (*tables.values(), *gates.values()):
+        if gate := table.get("fix", {}).get("same_as"):
+            table["fix"] = gates[gate]["fix"]
+    dependency_rules = {name: table for name, table in tables.items() if rule_from(name, table).is_about_dependencies}
+    rules = {name: table for name, table in tables.items() if name not in dependency_rules}
+    return {
+        "last_patches": last_patches,
+        "providers": providers,
+        "rules": pack_rules(rules, rule_from),
+        "gates": pack_rules(gates, _gate),
+        "dependency_rules": pack_rules(dependency_rules, rule_from),
+    }
 
 
-def _builtin_tables(world: World) -> dict[str, Any]:
-    """Return the built-in TOML, from a cache if possible: parsing it takes longer than checking most projects."""
+def _parsed_builtin(world: World) -> dict[str, Any]:
+    """Return what `parse` gives, from a cache if possible: parsing takes longer than checking most projects."""
     packaged = os.path.join(BUILTIN, PARSED)
-    if world.is_file(packaged) and (tables := stamps.load(packaged)):
-        return dict(tables)
+    if world.is_file(packaged) and (parsed := stamps.load(packaged)):
+        return dict(parsed)
     texts = sources(world, BUILTIN)
-    stamp = stamps.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
-    cached_stamp, tables = cache.get(world, "rules", BUILTIN) or (None, None)
+    packers = [world.signature(os.path.join(_HERE, name)) for name in ("catalogue.py", "packed.py")]
+    stamp = packers, stamps.digest(b"\0".join(name.encode() + text for name, text in texts.items()))
+    cached_stamp, parsed = cache.get(world, "rules", BUILTIN) or (None, None)
     if cached_stamp != stamp:
-        tables = parse(texts)
-        cache.put(world, "rules", BUILTIN, (stamp, tables))
-    return dict(tables)
+        parsed = parse(texts)
+        cache.put(world, "rules", BUILTIN, (stamp, parsed))
+    return dict(parsed)
 
 
 def load_catalogue(world: World, own_folders: Sequence[str] = (), policy_folders: Sequence[str] = ()) -> Catalogue:
-    tables = _builtin_tables(world)
-    last_patches = tables.pop("releases.toml")
-    providers = tables.pop("providers.toml")
-    gate_tables = tables.pop("gates.toml")
-    for table in (*tables.values(), *gate_tables.values()):
-        if gate := table.get("fix", {}).get("same_as"):
-            table["fix"] = gate_tables[gate]["fix"]
-    gates = [_gate(name, table) for name, table in gate_tables.items()]
-    rules = [rule_from(name.removesuffix("/rule.toml"), table) for name, table in tables.items()]
-    builtin = Catalogue([], gates, last_patches, providers=providers).with_rules(rules)
-    if own_folders or policy_folders:
-        return _with_own_rules(world, builtin, own_folders, policy_folders)
-    return builtin
-
-
-def _with_own_rules(
-    world: World, builtin: Catalogue, own_folders: Sequence[str], policy_folders: Sequence[str]
-) -> Catalogue:
-    """Add the user's rules and the policy. Each hides a built-in rule of the same name."""
+    """Load the built-in rules, and add the user's and the policy. Each hides a built-in rule of the same name."""
+    parsed = _parsed_builtin(world)
+    rules = PackedRules(parsed["rules"], rule_from)
+    gates = PackedRules(parsed["gates"], _gate)
+    dependency_rules = PackedRules(parsed["dependency_rules"], rule_from)
+    builtin = Catalogue(rules, gates, parsed["last_patches"], (), (), dependency_rules, parsed["providers"])
+    if not own_folders and not policy_folders:
+        return builtin
     from tfwrap.rules.own import read_own_rules
 
     policy = read_own_rules(world, policy_folders, Owner.POLICY, ())
     own = read_own_rules(world, own_folders, Owner.USER, {rule.id for rule in policy.rules})
-    builtin_names = {rule.id for rule in (*builtin.all_rules, *builtin.gates)}
+    builtin_ids = {*rules.builtin_ids, *gates.builtin_ids, *dependency_rules.builtin_ids}
     problems = [f"{problem}; that rule is left out" for problem in own.problems]
     for rule in own.rules:
-        if rule.id in builtin_names:
+        if rule.id in builtin_ids:
             problems.append(f"there is already a rule named {rule.id}, so rename yours; it hides the catalogue's")
     added = {rule.id: rule for rule in (*policy.rules, *own.rules)}
-    rules = [rule for rule in builtin.all_rules if rule.id not in added]
-    gates = [gate for gate in builtin.gates if gate.id not in added]
-    whole = builtin._replace(gates=gates, problems=problems, policy_problems=policy.problems)
-    return whole.with_rules([*rules, *added.values()])
+    only_added = builtin.with_rules(list(added.values()))
+    return builtin._replace(
+        rules=rules.replacing(added, only_added.rules),
+        gates=gates.replacing(added, ()),
+        dependency_rules=dependency_rules.replacing(added, only_added.dependency_rules),
+        problems=problems,
+        policy_problems=policy.problems,
+    )
 
 
 def _gate(name: str, table: Table) -> Rule:

@@ -111,9 +111,8 @@ class Engine:
         return self._findings[version, notes]
 
     def _rules_for(self, version: Version, notes: bool) -> Iterator[Rule]:
-        for rule in (*self.catalogue.rules, *self.catalogue.gates):
-            is_wanted = _is_wanted(rule, notes)
-            if is_wanted and not rule.only_when_crossed and self._applies(rule) and rule.affects(self.tool, version):
+        for rule in self.catalogue.affecting(self.tool, version):
+            if _is_wanted(rule, notes) and not rule.only_when_crossed and self._applies(rule):
                 yield rule
 
     def crossed(self, old: Version, new: Version) -> list[Finding]:

@@ -1,6 +1,5 @@
 """The full path of a shim call: decide, say what there is to say, note it for the warm path, and exec."""
 
-import gc
 import os
 import stat
 import sys
@@ -29,7 +28,6 @@ STOPPED = 1  # never 2, which `plan -detailed-exitcode` uses for "changes presen
 
 
 def run(command: str, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
-    gc.disable()  # this process is about to be replaced
     if os.getpid() == 1:  # a container's first process gets only the signals that it handles
         import signal
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -130,7 +130,7 @@ def _member(document: dict[str, Any], name: str) -> dict[str, Any]:
     return member if isinstance(member, dict) else {}
 
 
-def _with_symptom(text: str, rules: Sequence[Rule]) -> list[Rule]:
+def _with_symptom(text: str, rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.symptom and re.search(rule.symptom, text)]
 
 

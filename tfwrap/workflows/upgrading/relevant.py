@@ -1,6 +1,6 @@
 """Leaving out the rules that cannot matter, so that a hundred candidates are as quick to judge as one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
@@ -26,7 +26,7 @@ class RelevantRules:
         return relevant
 
 
-def _affecting(rules: Sequence[Rule], tool: Tool, versions: frozenset[Version]) -> list[Rule]:
+def _affecting(rules: Iterable[Rule], tool: Tool, versions: frozenset[Version]) -> list[Rule]:
     kept = []
     for rule in rules:
         # A change also counts when only the other tool has it.
