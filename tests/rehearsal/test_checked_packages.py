@@ -30,12 +30,13 @@ def box(box):
 def test_the_candidate_starts_it_only_to_plan(box):
     sizes = f'for file in "${{TF_DATA_DIR:-.terraform}}"/providers/{PACKAGE}/*; do [ -s "$file" ] && echo $1; done'
     after_init = f'if [ $1 = init ]; then {binaries.real("1.15.5")} "$@"; {sizes} >> {box.root}/saw; exit 0; fi'
-    wrap(box, "1.15.5", "1.15.5", f"{after_init}\n{sizes} >> {box.root}/saw")
+    wrap(box, "1.15.5", "1.15.5", f"echo $1 >> {box.root}/ran\n{after_init}\n{sizes} >> {box.root}/saw")
     box.write({"main.tf": RESOURCE})
     apply(box, "1.9.8")
     result = upgrade_one(box)
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
     assert (box.root / "saw").read_text().split() == ["plan"]
+    assert (box.root / "ran").read_text().split().count("validate") == 8
 
 
 def test_a_package_that_one_root_has_checked_must_still_meet_another_roots_lock(box):

@@ -371,7 +371,7 @@ def test_a_rare_fault_in_loading_modules_is_found_and_then_confirmed_by_validate
     only_have(box)
     error = "printf 'Error: Rare\\n\\n  on main.tf line 1:\\n' >&2; exit 1"
     script = f"""#!/bin/sh
-[ "$1" = init ] && /bin/mkdir -p .terraform/modules
+[ "$1" = init ] && /bin/mkdir -p .terraform/modules/m
 [ "$1" = validate ] || exit 0
 [ -e {box.root}/struck ] && [ -z "$TF_DATA_DIR" ] && {{ {error}; }}
 [ -n "$TF_DATA_DIR" ] && /bin/mkdir {box.root}/struck 2>/dev/null && {{ {error}; }}

@@ -3,6 +3,7 @@
 import glob
 import os
 
+from tfwrap.base import stamps
 from tfwrap.rehearsal.failures import Failure, outline_of
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.runner import Runner
@@ -29,7 +30,7 @@ def first_validation_failure(runner: Runner, *, repeats: bool, has_planned: bool
     if failure or not repeats:
         return failure
     loads = VALIDATIONS - validations
-    if os.path.isdir(os.path.join(runner.data, "modules")):
+    if stamps.listing(os.path.join(runner.data, "modules"), ("",)):
         loads += _LOADS
     data = runner.data_with_only_modules("loads")  # `validate` finds no provider there, and ends early
     outcomes = together([lambda: outline_of(runner.validate(data))] * loads, _LANES)
