@@ -94,6 +94,9 @@ def test_tags_are_those_of_the_same_form(registry, tmp_path):
         },
         {
             ".terraformrc": """provider_installation {
+              dev_overrides {
+                "acme/other" = "ONE"
+              }
               filesystem_mirror { path = "ONE" }
               filesystem_mirror { path = "ALL" }
             }"""

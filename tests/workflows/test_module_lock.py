@@ -369,5 +369,7 @@ def test_each_terragrunt_unit_has_its_own_lock(project):
     box.run("terragrunt", "plan", cwd=box.project / "live")
     (installed,) = box.project.glob("live/.terragrunt-cache/*/*/.terraform/modules/net/main.tf")
     assert "net 1.0.0" in installed.read_text()
+    box.run("terragrunt", "init", "-upgrade", cwd=box.project / "live")
+    assert "net: 1.0.0 -> 1.1.0" in box.tfwrap("lock", "--modules", "live").stdout
     box.write({"app/more.tf": call("more", "acme/net/aws")})
     assert "module.more is not in .tfwrap.lock" in box.tfwrap("check", "live", status=1).stdout

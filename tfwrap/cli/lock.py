@@ -48,6 +48,8 @@ def _lock_modules(session: Session, root: Root) -> None:
         old = relocked.before.get(key)
         if old != module:
             say(f"  {key}: {f'{old.revision} -> ' if old else ''}{module.revision}")
+    if relocked.is_out_of_sight:
+        remark(f"warning: this unit has a download folder of its own, so list {LOCK_FILE} in its `include_in_copy`")
     for key in relocked.republished:
         remark(f"warning: {key} has other content than was locked for the same source and version; review the change")
 

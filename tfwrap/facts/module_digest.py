@@ -3,7 +3,8 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfwrap.base.tools import OPENTOFU
@@ -48,24 +49,31 @@ def parse_listing(text: bytes) -> Listing:
     return Listing({os.fsdecode(path): os.fsdecode(checksum) for checksum, _, path in entries})
 
 
-def list_package(folder: str) -> Listing:
-    """Read every file but those of version control. A missing folder has none."""
+def list_package(folder: str, only: Container[str] | None = None) -> Listing:
+    """Read every file but those of version control. Those that are not in `only` are listed with no checksum."""
     files = {}
     waiting = [""] if os.path.isdir(folder) else []
     while waiting:
         prefix = waiting.pop()
-        with os.scandir(os.path.join(folder, prefix)) as entries:
+        with suppress(PermissionError), os.scandir(os.path.join(folder, prefix)) as entries:
             for entry in entries:
                 if entry.name in VERSION_CONTROL:
                     continue
                 mode = entry.stat(follow_symlinks=False).st_mode
                 if stat.S_ISDIR(mode):
                     waiting.append(f"{prefix}{entry.name}/")
+                elif (only is not None and prefix + entry.name not in only) or not _is_readable(entry):
+                    files[prefix + entry.name] = ""
                 elif stat.S_ISLNK(mode):  # git on Windows writes a link as a file that holds its target
                     files[prefix + entry.name] = hashlib.sha256(os.fsencode(os.readlink(entry))).hexdigest()
                 elif stat.S_ISREG(mode):
                     files[prefix + entry.name] = _checksum(entry.path)
     return Listing(files)
+
+
+def _is_readable(entry: os.DirEntry[str]) -> bool:
+    """A container that the module ran may have left files of another user."""
+    return entry.is_symlink() or os.access(entry, os.R_OK)
 
 
 def _checksum(path: str) -> str:

@@ -38,7 +38,7 @@ class InstalledPackages:
         self._tool = tool
         self.folder = os.path.join(data_folder, "modules")
         self.records = read_manifest(world, data_folder).records
-        self.listing = cache(self._list)
+        self._listing = cache(self._list)
 
     def package_folder(self, key: str) -> str:
         return os.path.join(self.folder, key)
@@ -54,16 +54,19 @@ class InstalledPackages:
 
     def holds(self, key: str, locked: LockedModule) -> bool:
         """True if the call's folder has the locked content, and perhaps files that the module wrote there."""
-        if not locked.sha256 or not self.listing(key).files:
+        if not locked.sha256:
             return False
-        if self.listing(key).digest == locked.sha256:
+        package = self._kept_listing(locked)
+        # What a module builds beside its code may be large, so it is not read if it need not be.
+        found = list_package(self.package_folder(key), package.files) if package else self._listing(key)
+        if found.files and found.digest == locked.sha256:
             return True
         if key not in self.records or self.records[key].version != locked.version:
             return False
-        if self._checked_out(key) not in ("", locked.commit) and locked.commit:
+        if locked.commit and self._checked_out(key) not in ("", locked.commit):
             return False
-        package = self._locked_listing(locked)
-        return package is not None and self.listing(key).holds(package)
+        package = package or self._listing_of_twin(locked)
+        return package is not None and found.holds(package)
 
     def _checked_out(self, key: str) -> str:
         """The commit of a fresh clone, which has its one branch in a file. Empty if that cannot be read."""
@@ -76,16 +79,18 @@ class InstalledPackages:
     def _list(self, key: str) -> Listing:
         return list_package(self.package_folder(key))
 
-    def _locked_listing(self, locked: LockedModule) -> Listing | None:
-        """Return the locked files, from the kept list or another call of the package, if the digest fits."""
+    def _kept_listing(self, locked: LockedModule) -> Listing | None:
+        """It is trusted only because it has the locked digest."""
         try:
             with open(self.listing_path(locked.sha256), "rb") as file:
                 kept = parse_listing(file.read())
         except OSError:
-            kept = Listing({})
-        if kept.digest == locked.sha256:
-            return kept
-        others = (self.listing(key) for key in self.records if key)
+            return None
+        return kept if kept.digest == locked.sha256 else None
+
+    def _listing_of_twin(self, locked: LockedModule) -> Listing | None:
+        """The binary gives the whole package only to the first of its calls."""
+        others = (self._listing(key) for key in self.records if key)
         return next((listing for listing in others if listing.digest == locked.sha256), None)
 
 

@@ -1,6 +1,7 @@
 """Where `init` looks for a provider. `providers lock` must be told, as it ignores the configured mirrors."""
 
 import os
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -79,15 +80,17 @@ def _located(world: World, method: _Method) -> _Method:
 
 
 def _methods_in_hcl(path: str, content: bytes) -> list[_Method] | None:
-    file = File(path.removesuffix(".json"), content)
+    # The file is in an older HCL, whose names may be quoted, as those in `dev_overrides` are.
+    file = File(path.removesuffix(".json"), re.sub(rb'(?m)(^|\{)([ \t]*)"[^"\n]*"(?=[ \t]*=)', rb"\1\2quoted", content))
     fill_in([file], {})
     if file.broken_at is not None:
         return None
     methods = []
     for block in (inner for outer in file.blocks if outer.type == "provider_installation" for inner in outer.blocks):
-        location = block.literal(_MIRRORS[block.type][0]) if block.type in _MIRRORS else ""
-        if not isinstance(location, str):  # a template, which only OpenTofu can fill in
-            return None
+        name = _MIRRORS[block.type][0] if block.type in _MIRRORS else ""
+        location = block.literal(name)
+        if not isinstance(location, str):  # a template, whose `${type}` the flag spells `{type}`
+            location = (block.text_of(name) or b"").decode(errors="replace").strip('"').replace("${", "{")
         methods.append(_Method(block.type, location, _patterns(block, "include"), _patterns(block, "exclude")))
     return methods
 

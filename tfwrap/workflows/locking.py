@@ -1,8 +1,9 @@
 """Writing a root's module lock."""
 
+import json
 import os
+import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from tfwrap.binaries.modules.fetching import reason_of_failure
 from tfwrap.binaries.modules.placing import ModuleSite, keep_listing
 from tfwrap.binaries.modules.recording import Recorder, modules_in_use, uncached
 from tfwrap.binaries.running import run_attended, unattended
+from tfwrap.facts.history import project_directory
 from tfwrap.facts.lock import LockedModule, locked_modules, write_modules
 from tfwrap.facts.module_drift import InstalledPackages
 from tfwrap.workflows.choosing import binary_of, choose_release
@@ -22,6 +24,7 @@ from tfwrap.workflows.session import Root, Session
 class Relocked(NamedTuple):
     before: Mapping[str, LockedModule]
     after: Mapping[str, LockedModule]
+    is_out_of_sight: bool  # Terragrunt runs the binary where the shim cannot find the lock
 
     @property
     def republished(self) -> list[str]:
@@ -52,7 +55,7 @@ def lock_modules(session: Session, root: Root) -> Relocked:
     if os.path.isdir(installed.folder):
         for listing in recorded.listings:
             keep_listing(installed, listing)
-    return Relocked(before, recorded.modules)
+    return Relocked(before, recorded.modules, project_directory(site.root) != root.directory)
 
 
 def _working_folder(session: Session, root: Root) -> str:
@@ -64,11 +67,15 @@ def _working_folder(session: Session, root: Root) -> str:
     if terragrunt is None:
         raise TfwrapError(f"{world.shown(root.directory)} is a Terragrunt unit, and terragrunt is not on PATH")
     environ = unattended(world.environ, also_without=("TG_ALL", "TG_WORKING_DIR"))
-    environ |= {"TG_NON_INTERACTIVE": "true", "TG_NO_COLOR": "true", "TG_NO_AUTO_INIT": "true"}
-    print_folder = [sys.executable, "-I", "-c", "import os; print(os.getcwd())"]
-    done = run_attended([terragrunt, "exec", "--in-download-dir", "--", *print_folder], root.directory, environ)
-    folder = os.fsdecode(done.output).strip().rpartition("\n")[2]  # a hook may have printed before it
-    if done.status != 0 or not os.path.isdir(folder):
+    environ |= {"TG_NON_INTERACTIVE": "true", "TG_NO_COLOR": "true"}
+    # `terragrunt exec` would do both steps, but it runs `init`, which replaces the modules that are to be locked.
+    for args in (["run", "--no-auto-init", "--", "workspace", "show"], ["info", "print"]):
+        done = run_attended([terragrunt, *args], root.directory, environ)
+        if done.status != 0:
+            break
+    named = re.search(r'"working_dir": *(".*")', done.output.decode(errors="replace")) if done.status == 0 else None
+    folder = os.path.realpath(json.loads(named.group(1))) if named else None
+    if folder is None or not world.with_overlay({}).names(folder, root.tool.suffixes):
         reason = reason_of_failure(done.errors.decode(errors="replace"))
         raise TfwrapError(f"Terragrunt cannot prepare {world.shown(root.directory)}: {reason}")
     return folder
