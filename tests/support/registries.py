@@ -13,7 +13,7 @@ from pathlib import Path
 
 import trustme
 
-from tests.support import binaries
+from tests.support import binaries, provider_builds
 from tests.support.files import write_files
 from tests.support.mirror import KEY, PLATFORM, PUBLIC_KEY, Mirror, signed, zipped
 
@@ -29,11 +29,7 @@ _GIT_IDENTITY = {
 
 def real_provider(name, version):
     """The program of a provider that scripts/get-tools installed."""
-    package = f"{HOSTS[0]}/hashicorp/{name}/{version}/{PLATFORM}/terraform-provider-*"
-    for folder in ("mirror", f"provider-versions/terraform-provider-{name}-{version}/plugins"):
-        for program in (binaries.TOOLS / folder).glob(package):
-            return program
-    return binaries.missing(f"{name} {version}")
+    return provider_builds.find(f"hashicorp/{name}", version) or binaries.missing(f"{name} {version}")
 
 
 class Registry(Mirror):

@@ -74,7 +74,7 @@ def _working_folder(session: Session, root: Root) -> str:
         if done.status != 0:
             break
     named = re.search(r'"working_dir": *(".*")', done.output.decode(errors="replace")) if done.status == 0 else None
-    folder = os.path.realpath(json.loads(named.group(1))) if named else None
+    folder = os.path.realpath(str(json.loads(named.group(1)))) if named else None
     if folder is None or not world.with_overlay({}).names(folder, root.tool.suffixes):
         reason = reason_of_failure(done.errors.decode(errors="replace"))
         raise TfwrapError(f"Terragrunt cannot prepare {world.shown(root.directory)}: {reason}")
