@@ -1,6 +1,7 @@
 """Which Terragrunt may run, and what it is asked."""
 
 import json
+import shutil
 
 import pytest
 
@@ -91,3 +92,30 @@ def test_check_says_that_it_has_not_expanded_a_stack(box):
     box.run(binaries.program("terragrunt"), "stack", "generate", cwd=box.project / "live/prod")
     report = json.loads(box.tfwrap("check", "--recursive", "live", "--format", "json").stdout)
     assert [each["directory"] for each in report["roots"]] == ["live/prod/.terragrunt-stack/a"]
+
+
+LOCAL = """remote_state {
+  backend  = "local"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { path = "${get_repo_root()}/states/${basename(get_terragrunt_dir())}" }
+}
+"""
+NEEDS = 'dependency "a" {\n  config_path = "../prod/.terragrunt-stack/a"\n}\n'
+NEEDS += "inputs = { text = dependency.a.outputs.text, hunter2 = 1 }\n"
+
+
+def test_a_unit_may_depend_on_one_that_a_stack_has_yet_to_generate(box):
+    (box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
+    write_stack(box, {"a": "1"})
+    box.write({"live/root.hcl": LOCAL, "modules/app/out.tf": 'output "text" {\n  value = var.text\n}\n'})
+    box.write({"live/user/terragrunt.hcl": TEMPLATE.replace("inputs = { text = values.text }\n", NEEDS)})
+    text = box.tfwrap("upgrade", "--only", "live/user", "--dry-run").stdout
+    assert "but detected no outputs" in text
+    assert "hunter2" not in text
+
+    env = {"TG_TF_PATH": binaries.real("1.9.8"), "TG_NON_INTERACTIVE": "true"}
+    box.run("terragrunt", "stack", "run", "apply", cwd=box.project / "live/prod", env=env)
+    box.run("terragrunt", "init", cwd=box.project / "live/user", env=env)
+    shutil.rmtree(box.project / "live/prod/.terragrunt-stack")
+    result = upgrade_one(box, "--only", "live/user")
+    assert (result["to"], result["evidence"]["basis"], result["next"]) == ("1.15.5", "plan", [])

@@ -22,7 +22,9 @@ _POSITION = re.compile(r"^\s+on (.+?) line (\d+)", re.M)
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*(?:"|$)')
 _NAME = re.compile(r'"(?:[a-z][a-z_]{0,39}\d?)"')
 _LEGACY_PROVIDER = re.compile(r"registry\.terraform\.io/-/|Invalid legacy provider address")
-_TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(.*)", re.M)
+# Terragrunt lists several errors with stars, the cause first. The lines after one may quote the unit's file.
+_TERRAGRUNT_CAUSE = re.compile(r"^\* (.*)", re.M)
+_TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(?:Error: )?(.*)", re.M)
 _TERM = r"(?:[<>=!~]+ )?\d+(?:\.\d+)*(?:-[\w.-]*\w)?"
 _UNMET = re.compile(
     r"provider (\S+): (?:locked provider \S+ \S+ does not match configured version constraint"
@@ -94,12 +96,12 @@ def failure_of(
         message = "it did not finish in time; `timeout` in [rehearsal] sets the limit"
         return Failure(step, message, is_download=step is Phase.INIT)
     text = _DECORATION.sub("", with_real_paths(completed.text)).replace("\r", "")
-    heading = _HEADING.search(text) or _TERRAGRUNT_ERROR.search(text)
+    heading = _HEADING.search(text) or _TERRAGRUNT_CAUSE.search(text) or _TERRAGRUNT_ERROR.search(text)
     if re.search(r"^panic: |(?:TERRAFORM|OPENTOFU) CRASH", text, re.M):
         return Failure(step, "it crashed")
     if heading is None:
         return Failure(step, f"it ended with status {completed.status}")
-    body = _body_under(heading)
+    body = _body_under(heading) if heading.re is _HEADING else ""
     summary = heading.group(1)
     detail = ""
     if step in (Phase.INIT, Phase.VALIDATE):  # they see neither the state's values nor a provider's answers

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
@@ -152,7 +151,12 @@ class Runner:
     def record_failure(self) -> Failure | None:
         """Ask whether the binary would use the backend as the user's own `init` recorded it."""
         data = self.data_with_only_modules("recorded")
-        shutil.copyfile(record_path(self.site.users_data), record_path(data))
+        record = self.settings.world.read_if_possible(record_path(self.site.users_data)) or b""
+        if self.terragrunt:  # which has given the backend the copy's paths
+            top = self.site.checkout.top
+            record = record.replace(os.fsencode(f'"{top}/'), os.fsencode(f'"{self.copy.path(top)}/'))
+        with open(record_path(data), "wb") as file:
+            file.write(record)
         lock = os.path.join(self.working_folder, PROVIDER_LOCK)
         set_aside = os.path.join(self.private, PROVIDER_LOCK)
         with suppress(FileNotFoundError):
