@@ -1,6 +1,7 @@
 """`tfwrap rehearse` on real binaries and providers, with every rule waived unless a test says otherwise."""
 
 import re
+import shutil
 
 import pytest
 
@@ -19,7 +20,7 @@ from tests.support.bumping import (
     waive_every_rule,
 )
 from tests.support.registries import Registry, Repository
-from tests.support.upgrading import apply, leftovers, only_have, requiring, snapshot
+from tests.support.upgrading import apply, leftovers, only_have, requiring, snapshot, wrap
 
 LOCK = ".terraform.lock.hcl"
 PENDING = 'resource "terraform_data" "pending" {}\n'
@@ -56,6 +57,9 @@ def test_a_change_that_moves_no_version_runs_nothing_and_needs_no_credentials(bo
         for format_ in ("text", "markdown", "github"):
             assert "no version moved since HEAD" in box.tfwrap("rehearse", "--base=HEAD^", "--format", format_).stdout
         assert rehearse(box, "--base=HEAD^") == []
+        shutil.rmtree(box.project)
+        assert rehearse(box, "project", cwd=box.project.parent) == []
+        assert "not a directory" in box.tfwrap("rehearse", "never", cwd=box.project.parent, status=2).stderr
     assert backend.requests == box.mirror.requests == []
 
 
@@ -76,6 +80,7 @@ def test_in_a_fresh_clone_on_remote_state_the_provider_that_replaces_a_certifica
     for report in (annotation, summary.read_text().replace("\\", "")):
         assert "hashicorp/tls 4.2.0; the newest that agrees is 4.2.1" in report
         assert "would replace tls_self_signed_cert.ca" in report
+        assert "max_path_length" in report
         assert "terraform_data.pending" not in report
         assert "a-private-name" not in report
     assert snapshot(box.root / "clone") == before
@@ -125,6 +130,16 @@ def test_an_error_in_the_new_code_is_not_blamed_on_the_version(box, registry):
     box.write({".terraform-version": "1.10.3", "more.tf": 'variable "unset" {}\n'})
     (root,) = rehearse(box, status=3)
     assert (root["baseline"], blamed(root)) == ("today's code", {})
+
+
+def test_a_baseline_that_fails_only_once_does_not_get_an_edit_blamed(box, registry):
+    applied(box, {"main.tf": holding("a"), ".terraform-version": "1.9.7"})
+    once = f'[ "$1" = plan ] && mkdir {box.root}/failed && echo "Error: the server is busy" && exit 1'
+    wrap(box, "1.9.7", "1.9.8", once)
+    box.write({"main.tf": holding("b"), ".terraform-version": "1.9.8"})
+    (root,) = rehearse(box)
+    assert (box.root / "failed").exists()
+    assert (root["verdict"], root["baseline"]) == ("agrees", "today's code")
 
 
 def test_a_floating_release_is_compared_and_the_newest_that_agrees_is_named(box, registry):

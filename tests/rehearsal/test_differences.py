@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.differences import PlanPair
 from tfwrap.rehearsal.plans import Plan
 
@@ -83,3 +84,35 @@ def deferred(reason):
 def test_each_field_of_a_plan_is_compared(current, candidate, outcome):
     pair = PlanPair(document_of(**current), document_of(**candidate))
     assert outcome == ("differs" if pair.differing else "not compared" if pair.unknown else "same")
+
+
+def provider_plan(after, unknown=None, actions=("create",), sets=()):
+    change = {"actions": actions, "after": after, "after_unknown": unknown}
+    planned = {"address": "a.b", "provider_name": "registry.terraform.io/hashicorp/a", "change": change}
+    written = {"address": "a.b", "expressions": {name: {"constant_value": 0} for name in sets}}
+    return document_of(resource_changes=[planned], configuration={"root_module": {"resources": [written]}})
+
+
+@pytest.mark.parametrize(
+    ("current", "candidate", "attributes"),
+    [
+        (provider_plan({"x": 1}), provider_plan({"x": 1, "added": -1}), None),
+        (provider_plan({"x": 1}), provider_plan({"x": 1}, {"added": True}), None),
+        (provider_plan({"x": 1, "dropped": "d"}), provider_plan({"x": 1}), None),
+        (provider_plan({"x": None}), provider_plan({"x": False}), None),
+        (provider_plan({"x": [{"a": 1}]}), provider_plan({"x": [{"a": 1, "added": 2}]}), None),
+        (provider_plan({"x": 1}, actions=["no-op"]), provider_plan({"x": 1, "added": 2}, actions=["no-op"]), None),
+        (
+            provider_plan({"x": 1}, actions=["no-op"]),
+            provider_plan({"x": 1, "added": 2}, actions=["update"]),
+            ("added",),
+        ),
+        (provider_plan({"x": 1}), provider_plan({"x": 1, "added": 2}, sets=["added"]), ("added",)),
+        (provider_plan({"default": "gp2"}), provider_plan({"default": "gp3"}), ("default",)),
+        (provider_plan({"x": {"a": 1}}, sets=["x"]), provider_plan({"x": {"a": 1, "b": 2}}, sets=["x"]), ("x",)),
+    ],
+)
+def test_what_only_a_new_providers_schema_brings_is_no_difference(current, candidate, attributes):
+    pair = PlanPair(current, candidate, [ProviderSource("", "hashicorp", "a")])
+    found = pair.described(pair.differing)
+    assert [each.attributes for each in found] == ([] if attributes is None else [attributes])

@@ -1,3 +1,4 @@
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -38,12 +39,11 @@ def command(
     check_flags("plan", plan_flags, "after `--`")
     session = common.new_session()
     world = session.world
-    folders = entered(world, directories or ["."])
-    revision = read_revision(world, folders, base)
-    review = Review(base, revision.commit, is_identical=not revision.files and not revision.submodules)
-    changes = (
-        [] if review.is_identical else changed_roots(session, revision, folders, common.named_tool(tool), plan_flags)
-    )
+    named = {os.path.realpath(directory): directory for directory in directories or ["."]}
+    revision = read_revision(world, list(named), base)
+    folders = entered(world, [directory for path, directory in named.items() if not revision.has_deleted(path)])
+    review = Review(base, revision.commit, is_identical=revision.is_identical)
+    changes = changed_roots(session, revision, folders, common.named_tool(tool), plan_flags)
     if changes:
         review = _rehearsed(session, revision, changes, plan_flags, jobs, allow_validate=allow_validate)
     sys.stdout.write(_FORMATS[format_](review, world))

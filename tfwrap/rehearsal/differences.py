@@ -81,7 +81,11 @@ class PlanPair:
         path = spot.path or ()
         if new.provider is None or new.provider.short not in self._moved_providers:
             self.differing.add(spot)
-        elif self._is_unset_and_one_sided(path, old, new) or (_is_unset(was) and _is_empty(becomes)):
+        elif _is_unset(was) and _is_empty(becomes) and (old.action == new.action or _is_unset(becomes)):
+            return
+        elif old.action != new.action:  # the object differs anyway, and a new attribute's default is often why
+            self.differing.add(spot)
+        elif self._is_unset_and_one_sided(path, old, new):
             return
         elif becomes is _UNKNOWN and _is_unset(was):
             self.unknown.update([spot] if self._is_argument(path, new.expressions) else [])

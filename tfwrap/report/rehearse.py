@@ -9,7 +9,7 @@ from tfwrap.report.outline import Item, Section, markdown_block, text_block, wit
 from tfwrap.report.trials import difference_items, omission_items, verdict_items
 from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.rehearsing.verdicts import Verdict
+from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
 from tfwrap.workflows.revision.moves import Move
 from tfwrap.workflows.revision.results import Review, RootResult
 
@@ -88,13 +88,20 @@ def sections(review: Review, group: Group, world: World) -> list[Section]:
     return [
         Section("To blame", list(_blame(review, group.first))),
         Section("Broken", _distinct(refusals)),
-        Section("Differences", difference_items(trials)),
+        Section("Differences", difference_items(trials) + _distinct(list(_unmet(trials)))),
         Section("Rules", _distinct([item for result in group.results for item in _rules(result)])),
         Section("Not compared", obstacles + omission_items(trials)),
         Section("Baseline", _distinct([item for result in group.results for item in _baseline(result)])),
         Section("Plans", verdict_items(trials)),
         Section("Moved", list(_places(group, world))),
     ]
+
+
+def _unmet(trials: Sequence[Trial]) -> Iterator[Item]:
+    for failure in (trial.comparison.failure for trial in trials):
+        if failure and failure.unmet:
+            needed = f"{failure.unmet.provider.short} must be {', '.join(failure.unmet.terms)}"
+            yield Item(f"{needed}; once those constraints agree, run `init -upgrade` and commit the lock")
 
 
 def _in(result: RootResult, text: str) -> str:
@@ -131,7 +138,9 @@ def _finding(reported: Reported, ending: str = "") -> Item:
     where = f" ({place.file}:{place.line})" if place else ""
     details = [place.label if place else "", *(f"{each.file}:{each.line}: {each.label}" for each in reported.related)]
     inner = [Item(text) for text in (*details, reported.workaround) if text]
-    return Item(f"{reported.severity} {reported.rule}{where}: {reported.message}{ending}", reported.upstream, inner)
+    subject = f"{reported.culprit}: " if reported.culprit else ""
+    text = f"{reported.severity} {reported.rule}{where}: {subject}{reported.message}{ending}"
+    return Item(text, reported.upstream, inner)
 
 
 def _rules(result: RootResult) -> Iterator[Item]:

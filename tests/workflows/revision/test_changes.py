@@ -180,6 +180,22 @@ MOVES = {
         ),
         ["u: hashicorp/tls 4.1.0 to 4.2.0 at u/terragrunt.hcl:7"],
     ),
+    "a generated constraint from a local, with its lock": (
+        *both(
+            lambda v: {
+                "terragrunt.hcl": f'locals {{\n  tls = "{v}"\n}}\n{unit(f"{GIT}?ref=v1")}'
+                f'generate "v" {{\n  contents = <<E\n{requiring("${local.tls}")}E\n}}\n',
+                LOCK: locking(v),
+            },
+            "4.1.0",
+            "4.2.0",
+        ),
+        [f".: hashicorp/tls 4.1.0 to 4.2.0 at {LOCK}:2"],
+    ),
+    "a unit in a hidden folder": (
+        *both(lambda v: {".live/terragrunt.hcl": unit(f"{GIT}?ref={v}")}, "v1", "v2"),
+        [".live: terraform.source v1 to v2 at .live/terragrunt.hcl:2"],
+    ),
     "a stack's source and values": (
         *both(
             lambda v: {

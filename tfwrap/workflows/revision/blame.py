@@ -77,7 +77,7 @@ def alternative_to(blamers: Sequence[Blamer]) -> Alternative | None:
     """
     move = blamers[0].move
     old, new = parse_version(move.old), parse_version(move.new)
-    if old is None or new is None or new.core <= old.core:
+    if old is None or new is None or new.core <= old.core or move.is_computed:
         return None
     try:
         if move.kind is Kind.RELEASE:

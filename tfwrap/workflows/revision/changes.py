@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.files import is_under
 from tfwrap.base.tools import OPENTOFU, STACK_FILE, UNIT_FILES, Tool
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.lock import LOCK_FILE
 from tfwrap.facts.rehearsal_settings import read_rehearsal_settings
 from tfwrap.facts.terragrunt_stack import is_stack, template_folders
+from tfwrap.facts.terragrunt_unit import CACHE_FOLDER
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
 from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.data_folder import users_workspace
@@ -21,7 +23,7 @@ from tfwrap.workflows.revision.broken_locks import may_be_broken, new_refusals
 from tfwrap.workflows.revision.edited_world import EditedWorld
 from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.modules import LackingSubmodule, module_moves, submodule_moves
-from tfwrap.workflows.revision.moves import Kind, Move, Side
+from tfwrap.workflows.revision.moves import Kind, Move, Side, joined
 from tfwrap.workflows.revision.providers import entries_of_base, provider_moves
 from tfwrap.workflows.revision.releases import release_moves
 from tfwrap.workflows.revision.terragrunt import stack_moves, unit_moves
@@ -90,7 +92,7 @@ class ChangeFinder:
             *provider_moves(base, today, self._revision),
             *module_moves(base, today, _plan_of(today, self._plan_flags)),
         ]
-        moves += unit_moves(base, today, self._revision)
+        moves = joined([*moves, *unit_moves(base, today, self._revision)])
         # A submodule's commit brings the versions that its own files ask for.
         brought = {path for each in submodules if each.undo for path in each.undo.files}
         return submodules + [move for move in moves if move.kind is Kind.PROVIDER or move.path not in brought]
@@ -175,5 +177,10 @@ def _plan_of(side: Side, plan_flags: Sequence[str]) -> Invocation | None:
 def changed_roots(
     session: Session, revision: Revision, tops: Sequence[str], tool: Tool | None, plan_flags: Sequence[str] = ()
 ) -> list[RootChange]:
+    if revision.is_identical:
+        return []
     finder = ChangeFinder(session, revision, tool, plan_flags)
-    return list(filter(None, map(finder.change_of, roots_to_run(session, tops, tool))))
+    # Terragrunt also runs the units in hidden folders, which a search passes over.
+    units = {os.path.dirname(path) for path in revision.tracked if os.path.basename(path) in (*UNIT_FILES, STACK_FILE)}
+    units = {unit for unit in units if any(is_under(unit, top) for top in tops) and CACHE_FOLDER not in unit}
+    return list(filter(None, map(finder.change_of, roots_to_run(session, tops, tool, sorted(units)))))

@@ -39,6 +39,13 @@ class Revision(NamedTuple):
     tracked: frozenset[str]  # the real paths of all the files that it had
     submodules: tuple[Submodule, ...] = ()
 
+    @property
+    def is_identical(self) -> bool:
+        return not self.files and not self.submodules
+
+    def has_deleted(self, folder: str) -> bool:
+        return not os.path.lexists(folder) and any(is_under(path, folder) for path in self.files)
+
     def is_ignored(self, path: str) -> bool:
         """True for an existing file that git ignores, which is therefore the same on both sides."""
         return path not in self.tracked and path not in self.files

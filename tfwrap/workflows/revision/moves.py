@@ -64,6 +64,7 @@ class Move(NamedTuple):
     line: int
     undo: Undo | None  # None if only the base's own code can run the old version
     key: str = ""  # a module's, as in the manifest
+    is_computed: bool = False  # Terragrunt makes the version from this text, so no other can be written in its place
 
     def __str__(self) -> str:
         return f"{self.name} {self.old} to {self.new}"
@@ -72,6 +73,18 @@ class Move(NamedTuple):
     def target(self) -> str:
         is_other_tool = self.kind is Kind.RELEASE and " " in self.new
         return self.new if is_other_tool else f"{self.name} {self.new}"
+
+
+def joined(moves: Iterable[Move]) -> list[Move]:
+    """Make one move of a provider's entry in the lock and of a constraint on it that Terragrunt computes."""
+    found: dict[object, Move] = {}
+    for move in moves:
+        key = move.name if move.kind is Kind.PROVIDER else (move.name, move.path, move.line)
+        first = found.setdefault(key, move)
+        if first is not move:
+            undo = first.undo and move.undo and first.undo._replace(edits=[*first.undo.edits, *move.undo.edits])
+            found[key] = first._replace(undo=undo, is_computed=True)
+    return list(found.values())
 
 
 def files_undoing(world: World, moves: Iterable[Move]) -> dict[str, bytes | None] | None:

@@ -8,12 +8,16 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
 
-from tfwrap.base.tools import STACK_FILE
+from tfwrap.base.files import is_under
+from tfwrap.base.tools import STACK_FILE, Tool
 from tfwrap.base.world import World
+from tfwrap.facts.terragrunt_file import generated_file
 from tfwrap.facts.terragrunt_unit import Unit, find_unit
 from tfwrap.facts.version_places import Form, traced_place
 from tfwrap.language.edits import Edit
+from tfwrap.language.folder import Folder
 from tfwrap.language.values import UNKNOWN
+from tfwrap.objects.providers import required_providers, source_of
 from tfwrap.workflows.dependencies.uses import UNIT_SOURCE
 from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.moves import ANY_VERSION, Kind, Move, Side, Undo
@@ -23,6 +27,7 @@ _VERSION = re.compile(rf"(?:(?<=[?&]ref=)|(?<=[?&]version=))[^\s\"&$]+|{VERSION_
 _ASSIGNMENT = re.compile(rb'^[ \t-]*"?([\w-]+)"?[ \t]*[=:](.*)', re.M)
 _WORD = re.compile(rb"[\w-]+")
 _COMPUTED_VERSION = re.compile(rb'\b(?:version|source)\s*=\s*"([^\n]*\$\{[^\n]*)')
+_INTERPOLATION = re.compile(rb"\$\{[^\n]*")
 _NAMES_IN_A_STACK = (b"source", b"version", b"ref")  # what a template that is not on disk is likely to be given
 
 
@@ -43,11 +48,27 @@ def unit_moves(base: Side, today: Side, revision: Revision) -> Iterator[Move]:
     is_known = UNKNOWN not in (old.source, new.source)
     if is_known and _is_remote(old) and _is_remote(new) and is_another_version(old.source, new.source):
         yield _source_move(old.source, new, today)
-    expressions = [] if is_known else [new.source_argument.text if new.source_argument else b""]
-    for block in new.generate_blocks:
-        expressions += _COMPUTED_VERSION.findall(block.text_of("contents") or b"")
-    if expressions:
-        yield from _moves_in_text(base, today, revision, new.files.paths, expressions)
+    for provider, expressions in _computed_versions(new, today.root.tool, with_source=not is_known).items():
+        for move in _moves_in_text(base, today, revision, new.files.paths, expressions):
+            yield move._replace(kind=Kind.PROVIDER, name=provider) if provider else move
+
+
+def _computed_versions(unit: Unit, tool: Tool, *, with_source: bool) -> dict[str, list[bytes]]:
+    """Return the expressions that give a version, by the provider that each is for, or "" for a module."""
+    found: dict[str, list[bytes]] = {}
+    if with_source and unit.source_argument:
+        found[""] = [b"source", unit.source_argument.text]
+    for block in unit.generate_blocks:
+        text = block.text_of("contents") or b""
+        generated = generated_file(block) if b"${" in text else None
+        folder = Folder(unit.directory, tool, [generated[0]] if generated else [], [])
+        for name, entry in required_providers(folder).items():
+            if b"${" in entry.text:
+                found.setdefault(str(source_of(folder, name).short), []).extend(_INTERPOLATION.findall(entry.text))
+                text = text.replace(entry.text, b"")
+        for expression in _COMPUTED_VERSION.findall(text):
+            found.setdefault("", []).append(expression)
+    return found
 
 
 def stack_moves(base: Side, today: Side, revision: Revision, templates: Iterable[Side]) -> Iterator[Move]:
@@ -89,11 +110,10 @@ def _moves_in_text(
 ) -> Iterator[Move]:
     """Where a value cannot be worked out, take each changed version that it may be made from, going by names."""
     texts = {path: today.world.read_if_possible(path) or b"" for path in paths}
+    own_text = b"\n".join(texts.values())
     for path in revision.files:  # such as a versions.yaml that a local decodes
-        is_above = today.root.directory.startswith(os.path.dirname(path))
-        if (is_above or not path.endswith(".hcl")) and any(
-            os.fsencode(os.path.basename(path)) in each for each in texts.values()
-        ):
+        is_another_units = path.endswith(".hcl") and not is_under(today.root.directory, os.path.dirname(path))
+        if os.fsencode(os.path.basename(path)) in own_text and not is_another_units:
             texts.setdefault(path, today.world.read_if_possible(path) or b"")
     names = _names_behind(expressions, texts.values())
     for path, text in texts.items():
@@ -101,7 +121,7 @@ def _moves_in_text(
         for each in _changed_versions(base.world.read_if_possible(at_base) or b"", text):
             if each.name in names:
                 undo = Undo([(os.path.realpath(path), each.edit)])
-                yield Move(Kind.MODULE, each.name.decode(), each.old, each.new, path, each.line, undo)
+                yield Move(Kind.MODULE, each.name.decode(), each.old, each.new, path, each.line, undo, is_computed=True)
 
 
 def _names_behind(expressions: Iterable[bytes], texts: Iterable[bytes]) -> set[bytes]:
@@ -110,7 +130,7 @@ def _names_behind(expressions: Iterable[bytes], texts: Iterable[bytes]) -> set[b
     for text in texts:
         for name, value in _ASSIGNMENT.findall(text):
             values.setdefault(name, []).append(value)
-    names = {b"source"}
+    names: set[bytes] = set()
     waiting = list(expressions)
     while waiting:
         for word in set(_WORD.findall(re.sub(rb"(?:ref|version)=", b"", waiting.pop()))) - names:

@@ -48,16 +48,28 @@ class RootTrials:
         if has_wrong_checksums(trials):
             return trials
         refuse_failed_download([trial.comparison for trial in trials])
-        failure = next((trial.comparison.no_plan for trial in trials if trial.comparison.no_plan), None)
+        failure = _no_plan(trials)
         if failure is None or self.uses_base_code or worst(trials) is Verdict.AGREES or not self._code_has_changed():
             return trials
-        first, self.rehearsal = self.rehearsal, self._rehearsal(self._base_as_it_was())
-        again = self.compare(self.candidate, NEW_VERSIONS)
-        if any(trial.comparison.no_plan or _is_alike(trial.comparison.failure, failure) for trial in again):
-            self.rehearsal = first  # today's code fails there on any version, or nothing can plan here
-            return trials
-        self.uses_base_code, self.old_versions_fail = True, failure
-        return again
+        return self._fall_back(failure) or trials
+
+    def _fall_back(self, failure: Failure) -> list[Trial] | None:
+        """Return None if the base as it was tells no more: it cannot plan, or today's code fails on any version."""
+        first = self.rehearsal
+        assert isinstance(first.baseline, Variant)
+        fallback = self.rehearsal = self._rehearsal(self._base_as_it_was())
+        trials = self.compare(self.candidate, NEW_VERSIONS)
+        if _no_plan(trials) or any(_is_alike(trial.comparison.failure, failure) for trial in trials):
+            self.rehearsal = first
+            return None
+        if worst(trials) is not Verdict.AGREES:
+            # If a server failed only for a moment, an edit to the code would now be blamed on a version.
+            self.rehearsal = self._rehearsal(first.baseline)
+            again = self.compare(self.candidate, NEW_VERSIONS)
+            if not _no_plan(again):
+                return again
+        self.rehearsal, self.uses_base_code, self.old_versions_fail = fallback, True, failure
+        return trials
 
     def compare(self, candidate: Variant, name: str) -> list[Trial]:
         trials = self.rehearser.trials(self.rehearsal, candidate, (BASE, name))
@@ -96,6 +108,10 @@ class RootTrials:
             inside = {path: old for path, old in files.items() if path.startswith(before + os.sep) and old is not None}
             files |= {now + path.removeprefix(before): old for path, old in inside.items()}
         return self._variant(self.old_release, files)
+
+
+def _no_plan(trials: Sequence[Trial]) -> Failure | None:
+    return next((trial.comparison.no_plan for trial in trials if trial.comparison.no_plan), None)
 
 
 def has_wrong_checksums(trials: Sequence[Trial]) -> bool:
