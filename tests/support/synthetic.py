@@ -74,6 +74,16 @@ def large_tfvars(count):
     return {"main.tf": main, "terraform.tfvars": f"sites = {{\n{entries}}}\n"}
 
 
+def old_file(count):
+    """One file that was written for 0.12, with three faults for each count: two in blocks, one in a long argument."""
+    blocks = "".join(
+        f'variable "v{n}" {{\n  type = "string"\n}}\n\noutput "o{n}" {{\n  value = list(var.v{n})\n}}\n\n'
+        for n in range(count)
+    )
+    entries = "".join(f'    "{n:06}" = list(var.v{n})\n' for n in range(count))
+    return {"main.tf": f"{blocks}locals {{\n  all = {{\n{entries}  }}\n}}\n"}
+
+
 def old_roots(count):
     """Roots that were written for 0.12, with 30 faults each."""
     variables = "".join(f'variable "v{n}" {{\n  type    = "string"\n  default = "a"\n}}\n' for n in range(10))

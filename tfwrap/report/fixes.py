@@ -1,11 +1,11 @@
 """What `fix` changed, and what it left."""
 
-import difflib
 import os
 from collections.abc import Iterator
 
 from tfwrap.base.text import counted, printable
 from tfwrap.base.world import World
+from tfwrap.report.patch import patch
 from tfwrap.workflows.fixing.run import Change, Outcome, RootFixes
 
 
@@ -46,14 +46,5 @@ def _place(world: World, path: str, line: int) -> str:
 
 
 def diff(world: World, change: Change) -> bytes:
-    """Render a patch for `git apply` or `patch -p1`, with line endings as in the file."""
     name = os.fsencode(world.shown(change.path).replace(os.sep, "/"))
-    lines = difflib.diff_bytes(
-        difflib.unified_diff, _lines(change.before), _lines(change.after), b"a/" + name, b"b/" + name
-    )
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
-
-
-def _lines(content: bytes) -> list[bytes]:
-    *whole, last = content.split(b"\n")
-    return [line + b"\n" for line in whole] + ([last] if last else [])
+    return patch(name, change.before, change.after)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfwrap.language.blocks import Block, File, Place
@@ -23,10 +24,15 @@ def waiving_comment(rule_id: str, hit: Hit, config: Configuration) -> Comment | 
     if hit.block is None:
         return None
     for block in _blocks_that_cover(hit.block.top, config):
-        for comment in comments_in(block.file, *_extent(block)):
+        for comment in _comments_of(block):
             if rule_id in comment.words:
                 return comment
     return None
+
+
+@lru_cache(maxsize=256)  # one block may hold thousands of hits
+def _comments_of(block: Block) -> list[Comment]:
+    return list(comments_in(block.file, *_extent(block)))
 
 
 def comments_in(file: File, start: int = 0, end: int | None = None) -> Iterator[Comment]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
@@ -9,10 +10,11 @@ from tfwrap.base.versions import Version, within
 from tfwrap.facts.backends.settings import Container
 from tfwrap.facts.backends.uses import written_settings
 from tfwrap.language.alignment import keep_aligned
-from tfwrap.language.blocks import File
+from tfwrap.language.blocks import Argument, File
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.language.second_opinion import still_parses
-from tfwrap.language.syntax import is_call, walk
+from tfwrap.language.syntax import is_call
+from tfwrap.rules import reach
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes import actions, grouping
 from tfwrap.rules.fixes.functions import FUNCTIONS
@@ -69,7 +71,7 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
     container = _backend_container(context, finding)
     if container in (Container.TERRAGRUNT, Container.TERRAGRUNT_GENERATE):
         raise NoFix("Terragrunt reads these settings too, and what it accepts depends on its own release")
-    if fix.get("unreached") and _is_guarded(site):
+    if fix.get("unreached") and site.node.at in _guarded_starts(site.argument):
         raise NoFix("`try` or `can` hides its failure, so mending it would change the value on newer releases")
     if "only" in fix and not re.search(fix["only"], site.text(site.node).decode(errors="replace")):
         raise NoFix("with this value there is more than one way to mend it")
@@ -84,9 +86,14 @@ def _only_may_fail(finding: Finding) -> bool:
     return is_built_in_error and finding.hit.severity != Severity.ERROR
 
 
-def _is_guarded(site: Site) -> bool:
-    guards = [node for node in walk(site.argument.expression) if is_call(node, "try", "can")]
-    return any(guard.at < site.node.at < guard.end for guard in guards)
+@lru_cache(maxsize=1)  # one argument may hold thousands of findings, which come together
+def _guarded_starts(argument: Argument) -> set[int]:
+    """Return where each part of an argument starts that is inside a `try` or a `can`."""
+    starts = set()
+    for node, path in reach.parts(argument.expression):
+        if any(is_call(guard.node, "try", "can") for guard in path):
+            starts.add(node.at)
+    return starts
 
 
 def _backend_container(context: Context, finding: Finding) -> Container | None:

@@ -27,6 +27,7 @@ class Limits:
         self._session = session
         self._root = root
         self._moving_with = moving_with
+        self._own_files: set[str] = set()
 
     def permitted_fix(self, context: Context, finding: Finding, version: Version) -> Fix:
         """Return the fix for a finding, or raise NoFix if there is none or it may not be made."""
@@ -44,6 +45,8 @@ class Limits:
         return repository_top(directory) or (cwd if is_under(directory, cwd) else directory)
 
     def _check_own(self, path: str) -> None:
+        if path in self._own_files:
+            return
         real = os.path.realpath(path)
         installed = os.path.realpath(data_folder(self._session.world, self._root.directory))
         steps = {*os.path.relpath(path, self._project).split(os.sep), *real.removeprefix(self._project).split(os.sep)}
@@ -54,6 +57,7 @@ class Limits:
             raise NoFix("the file is outside this project")
         if not os.access(real, os.W_OK):
             raise NoFix("the file is read-only")
+        self._own_files.add(path)
 
     def _check_other_roots(self, fix: Fix) -> None:
         folder = os.path.dirname(os.path.realpath(fix.file.path))
