@@ -14,11 +14,15 @@ from tfwrap.language.literals import unescape
 from tfwrap.language.syntax import MAX_DEPTH, Broken, Outline, RawArguments, RawBlock, TooDeep
 
 _SIMPLE_STRING = rb'"[^"\\$%\n]*+"'
-_ITEM = re.compile(SPACE + rb"(?:(" + NAME + rb")" + GAP + rb"(=" + GAP + rb")?)?", re.S)
+# Three values in four are one of these, alone on their line: "a", var.a, list(a), [] or {}.
+_PLAIN_VALUE = rb"(" + _SIMPLE_STRING + rb"|[\w.]*\w(?:\(\w+\))?|\[\]|\{\})\r?\n"
+_ITEM = re.compile(SPACE + rb"(?:(" + NAME + rb")" + GAP + rb"(=" + GAP + rb"(?:" + _PLAIN_VALUE + rb")?)?)?", re.S)
 _LABEL = re.compile(rb"(?:(" + QUOTED + rb")|(" + NAME + rb"))" + GAP, re.S)
 # Each of these passes over what needs no attention in one kind of text.
 _IN_ARGUMENT = re.compile(rb'(?:[^"#/<(){}\[\]\n,=!>]++|' + _SIMPLE_STRING + rb"|[=!<>]=|[!>]|/(?![/*])|<(?!<))*+")
-_IN_BRACKETS = rb'(?:[^"#/<(){}\[\]]++|' + _SIMPLE_STRING + rb"|" + COMMENT + rb"|/(?!\*)|<(?!<))*+"
+_BARE = rb'[^"#/<(){}\[\]]'
+_INNERMOST = rb"\(" + _BARE + rb"*+\)|\[" + _BARE + rb"*+\]|\{\}"
+_IN_BRACKETS = rb"(?:" + b"|".join([_BARE + b"++", _SIMPLE_STRING, _INNERMOST, COMMENT, rb"/(?!\*)|<(?!<)"]) + rb")*+"
 _ENDS_IN_A_SPLAT = rb"\." + GAP + rb"\*\Z"
 
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b'"': b'"'}
@@ -51,10 +55,13 @@ def _body(source: bytes, at: int, depth: int) -> tuple[RawArguments, list[RawBlo
     arguments: RawArguments = {}
     blocks: list[RawBlock] = []
     while item := _ITEM.match(source, at):
-        name, equals = item.groups()
+        name, equals, plain_value = item.groups()
         at = item.end()
         if name is None:
             break
+        if plain_value:
+            arguments[name.decode(errors="replace")] = item.start(1), item.start(3), item.end(3)
+            continue
         if equals:
             end = _argument_end(source, at)
             arguments[name.decode(errors="replace")] = item.start(1), at, end

@@ -3,15 +3,14 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Block, Place, Unread
 from tfwrap.language.folder import Folder, Problem, Requirement, read_folder
-
-if TYPE_CHECKING:
-    from tfwrap.language.installed import InstalledModule, Manifest
+from tfwrap.language.installed import InstalledModule, Manifest, is_computed, read_manifest
+from tfwrap.language.module_source import local_path, split_subdirectory
 
 
 class Located(NamedTuple):
@@ -19,7 +18,7 @@ class Located(NamedTuple):
 
     folder: Folder
     key: str | None  # in the module manifest; None where nothing beneath it depends on that
-    installed: "InstalledModule | None" = None
+    installed: InstalledModule | None = None
 
 
 class Module:
@@ -54,7 +53,7 @@ class Call(NamedTuple):
     block: Block
     caller: Module
     module: Module | None  # None when its source is not on disk
-    installed: "InstalledModule | None" = None  # its record in the module manifest, if that fits the call
+    installed: InstalledModule | None = None  # its record in the module manifest, if that fits the call
 
     @property
     def address(self) -> str:
@@ -110,8 +109,6 @@ def local_source(block: Block) -> str | None:
     source = block.literal("source")
     if not isinstance(source, str):
         return None
-    from tfwrap.language.module_source import local_path
-
     return local_path(source)
 
 
@@ -146,8 +143,6 @@ class Loader:
         modules = os.path.join(data_folder(self.world, config.root.folder.path), "modules")
         if not config.unknown_calls or self.world.is_file(os.path.join(modules, "modules.json")):
             return []
-        from tfwrap.language.module_source import split_subdirectory
-
         found = []
         for call in config.unknown_calls:
             key = ".".join(call.address.split(".")[1::2])
@@ -185,9 +180,7 @@ class _Finder:
         self._computed = computed
 
     @cached_property
-    def _manifest(self) -> "Manifest":
-        from tfwrap.language.installed import Manifest, read_manifest
-
+    def _manifest(self) -> Manifest:
         world = self._loader.world
         return read_manifest(world, data_folder(world, self._root)) if self._installed else Manifest([])
 
@@ -209,9 +202,7 @@ class _Finder:
         shared_key = None if key is None else self._manifest.representative(key)
         return Located(self._loader.folder(self._tool, path), shared_key, record)
 
-    def _uses(self, record: "InstalledModule", call: Block) -> bool:
-        from tfwrap.language.installed import is_computed
-
+    def _uses(self, record: InstalledModule, call: Block) -> bool:
         return record.fits(call) and (self._computed or not is_computed(call))
 
 

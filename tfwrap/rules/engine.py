@@ -13,6 +13,8 @@ from tfwrap.language.syntax import FunctionCall
 from tfwrap.language.tree import data_folder
 from tfwrap.rules.catalogue import STAGES, Catalogue
 from tfwrap.rules.context import Context
+from tfwrap.rules.dependencies import Versions, versions_to_run
+from tfwrap.rules.dependency_rules import DependencyRules
 from tfwrap.rules.keys import COMMAND_KEYS, block_patterns, unknown_keys
 from tfwrap.rules.reach import is_passed_over, is_unused_connection
 from tfwrap.rules.rule import SEVERITIES, Finding, Harm, Hit, Owner, Rule, RuleKind, Severity, Table, lowest
@@ -20,8 +22,6 @@ from tfwrap.rules.triggers import Triggers
 
 if TYPE_CHECKING:
     from tfwrap.facts.state import State
-    from tfwrap.rules.dependencies import Versions
-    from tfwrap.rules.dependency_rules import DependencyRules
 
 _NEW_LANGUAGE = (0, 12)
 REQUIRED_VERSION = Rule(
@@ -79,25 +79,22 @@ class Engine:
         return sorted(found, key=_rank, reverse=True)
 
     def dependency_findings(
-        self, release: Version, moves: "Versions | None" = None, *, notes: bool = False
+        self, release: Version, moves: Versions | None = None, *, notes: bool = False
     ) -> list[Finding]:
         """Return what the rules find in the providers and modules, errors first.
 
         `moves` are versions to judge in place of those that would run. The configuration stays as it is.
         """
-        rules = [rule for rule in self.catalogue.dependency_rules if _is_wanted(rule, notes) and self._applies(rule)]
-        if not rules:
-            return []
         judged = self.dependencies.moved(moves) if moves else self.dependencies
+        if not judged.versions.providers and not judged.versions.modules:
+            return []
+        rules = [rule for rule in self.catalogue.dependency_rules if _is_wanted(rule, notes) and self._applies(rule)]
         found = [finding for rule in rules for finding in judged.findings(rule, release)]
         return sorted(found, key=_rank, reverse=True)
 
     @cached_property
-    def dependencies(self) -> "DependencyRules":
+    def dependencies(self) -> DependencyRules:
         """The providers and modules at the versions that will run."""
-        from tfwrap.rules.dependencies import versions_to_run
-        from tfwrap.rules.dependency_rules import DependencyRules
-
         return DependencyRules(self, versions_to_run(self.context))
 
     def _release_findings(self, version: Version, notes: bool = False) -> list[Finding]:

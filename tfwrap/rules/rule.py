@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version, within
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Argument, Block, Place
 from tfwrap.language.syntax import Node
-
-if TYPE_CHECKING:
-    from tfwrap.rules.dependencies import Dependency
+from tfwrap.rules.dependencies import Dependency
 
 Table = Mapping[str, Any]
 
@@ -162,7 +160,7 @@ class Finding(NamedTuple):
     severity: str
     message: str
     hit: Hit
-    dependency: "Dependency | None" = None  # the provider or module that has the fault, if the release does not
+    dependency: Dependency | None = None  # the provider or module that has the fault, if the release does not
 
     def cited(self, world: World) -> str:
         return f"{self.rule.id} ({self.hit.place.shown(world)})" if self.hit.place else self.rule.id
