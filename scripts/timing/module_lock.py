@@ -1,4 +1,4 @@
-"""What a module lock costs: a fresh `init`, and a warm `plan`."""
+"""What a module lock costs: writing it, a fresh `init`, and a warm `plan`."""
 
 import shutil
 import time
@@ -18,15 +18,15 @@ def _package(calls=""):
     return examples | {"main.tf": f'resource "null_resource" "a" {{}}\n{calls}'}
 
 
-def _publish(bench, registry):
+def _publish(folder, registry, modules):
     """Half come from git, as those of the public registry do. Two call one more."""
     registry.add_provider("hashicorp/null", "3.2.4", real_provider("null", "3.2.4"), whole=True)
     registry.add_module("acme/label/null", "1.0.0", _package())
-    for number in range(MODULES):
+    for number in range(modules):
         files = _package('module "label" {\n  source = "acme/label/null"\n}\n' if number < 2 else "")
         location = None
         if number % 2:
-            repository = Repository(bench.scratch / f"module-{number}")
+            repository = Repository(folder / f"module-{number}")
             repository.commit(files, "v1.0.0")
             location = f"{repository.source}?ref=v1.0.0"
         registry.add_module(f"acme/m{number}/null", "1.0.0", files, location=location)
@@ -40,11 +40,32 @@ def _after_a_round_trip(answer, request):
         request.reply(200, answer)
 
 
+def _calling(modules):
+    calls = [f'module "m{number}" {{\n  source = "acme/m{number}/null"\n}}\n' for number in range(modules)]
+    return {"main.tf": "".join(calls)}
+
+
+def _unlock(folder):
+    shutil.rmtree(folder / ".terraform", ignore_errors=True)
+    (folder / ".tfwrap.lock").unlink(missing_ok=True)
+
+
+def locking(bench, _args):
+    with Registry(bench.scratch / "large-registry") as registry:
+        _publish(bench.scratch / "large-registry", registry, 10 * MODULES)
+        env = bench.with_real_binaries(RELEASE) | registry.environment()
+        for modules in (MODULES, 10 * MODULES):
+            folder = bench.project(f"locking-{modules}", _calling(modules))
+            fresh = {"cwd": folder, "env": env, "before": partial(_unlock, folder)}
+            jobs = bench.job("tfwrap", "lock", "--modules", **fresh), bench.job(binaries.real(RELEASE), "get", **fresh)
+            ours, bare = bench.medians(*jobs, share=0, warm_ups=0)
+            row(f"Real `lock --modules`, {modules + 2} modules", ours, "`get`", bare)
+
+
 def module_lock(bench, _args):
-    calls = [f'module "m{number}" {{\n  source = "acme/m{number}/null"\n}}\n' for number in range(MODULES)]
-    folder = bench.project("module-lock", {"main.tf": "".join(calls)})
+    folder = bench.project("module-lock", _calling(MODULES))
     with Registry(bench.scratch / "registry") as registry:
-        _publish(bench, registry)
+        _publish(bench.scratch, registry, MODULES)
         env = bench.with_real_binaries(RELEASE) | registry.environment()
         bench.once(bench.job("tfwrap", "lock", "--modules", cwd=folder, env=env))
         fresh = {"cwd": folder, "env": env, "before": partial(shutil.rmtree, folder / ".terraform", True)}

@@ -1,5 +1,7 @@
 """Projects and states of any size."""
 
+import json
+
 # Prints "42s" once it is under way.
 SLOW = """\
 resource "terraform_data" "slow" {
@@ -64,6 +66,20 @@ def large_state(size):
     shared = {"mode": "managed", "type": "terraform_data", "provider": 'provider["terraform.io/builtin/terraform"]'}
     resources = [shared | {"name": f"item_{n}", "instances": instances} for n in range(size // 5800)]
     return {"version": 4, "terraform_version": "1.9.8", "resources": resources}
+
+
+def applied_certificates(count):
+    """A root with its state, locked to a version of hashicorp/tls that would replace every resource."""
+    source = "registry.terraform.io/hashicorp/tls"
+    blocks = [f'resource "tls_self_signed_cert" "c{n}" {{\n  private_key_pem = var.key\n}}\n' for n in range(count)]
+    instances = [{"schema_version": 0, "attributes": {"id": "1"}}]
+    shared = {"mode": "managed", "type": "tls_self_signed_cert", "provider": f'provider["{source}"]'}
+    resources = [shared | {"name": f"c{n}", "instances": instances} for n in range(count)]
+    return {
+        "main.tf": 'variable "key" {}\n' + "".join(blocks),
+        ".terraform.lock.hcl": f'provider "{source}" {{\n  version = "4.2.0"\n}}\n',
+        "terraform.tfstate": json.dumps({"version": 4, "terraform_version": "1.9.8", "resources": resources}),
+    }
 
 
 def large_tfvars(count):

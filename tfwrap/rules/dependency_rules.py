@@ -32,6 +32,7 @@ class DependencyRules:
         self._engine = engine
         self._config = engine.context.config
         self.versions = versions
+        self._nearest: dict[tuple[Dependency, str, Version], list[Version]] = {}
 
     def moved(self, moves: Versions) -> "DependencyRules":
         return DependencyRules(self._engine, self.versions.moved(moves))
@@ -129,6 +130,12 @@ class DependencyRules:
 
     def nearest_clean(self, dependency: Dependency, rule: Rule, release: Version) -> list[Version]:
         """Return the closest later and earlier versions that are free of this rule, and of any other error here."""
+        key = dependency, rule.id, release
+        if key not in self._nearest:
+            self._nearest[key] = self._find_nearest_clean(dependency, rule, release)
+        return self._nearest[key]
+
+    def _find_nearest_clean(self, dependency: Dependency, rule: Rule, release: Version) -> list[Version]:
         current = dependency.version
         if current is None:
             return []

@@ -69,6 +69,7 @@ class Engine:
         if self._judged_by_state:
             self._findings.clear()
             self._nearest.clear()
+            vars(self).pop("dependencies", None)
 
     def findings(self, version: Version, *, notes: bool = False) -> list[Finding]:
         """Return the findings, errors first. Without `notes`, the only notes are the free ones about the release.

@@ -87,7 +87,17 @@ def _address(block: Block, scope: Scope) -> Address | None:
 
 def _resources_at(state: State, address: Address) -> list[Resource]:
     """Return those at an address that has no keys, or beneath it if it is a module's."""
-    return [resource for resource in state.resources if without_keys(resource.address[: len(address)]) == address]
+    return _by_container(state).get(address, [])
+
+
+@lru_cache(maxsize=1)
+def _by_container(state: State) -> dict[Address, list[Resource]]:
+    """List each resource under its own address and each of its modules', all with no keys."""
+    found: dict[Address, list[Resource]] = {}
+    for resource in state.resources:
+        for container in containers(without_keys(resource.address)):
+            found.setdefault(container, []).append(resource)
+    return found
 
 
 def _with_implied(keys: set[Key]) -> set[Key]:
