@@ -487,3 +487,16 @@ def test_a_stack_moves_the_source_of_a_remote_unit_and_that_of_its_own_template(
     repository.commit({"unit/main.tf": module("other")["main.tf"]}, "v1.2.0")
     project.upgrade("--modules", "-r")
     assert {name: project.text(name) for name in files("")} == files("v1.1.0")
+
+
+def test_to_leaves_a_version_that_a_rule_finds_at_fault_though_the_plan_then_drops_its_replacement(project):
+    def publish(version):
+        project.registry.add_provider("hashicorp/tls", version, real_provider("tls", version))
+
+    publish("4.1.0")
+    project.start({"main.tf": CERTIFICATE})
+    publish("4.2.0")
+    project.bare(".", "init", "-upgrade")
+    publish("4.2.1")
+    assert project.upgrade("--provider", "hashicorp/tls", "--to", "4.2.1") == {("hashicorp/tls", "."): "4.2.1"}
+    project.plans_nothing_on_a_fresh_runner()

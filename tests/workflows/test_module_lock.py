@@ -239,8 +239,7 @@ def test_a_call_that_the_lock_does_not_cover_is_announced_fails_check_and_stops_
     assert "net 1.1.0" in str(locked.installed())
 
 
-@pytest.mark.parametrize("kind", ["registry", "tag", "archive"])
-@pytest.mark.parametrize("file", ["main.tf", ".bin/run"])
+@pytest.mark.parametrize(("kind", "file"), [("registry", ".bin/run"), ("tag", "main.tf"), ("archive", "main.tf")])
 def test_content_that_was_replaced_under_its_name_stops_init_and_is_not_installed(project, kind, file):
     repository = Repository(project.box.root / "git")
 

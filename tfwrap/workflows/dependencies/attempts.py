@@ -9,12 +9,13 @@ from tfwrap.binaries.modules.fetching import FetchFailed
 from tfwrap.rehearsal.comparison import Comparison
 from tfwrap.rehearsal.failures import Phase, Unmet
 from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.plans import NOTHING
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.run_settings import RunSettings
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.workflows.dependencies.changes import Dependencies, Moves
-from tfwrap.workflows.dependencies.judging import RuleHold, holds_as_installed, holds_in_files
+from tfwrap.workflows.dependencies.judging import RuleHold, findings_as_installed, holds_in_files
 from tfwrap.workflows.dependencies.newest import Faults
 from tfwrap.workflows.dependencies.uses import shown
 from tfwrap.workflows.evidence import some_of
@@ -45,6 +46,7 @@ class Outcome(NamedTuple):
     holds: Sequence[RuleHold] = ()  # bar the warnings that the plans settled
     trials: Sequence[Trial] = ()
     installation: Comparison | None = None  # in place of trials, if there is no rehearsal
+    mends_a_plan: bool = False  # so the baseline may plan the very harm that the move is meant to end
     error: str = ""  # so nothing is known of the moves
 
     @property
@@ -64,6 +66,9 @@ class Outcome(NamedTuple):
         found: set[Hashable] = {hold.finding.rule.id for hold in self.holds if stops(hold, leniency)}
         for comparison in self.comparisons:
             failure = comparison.failure
+            if leniency.is_named and self.mends_a_plan:
+                remaining = tuple(each for each in comparison.differences if each.candidate_action != NOTHING)
+                comparison = comparison._replace(differences=remaining)
             if not leniency.force or (failure and failure.step in (Phase.INIT, Phase.POLICY)):
                 found |= faults_of(comparison)
         return frozenset(found)
@@ -146,9 +151,11 @@ class Attempts:
                 reason = next((each.no_plan for each in outcome.comparisons if each.no_plan), "`init` did not run")
                 return outcome._replace(error=f"the binary could not install it, because {reason}")
             return outcome
-        holds = []
-        for installed in {each.folder: each.installed for each in outcome.comparisons if each.installed}.values():
-            holds += holds_as_installed(self.rehearser.session, outcome.root, outcome.variant, moves, installed)
+        in_each_folder = {each.folder: each.installed for each in outcome.comparisons if each.installed}
+        judge = partial(findings_as_installed, self.rehearser.session, outcome.root, outcome.variant, moves)
+        found = list(map(judge, in_each_folder.values()))
+        holds = [hold for each in found for hold in each.holds]
+        outcome = outcome._replace(mends_a_plan=any(each.mends_a_plan for each in found))
         is_settled = bool(outcome.trials) and all(trial.left_nothing_out for trial in outcome.trials)
         is_settled = is_settled and worst(outcome.trials) is Verdict.AGREES
         return outcome._replace(holds=[hold for hold in holds if not (hold.plan_would_show and is_settled)])

@@ -9,7 +9,7 @@ from tfwrap.rehearsal.variant import Variant
 from tfwrap.rules.context import Context
 from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
-from tfwrap.rules.rule import Finding, Harm, Owner, Severity
+from tfwrap.rules.rule import Finding, Harm, Owner, Rule, Severity
 from tfwrap.workflows.dependencies.changes import Moves
 from tfwrap.workflows.session import Root, Session
 
@@ -31,19 +31,23 @@ class RuleHold(NamedTuple):
     @property
     def plan_would_show(self) -> bool:
         """True for a warning that plans which agree settle. A fault of `apply` alone is never one."""
-        rule = self.finding.rule
-        return not self.is_error and bool(rule.trigger) and rule.harm == Harm.SILENT and rule.concerns("plan")
+        return not self.is_error and _shows_in_plan(self.finding.rule)
+
+
+class RuleFindings(NamedTuple):
+    holds: list[RuleHold]
+    mends_a_plan: bool  # the move ends a finding of a fault that shows in a plan
 
 
 def holds_in_files(session: Session, root: Root, release: Version, moves: Moves) -> list[RuleHold]:
     """Judge the versions before anything is fetched. A module that is not installed is not seen."""
     before = _versions({use: use.current for use in moves if use.current})
-    return _new_findings(session.engine(root), release, before, _versions(moves))
+    return _compared(session.engine(root), release, before, _versions(moves)).holds
 
 
-def holds_as_installed(
+def findings_as_installed(
     session: Session, root: Root, variant: Variant, moves: Moves, installed: Installed
-) -> list[RuleHold]:
+) -> RuleFindings:
     """Judge them again with every module that `init` fetched."""
     edited = {path: content for path, content in variant.files.items() if content is not None}
     view = installed.view(session.world.with_overlay(edited))
@@ -53,8 +57,8 @@ def holds_as_installed(
     locked = {source: parse_version(entry.version) for source, entry in installed.lock.entries.items()}
     after = Versions({source: version for source, version in locked.items() if version})
     before = after.moved(_versions({use: use.current for use in moves if use.current}))
-    holds = _new_findings(engine, variant.program.version, before, after)
-    return [hold._replace(place=hold.place.replace(installed.top, "")) for hold in holds]
+    found = _compared(engine, variant.program.version, before, after)
+    return found._replace(holds=[hold._replace(place=hold.place.replace(installed.top, "")) for hold in found.holds])
 
 
 def _versions(moves: Moves) -> Versions:
@@ -63,12 +67,16 @@ def _versions(moves: Moves) -> Versions:
     return Versions(providers, {use.key: version for use, version in known.items() if not use.provider})
 
 
-def _new_findings(engine: Engine, release: Version, before: Versions, after: Versions) -> list[RuleHold]:
-    """Return the gravest new finding of each rule."""
-    seen = {finding.rule.id for finding in engine.dependency_findings(release, before)}
+def _compared(engine: Engine, release: Version, before: Versions, after: Versions) -> RuleFindings:
+    """Each rule counts once, with its gravest finding."""
+    old, new = (
+        {each.rule.id: each for each in engine.dependency_findings(release, side)[::-1]} for side in (before, after)
+    )
     holds = []
-    for finding in engine.dependency_findings(release, after):
-        if finding.rule.id not in seen:
-            seen.add(finding.rule.id)
-            holds.append(RuleHold(finding, finding.hit.place.shown(engine.context.world) if finding.hit.place else ""))
-    return holds
+    for finding in (each for rule_id, each in new.items() if rule_id not in old):
+        holds.append(RuleHold(finding, finding.hit.place.shown(engine.context.world) if finding.hit.place else ""))
+    return RuleFindings(holds, any(_shows_in_plan(old[rule_id].rule) for rule_id in old.keys() - new.keys()))
+
+
+def _shows_in_plan(rule: Rule) -> bool:
+    return bool(rule.trigger) and rule.harm == Harm.SILENT and rule.concerns("plan")

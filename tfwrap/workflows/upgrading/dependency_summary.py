@@ -82,22 +82,22 @@ class _Summary:
                 yield os.path.join(use.root.directory, LOCK_FILE)
 
     def _candidates(self) -> Iterator[DependencyCandidate]:
-        refused = {
-            new: self._refused(new, each) for new, each in self._history.attempts.items() if not each.is_accepted
-        }
+        refused = self._out_of_bounds()
+        for revision, attempt in self._history.attempts.items():
+            if not attempt.is_accepted and not any(each.error for each in attempt.outcomes):
+                refused[revision] = self._refused(revision, attempt)
         for revision, holds in self._history.held.items():
             refused[revision] = DependencyCandidate(revision, Status.HELD, tuple(map(_rule_hold, holds)))
-        refused = {new: each for new, each in refused.items() if each.holds or each.trials}  # the rest were errors
-        refused = self._out_of_bounds() | refused
-        for revision in sorted(refused, reverse=True):
-            if self._target is None or (
-                isinstance(revision, Version) and isinstance(self._target, Version) and revision > self._target
-            ):
-                yield refused[revision]
+        yield from (refused[each] for each in sorted(refused, reverse=True) if self._is_above_target(each))
         if self._target:
             overruled = tuple(_rule_hold(hold) for each in self._outcomes for hold in each.holds if self._is_own(hold))
             trials = tuple(trial for each in self._outcomes for trial in each.trials)
             yield DependencyCandidate(self._target, Status.CHOSEN, overruled, trials)
+
+    def _is_above_target(self, revision: Revision) -> bool:
+        if isinstance(revision, Version) and isinstance(self._target, Version):
+            return revision > self._target
+        return self._target is None
 
     def _is_own(self, hold: RuleHold) -> bool:
         dependency = hold.finding.dependency
@@ -112,20 +112,17 @@ class _Summary:
             elif outcome.installation and outcome.installation.failure:
                 holds.append(FailsToInstall(outcome.installation.failure))
         status = Status.HELD if holds else Status.CANNOT_TELL
-        return DependencyCandidate(
-            revision, Status.DISAGREES if worst(trials) is Verdict.DIFFERS else status, tuple(holds), trials
-        )
+        if worst(trials) is Verdict.DIFFERS:
+            status = Status.DISAGREES
+        return DependencyCandidate(revision, status, tuple(holds), trials)
 
     def _need(self, outcome: Outcome, attempt: Attempt) -> DependencyHold:
         assert outcome.unmet is not None
         provider, terms = outcome.unmet
-        versions = {
-            use.provider: new
-            for use, new in self._run.board.moves(attempt.proposal).items()
-            if use.root == outcome.root
-        }
         uses = [use for use in uses_of(self._run.session, outcome.root) if use.provider == provider]
-        standing = versions.get(provider) or next((use.current for use in uses), None)
+        moves = self._run.board.moves(attempt.proposal)
+        moved = [new for use, new in moves.items() if (use.root, use.provider) == (outcome.root, provider)]
+        standing = next(iter([*moved, *(use.current for use in uses)]), None)
         own = [place for use in uses for place in use.places]
         constraint = ", ".join(outcome.unmet.refusing(standing) if isinstance(standing, Version) else terms)
         if provider == self._movable.uses[0].provider:
