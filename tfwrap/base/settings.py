@@ -11,7 +11,7 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 
 PROJECT_FILE = ".tfwrap.toml"
-REHEARSAL_TABLE = "rehearsal"  # only `upgrade` and `bisect` read it
+REHEARSAL_TABLE = "rehearsal"  # only `upgrade`, `rehearse` and `bisect` read it
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
 _PROJECT_KEYS = ("checks", "ignore", "rules", "frozen", "platforms")
 _FOLDER_LISTS = ("rules", "policy")
