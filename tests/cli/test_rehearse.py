@@ -202,6 +202,21 @@ def test_a_change_to_the_module_lock_alone_is_rehearsed(box, registry):
     assert (differences(root), blamed(root)) == ([("module.m.terraform_data.a", "replace")], {"module.m 1.1.0": None})
 
 
+def test_in_a_worktree_a_submodules_new_commit_is_rehearsed(box, registry):
+    library = Repository(box.root / "library")
+    library.commit({"main.tf": holding("a")})
+    outer, allowed = Repository(box.project.parent), ("-c", "protocol.file.allow=always")
+    outer.git(*allowed, "submodule", "add", "-q", str(library.path), "lib")
+    with HttpBackend() as backend:
+        applied(box, {"main.tf": backend.block() + 'module "m" {\n  source = "../lib"\n}\n'})
+        new = library.commit({"main.tf": holding("b")})
+        outer.git("worktree", "add", "-q", "../tree")
+        outer.git("-C", "../tree", *allowed, "submodule", "update", "-q", "--init", "--remote")
+        (root,) = rehearse(box, cwd=box.root / "tree", status=1)
+    assert differences(root) == [("module.m.terraform_data.a", "replace")]
+    assert blamed(root) == {f"submodule lib {new[:12]}": None}
+
+
 def test_a_terragrunt_units_source_is_rehearsed_through_terragrunt(box, registry):
     (box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
     library = Repository(box.root / "library")

@@ -333,6 +333,14 @@ def test_two_versions_of_one_shared_call_cannot_be_taken_back_by_an_edit(project
     assert files_undoing(change.today.world, change.moves) is None
 
 
+def test_a_version_in_the_variables_of_any_workspace_is_found(project):
+    settings = '[rehearsal]\nworkspaces = ["dev", "prod"]\nplan = ["-var-file={workspace}.tfvars"]\n'
+    code = 'variable "v" {}\n' + calling(GIT + "?ref=${var.v}")
+    project.commit({".tfwrap.toml": settings, "main.tf": code, "dev.tfvars": 'v = "v2"', "prod.tfvars": 'v = "v1"'})
+    project.edit({"prod.tfvars": 'v = "v2"'})
+    assert [(str(move), move.undo) for move in project.changes()[0].moves] == [("module.m v1 to v2", None)]
+
+
 def test_a_submodule_that_holds_a_module_is_a_version_and_any_other_is_not(project, tmp_path):
     library = Repository(tmp_path / "library")
     old = library.commit({"main.tf": calling("a/b/c", "1.0.0")})
@@ -393,3 +401,10 @@ def test_what_hides_a_version_is_an_obstacle_and_never_a_pass(project):
     assert "TFWRAP_VERSION overrides it" in project.changes(TFWRAP_VERSION="1.9.8")[0].obstacle
     project.edit({".terraform-version": "1.9.8", "main.tf": calling("a/b/c", "2.0.0") + "{"})
     assert "main.tf has changed and cannot be read" in project.changes()[0].obstacle
+
+
+def test_settings_that_were_already_wrong_do_not_hide_a_moved_pin(project):
+    project.commit({"a/main.tf": CODE, "a/.tfwrap.toml": "rehearsal = 1"})
+    project.edit({".terraform-version": "1.15.5"})
+    assert project.moves() == ["a: Terraform 1.9.8 to 1.15.5 at .terraform-version:1"]
+    assert "must be a table" in project.changes()[0].obstacle

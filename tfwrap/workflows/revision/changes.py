@@ -57,18 +57,22 @@ class ChangeFinder:
         base = self._at_base(root.directory)
         if base is None:
             return None
+        moves: list[Move] = []
         try:
-            change = self._compare(base, today)
+            moves += release_moves(base, today)
+            moves += self._dependency_moves(base, today, set())
+            change = self._with_circumstances(base, today, moves)
         except LackingSubmodule:
             raise
         except TfwrapError as error:
             # What was as unreadable before must not fail every pull request.
-            is_old = self._error_of(base) == self._error_of(today) != "" and not self._is_touched(today)
-            return None if is_old else RootChange(today, base, obstacle=str(error))
+            is_old = self._error_of(base) == self._error_of(today) != ""
+            if is_old and not moves and not self._is_touched(today):
+                return None
+            return RootChange(today, base, moves, obstacle=str(error))
         return change if change.moves or change.refusals or change.obstacle else None
 
-    def _compare(self, base: Side, today: Side) -> RootChange:
-        moves = [*release_moves(base, today), *self._dependency_moves(base, today, set())]
+    def _with_circumstances(self, base: Side, today: Side, moves: list[Move]) -> RootChange:
         if not moves and not self._is_touched(today):
             return RootChange(today, base)
         refusals = new_refusals(base, today, self._revision) if moves or may_be_broken(base, today) else []
@@ -88,10 +92,7 @@ class ChangeFinder:
         if is_stack(today.world, today.root.directory):
             return self._stack_moves(base, today, seen | {today.root.directory})
         submodules = list(submodule_moves(today, self._revision))
-        moves = [
-            *provider_moves(base, today, self._revision),
-            *module_moves(base, today, _plan_of(today, self._plan_flags)),
-        ]
+        moves = [*provider_moves(base, today, self._revision), *_module_moves(base, today, self._plan_flags)]
         moves = joined([*moves, *unit_moves(base, today, self._revision)])
         # A submodule's commit brings the versions that its own files ask for.
         brought = {path for each in submodules if each.undo for path in each.undo.files}
@@ -163,15 +164,24 @@ def _likeness(first: set[bytes], second: set[bytes]) -> float:
     return len(first & second) / max(len(first), len(second))
 
 
-def _plan_of(side: Side, plan_flags: Sequence[str]) -> Invocation | None:
-    """Return `plan` as the settings give it, for the variables that a module's source may use."""
+def _module_moves(base: Side, today: Side, plan_flags: Sequence[str]) -> list[Move]:
+    """A source may use a variable, to which each workspace may give a value of its own."""
+    first, *others = [list(module_moves(base, today, plan)) for plan in _plans_of(today, plan_flags)]
+    if all(moves == first for moves in others):
+        return first
+    distinct = {str(move): move._replace(undo=None) for moves in (first, *others) for move in moves}
+    return list(distinct.values())
+
+
+def _plans_of(side: Side, plan_flags: Sequence[str]) -> list[Invocation]:
+    """Return `plan` as the settings give it, in each workspace that is known without asking the backend."""
     folder = side.root.directory
     settings = read_rehearsal_settings(side.world, folder)
-    words = [*settings.plan, *plan_flags]
-    if not words:
-        return None
-    workspace = next(iter(settings.workspaces), None) or users_workspace(side.world, folder)
-    return read_invocation(["plan", *(word.replace("{workspace}", workspace) for word in words)], side.world, folder)
+    plans = []
+    for workspace in settings.workspaces or [users_workspace(side.world, folder)]:
+        words = [word.replace("{workspace}", workspace) for word in (*settings.plan, *plan_flags)]
+        plans.append(read_invocation(["plan", *words], side.world, folder))
+    return plans
 
 
 def changed_roots(

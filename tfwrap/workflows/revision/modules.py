@@ -61,7 +61,7 @@ class _Held(NamedTuple):
         return json.dumps(value).encode() if value else self.call.block.text_of(name) or NO_CONSTRAINT
 
 
-def module_moves(base: Side, today: Side, plan: Invocation | None) -> Iterator[Move]:
+def module_moves(base: Side, today: Side, plan: Invocation) -> Iterator[Move]:
     """A call that only one side has is an edit to the code. `plan` may give the variables that a source uses."""
     old_lock, new_lock = (locked_modules(side.world, side.root.directory) for side in (base, today))
     before, after = _held(base, old_lock, plan), _held(today, new_lock, plan)
@@ -84,7 +84,7 @@ def module_moves(base: Side, today: Side, plan: Invocation | None) -> Iterator[M
             yield Move(Kind.MODULE, address, *labels, *_place_in_lock(today, key), undo, key)
 
 
-def _held(side: Side, lock: Lock, plan: Invocation | None) -> dict[str, _Held]:
+def _held(side: Side, lock: Lock, plan: Invocation) -> dict[str, _Held]:
     held = {}
     for call in CallReader(side.session.loader, own_module(*side), plan).of_root():
         locked = lock.get(call.key)
