@@ -123,6 +123,7 @@ def test_a_provider_that_replaces_a_certificate_is_passed_for_its_mend_and_holds
     text = project.box.tfwrap("upgrade", "--providers", "--dry-run", "--fail-if-held", status=3).stdout
     assert "would move hashicorp/tls 7.0.0 to 7.2.0 in .terraform.lock.hcl" in text
     assert "would replace tls_self_signed_cert.ca" in text
+    assert text.count("run `terraform init`") == 1
     assert snapshot(project.box.project) == before
 
     assert project.upgrade("--providers") == {("hashicorp/null", "."): "1.1.0", ("hashicorp/tls", "."): "7.2.0"}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import counted, series
+from tfwrap.base.tools import TOOLS
 from tfwrap.report.outline import Item, Section
 from tfwrap.report.trials import difference_items, init_items, omission_items, trial_fields, verdict_items
 from tfwrap.workflows.dependencies.provider_locks import Coverage
@@ -25,6 +26,8 @@ def blocks(upgrades: Sequence[DependencyUpgrade], dry_run: bool) -> Iterator[tup
     for upgrade in folded_dependencies(upgrades):
         if upgrade.candidates or upgrade.error:
             yield _headline(upgrade, dry_run), _sections(upgrade)
+    if steps := list(_init_steps(upgrades)):
+        yield "before the next plan", [Section("Next", steps)]
 
 
 def _headline(upgrade: DependencyUpgrade, dry_run: bool) -> str:
@@ -55,7 +58,7 @@ def _sections(upgrade: DependencyUpgrade) -> list[Section]:
         Section("Taken in spite of", [*_holds(chosen), *difference_items(chosen.trials)] if chosen else []),
         Section("Not taken", list(_refusals(upgrade))),
         Section("State", list(_state(upgrade))),
-        Section("Next", list(_next_steps(upgrade))),
+        Section("Platforms", list(_narrowings(upgrade))),
     ]
 
 
@@ -104,11 +107,15 @@ def _state(upgrade: DependencyUpgrade) -> Iterator[Item]:
         )
 
 
-def _next_steps(upgrade: DependencyUpgrade) -> Iterator[Item]:
-    chosen = upgrade.chosen
-    if chosen and not chosen.trials:
-        yield Item(f"run `{upgrade.tool.command} init`")
-    yield from init_items(chosen.trials if chosen else (), upgrade.tool.command)
+def _init_steps(upgrades: Sequence[DependencyUpgrade]) -> Iterator[Item]:
+    for tool in TOOLS:
+        chosen = [each.chosen for each in upgrades if each.chosen and each.tool == tool]
+        if any(not each.trials for each in chosen):
+            yield Item(f"run `{tool.command} init` wherever something moved")
+        yield from init_items([trial for each in chosen for trial in each.trials], tool.command)
+
+
+def _narrowings(upgrade: DependencyUpgrade) -> Iterator[Item]:
     narrowings: dict[tuple[Coverage, Coverage], list[str]] = {}
     for path, before, after in upgrade.narrowed:
         narrowings.setdefault((before, after), []).append(path)
@@ -158,7 +165,7 @@ def _upgrade(upgrade: DependencyUpgrade) -> Fields:
         "held_back": upgrade.held_back,
         "old_version_cannot_read": upgrade.newer_schemas,
         "fewer_platforms_in": [each.path for each in upgrade.narrowed],
-        "next": [step.text for step in _next_steps(upgrade)],
+        "next": [step.text for step in (*_init_steps([upgrade]), *_narrowings(upgrade))],
         "not_tried": list(map(str, upgrade.untried)),
         "candidates": [_candidate(each) for each in upgrade.candidates],
     }
