@@ -102,7 +102,8 @@ def test_the_shim_says_that_a_fix_exists(box):
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_the_fix_in_sarif_is_the_one_that_the_command_makes_and_shows_no_neighbours_value(box, save):
     body = '    secret_key       = "hunter2" # é\n    force_path_style = true\n    use_legacy_workflow = false\n'
-    box.write({"main.tf": save('terraform {\n  backend "s3" {\n' + body + "  }\n}\n"), ".terraform-version": "1.15.5"})
+    blocks = 'variable "é" {}\nterraform {\n  backend "s3" {\n' + body + '  }\n}\nvariable "b" {}\n'
+    box.write({"main.tf": save(blocks), ".terraform-version": "1.15.5"})
     box.write({".tfwrap.toml": 'ignore = ["s3-force-path-style-deprecated"]'})
     box.have("1.15.5")
     box.terraform("fmt")
