@@ -122,7 +122,7 @@ def aws(bench, args):
 
 
 def aws_pending(bench, args):
-    _compare(bench, args, "20 resources, 8 to update", label="edited", rounds=max(args.runs // 7, 1))
+    _compare(bench, args, "20 resources, 8 to update", label="edited", rounds=max(args.runs // 21, 1))
 
 
 def aws_roots(bench, args):

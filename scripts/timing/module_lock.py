@@ -71,7 +71,7 @@ def module_lock(bench, _args):
         fresh = {"cwd": folder, "env": env, "before": partial(shutil.rmtree, folder / ".terraform", True)}
         jobs = bench.job(binaries.real(RELEASE), "init", **fresh), bench.job("terraform", "init", **fresh)
         for server in ("on loopback", f"{ROUND_TRIP_SECONDS * 1000:g} ms away"):
-            bare, ours = bench.medians(*jobs, share=0.5, warm_ups=1)
+            bare, ours = bench.medians(*jobs, share=0.3, warm_ups=1)
             row(f"Real fresh `init`, {MODULES + 2} locked modules, registry {server}", ours, "the binary alone", bare)
             registry.files = {path: partial(_after_a_round_trip, answer) for path, answer in registry.files.items()}
     unlocked = shutil.copytree(

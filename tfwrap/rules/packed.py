@@ -1,4 +1,4 @@
-"""Rules that stay packed until they are asked for. Five in six spare any one release, so a call does not need them."""
+"""Rules that stay packed until they are asked for. Most spare any one release, so a call does not need them."""
 
 import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
