@@ -4,11 +4,13 @@ import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from tfwrap.base.tools import TOOLS, Tool
-from tfwrap.base.versions import Version, within
+from tfwrap.base.versions import Version, parse_constraint, within
 from tfwrap.rules.rule import Rule, RuleKind, Table
 
 Build = Callable[[str, Table], Rule]
-Index = dict[tuple[bool, tuple[str, ...]], list[str]]  # ids, by whether they are gates and by their ranges
+# As written; the last line that they name; and whether they hold the later lines of its major release.
+Ranges = tuple[tuple[str, ...], tuple[int, int], bool]
+Index = dict[tuple[bool, Ranges], list[str]]  # ids, by whether they are gates and by their ranges
 Pack = tuple[dict[str, bytes], dict[str, Index]]  # each rule's table, and each tool's index
 
 
@@ -17,9 +19,23 @@ def pack_rules(tables: Mapping[str, Table], build: Build) -> Pack:
     for rule_id, table in tables.items():
         rule = build(rule_id, table)
         for tool, index in indexes.items():
-            ranges = tuple(rule.affected.get(tool, ()))
+            ranges = _summed_up(tuple(rule.affected.get(tool, ())))
             index.setdefault((rule.kind == RuleKind.GATE, ranges), []).append(rule_id)
     return {rule_id: marshal.dumps(dict(table)) for rule_id, table in tables.items()}, indexes
+
+
+def _summed_up(written: tuple[str, ...]) -> Ranges:
+    named = [version for each in filter(None, map(parse_constraint, written)) for version in each.mentioned]
+    major, minor = max([(1, 0), *(version.line for version in named)])
+    return written, (major, minor), within(Version(major, minor + 1, 0), written)
+
+
+def _is_within(version: Version, ranges: Ranges) -> bool:
+    """Most ranges name only older lines than a project runs, and then need no parsing."""
+    written, (major, last_minor), has_later_lines = ranges
+    if version.major == major and version.minor > last_minor:
+        return has_later_lines
+    return within(version, written)
 
 
 class PackedRules:
@@ -56,7 +72,7 @@ class PackedRules:
         """Return the rules in order, less the packed ones whose ranges show that they spare this release."""
         wanted = set()
         for (are_gates, ranges), ids in self._indexes[tool.name].items():
-            if within(version, ranges) != are_gates:  # a gate's ranges are the releases that have the feature
+            if _is_within(version, ranges) != are_gates:  # a gate's ranges are the releases that have the feature
                 wanted.update(ids)
         return [*(self._rule(rule_id) for rule_id in self._tables if rule_id in wanted), *self._added]
 

@@ -1,7 +1,7 @@
 """Finding the places where a trigger matches."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -235,10 +235,11 @@ def _named_arguments(spec: Table, arguments: Iterable[Argument]) -> Iterator[Arg
 
 def _with_argument(blocks: Iterable[Block], names: Sequence[str], pattern: Table) -> Iterator[Block]:
     """Yield the blocks whose argument's text may match. That rules out most of a module's variables cheaply."""
+    could_be = cache(partial(prefilter.could_be, pattern))  # hundreds of variables have one of a few types
     for block in blocks:
         for name in names:
             text = block.text_of(name)
-            if text is not None and prefilter.could_be(pattern, text):
+            if text is not None and could_be(text):
                 yield block
                 break
 
