@@ -220,7 +220,7 @@ def test_progress_is_a_line_for_each_root_in_a_log_and_is_erased_on_a_terminal(b
     ]
     environ = box.environment({"TERM": "xterm"})
     shown = pexpect.run("tfwrap upgrade", cwd=box.project, env=environ, timeout=120, encoding="utf-8")
-    assert "rehearsing Terraform 1.11.4" in shown
+    assert "rehearsing 1.11.4" in shown
     assert "moved Terraform 1.9.7 to 1.11.4" in shown
 
 

@@ -44,7 +44,7 @@ def command(
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="With --to or --switch-to: move whatever is found.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Try the fixes too, and keep them if the plans agree.")] = False,
-    no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Run no binary; use the rules alone.")] = False,
+    no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Make no plan; use the rules alone.")] = False,
     require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
     allow_validate: common.AllowValidateOption = False,
     fail_if_held: Annotated[
