@@ -116,3 +116,16 @@ def test_terragrunt_runs_opentofu_where_its_pin_is_the_nearer(unit, backend):
     unit.write({"../.terraform-version": "1.5.7", ".opentofu-version": "1.11.5"})
     terragrunt(unit, *APPLY)
     assert backend.state()["terraform_version"] == "1.11.5"
+
+
+@pytest.mark.parametrize(
+    ("files", "tool"),
+    [
+        ({"../.terraform-version": "1.9.8"}, "Terraform 1.9.8"),
+        ({"../.terraform-version": "1.9.8", "../.opentofu-version": "1.11.5"}, "OpenTofu 1.11.5"),
+        ({"../../home/.terraform-version": "1.9.8", "../../home/.opentofu-version": "1.11.5"}, "OpenTofu 1.11.5"),
+    ],
+)
+def test_a_module_that_serves_both_tools_is_checked_on_the_one_that_the_project_pins(box, files, tool):
+    box.write({"versions.tf": "", "versions.tofu": ""} | files)
+    assert box.tfwrap("check", "--strict").stdout.startswith(f"no findings on {tool}")

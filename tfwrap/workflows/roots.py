@@ -16,6 +16,7 @@ from tfwrap.facts.terragrunt_stack import STACK_FOLDER, is_stack, template_folde
 from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
+from tfwrap.selection.other_tool import nearer_claim_of_other_tool
 from tfwrap.workflows.session import Root, Session
 
 Item = TypeVar("Item")
@@ -36,15 +37,27 @@ class _Survey(NamedTuple):
 
 
 def tool_for(world: World, directory: str) -> Tool:
-    """OpenTofu where Terragrunt is told to run it, the project has .tofu files, or its pin or lock is the nearer."""
+    """Return the tool that Terragrunt is told to run, or else the one whose pin or lock is the nearer.
+
+    Where the project's own pins do not decide, .tofu files do.
+    """
     told = _tool_of_unit(world, directory)
     if told:
         return told
     if world.names(directory, (".tofu", ".tofu.json")):
-        return OPENTOFU
+        return TERRAFORM if _is_pinned_to_terraform(world, directory) else OPENTOFU
     if _distance_of_claim(world, OPENTOFU, directory) < _distance_of_claim(world, TERRAFORM, directory):
         return OPENTOFU
     return TERRAFORM
+
+
+def _is_pinned_to_terraform(world: World, directory: str) -> bool:
+    """True for a module that serves both tools, in a project where the shim would not run OpenTofu."""
+    try:
+        claim = nearer_claim_of_other_tool(world, OPENTOFU, directory)
+    except TfwrapError:  # a damaged lock, which choosing the release reports
+        return False
+    return claim is not None and bool(world.names(directory, TERRAFORM.suffixes))
 
 
 def _tool_of_unit(world: World, directory: str) -> Tool | None:
