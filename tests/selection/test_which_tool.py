@@ -128,4 +128,4 @@ def test_terragrunt_runs_opentofu_where_its_pin_is_the_nearer(unit, backend):
 )
 def test_a_module_that_serves_both_tools_is_checked_on_the_one_that_the_project_pins(box, files, tool):
     box.write({"versions.tf": "", "versions.tofu": ""} | files)
-    assert box.tfwrap("check", "--strict").stdout.startswith(f"no findings on {tool}")
+    assert box.tfwrap("check", "--strict").stdout.startswith(f".: no findings on {tool}")

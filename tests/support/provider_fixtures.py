@@ -77,13 +77,18 @@ def _findings(rule, work, variant):
     return found
 
 
-def judged(rule, variant, version):
-    """What the engine says of a fixture, with the state that the real provider left when it was recorded."""
+def as_recorded(work, rule, variant, version):
+    """Gives a copy of a fixture this version, and the state that the real provider left when it was recorded."""
     recorded = RULES / rule.id / RECORDED_STATE
+    select(work, subject_of(rule)[0], version)
+    if recorded.exists():
+        (work / STATE).write_text(json.dumps(json.loads(recorded.read_text())[variant]))
+
+
+def judged(rule, variant, version):
+    """What the engine says of a fixture."""
     with _copy_of(rule, variant) as work:
-        select(work, subject_of(rule)[0], version)
-        if recorded.exists():
-            (work / STATE).write_text(json.dumps(json.loads(recorded.read_text())[variant]))
+        as_recorded(work, rule, variant, version)
         return _findings(rule, work, variant)
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.files import commit_all, world_in, write_files
 from tests.support.projects import requiring
+from tests.support.provider_builds import subject_of
+from tests.support.provider_fixtures import as_recorded
 from tests.support.rule_fixtures import (
     RULES,
     TERRAFORM_STEP,
@@ -19,6 +21,7 @@ from tests.support.rule_fixtures import (
     steps_of,
 )
 from tfwrap.base.tools import TOOLS
+from tfwrap.base.versions import within
 from tfwrap.workflows.call import decide
 from tfwrap.workflows.check import CheckRequest, Readiness, check_roots
 from tfwrap.workflows.session import Root
@@ -55,6 +58,10 @@ def test_check_never_says_ready_of_a_fixture_on_which_the_shim_stops_a_command(t
     stopping = set()
     for rule in STOPPING:
         folder = shutil.copytree(RULES / rule.id / "bad", tmp_path / rule.id, symlinks=True)
+        if rule.is_about_dependencies:
+            source, ranges = subject_of(rule)
+            faulty = next(version for version in catalogue().versions_of(source) if within(version, ranges))
+            as_recorded(folder, rule, "bad", faulty)
         for step in steps_of(rule, "bad"):
             line = step.removeprefix("- ")
             if not TERRAFORM_STEP.match(line):
@@ -130,7 +137,8 @@ def test_a_healthy_repository_gets_one_line_of_notes_and_no_annotation_or_alert(
     assert lines[:12:2] == [f"env{at}: no findings on Terraform 1.15.5" for at in range(6)]
     assert notes.startswith("notes: ") and "s3-tls-behind-firewall (6 places)" in notes
     assert verdict.startswith("6 roots: 6 ready")
-    assert box.tfwrap("check", "--recursive", "--format", "github").stdout == notes + "\n"
+    with_unread = notes.replace(";", ", module-not-installed (6 places);")  # as that format has no line of evidence
+    assert box.tfwrap("check", "--recursive", "--format", "github").stdout == with_unread + "\n"
     (run,) = json.loads(box.tfwrap("check", "--recursive", "--format", "sarif").stdout)["runs"]
     assert run["results"] == []
     failure = 'Get "https://b.s3.us-east-1.amazonaws.com/": net/http: TLS handshake timeout'

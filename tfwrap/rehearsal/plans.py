@@ -228,7 +228,7 @@ def _action(change: dict[str, Any]) -> str:
 def _output_action(change: dict[str, Any]) -> str:
     """Return no change for an output that only becomes sensitive, as a fix may make it."""
     same_value = change.get("before") == change.get("after") and not change.get("after_unknown")
-    becomes_sensitive = change.get("after_sensitive") is True and change.get("before_sensitive") is not True
+    becomes_sensitive = change.get("after_sensitive") is True  # before_sensitive only repeats it
     if _action(change) == "update" and same_value and becomes_sensitive:
         return NOTHING
     return _action(change)

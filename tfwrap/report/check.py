@@ -49,12 +49,12 @@ def render_table(reports: Sequence[RootReport], *, width: int | None, quiet: boo
     return table.plain(rows, width) + "\n" + "".join(f"{line}\n" for line in known) + totals(reports)
 
 
-def notes(reports: Sequence[RootReport]) -> str:
+def notes(reports: Sequence[RootReport], *, beside_evidence: bool = True) -> str:
     """Fold the notes that healthy projects get into one line. Empty if there are none."""
     folded = [each for report in reports for each in report.findings if each.folded]
     places: dict[str, set[Location | None]] = {}
     for finding in folded:
-        if finding.rule not in _IN_THE_EVIDENCE:
+        if not (beside_evidence and finding.rule in _IN_THE_EVIDENCE):
             places.setdefault(finding.rule, set()).add(finding.location)
     if not places:
         return ""

@@ -15,7 +15,8 @@ _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 def render(roots: Sequence[RootReport]) -> str:
     """A healthy project gets no annotation, and at most one plain line of notes."""
     lines = [line for root in roots for line in _annotations(root)]
-    return "".join(dict.fromkeys(lines)) + notes(roots)  # roots that share a module find the same thing in it
+    distinct = dict.fromkeys(lines)  # roots that share a module find the same thing in it
+    return "".join(distinct) + notes(roots, beside_evidence=False)
 
 
 def _annotations(root: RootReport) -> Iterator[str]:
