@@ -162,3 +162,11 @@ def test_a_command_that_hangs_is_ended(box):
         box.program(box.home / ".tfenv/versions" / version / "terraform", f"#!/bin/sh\n{script}\nexit 0\n".encode())
     box.write({"main.tf": "", ".terraform-version": "1.8.1", ".tfwrap.toml": "[rehearsal]\ntimeout = 3\n"})
     assert "did not finish in time" in first_disagreement(upgrade_one(box, "--patch"))["failure"]["message"]
+
+
+def test_releases_that_are_stored_in_the_repository_are_not_copied(box):
+    only_have(box, "1.9.8", "1.15.5")
+    box.write({"main.tf": "", ".terraform-version": "1.9.8", ".cache/versions/large": ""})
+    os.truncate(box.project / ".cache/versions/large", 2**30)
+    result = upgrade_one(box, env={"TFWRAP_HOME": box.project / ".cache"})
+    assert candidate(result, "1.15.5")["rehearsals"][0]["copy_is_whole"]

@@ -110,7 +110,7 @@ def test_a_unit_may_depend_on_one_that_a_stack_has_yet_to_generate(box):
     box.write({"live/root.hcl": LOCAL, "modules/app/out.tf": 'output "text" {\n  value = var.text\n}\n'})
     box.write({"live/user/terragrunt.hcl": TEMPLATE.replace("inputs = { text = values.text }\n", NEEDS)})
     text = box.tfwrap("upgrade", "--only", "live/user", "--dry-run").stdout
-    assert "but detected no outputs" in text
+    assert "a/terragrunt.hcl is a dependency of" in text
     assert "hunter2" not in text
 
     env = {"TG_TF_PATH": binaries.real("1.9.8"), "TG_NON_INTERACTIVE": "true"}

@@ -45,6 +45,7 @@ class Checkout:
     def __init__(self, top: str, home: str | None) -> None:
         self.top = top
         self.data_folders: set[str] = set()  # those that TF_DATA_DIR has given another name
+        self.only_linked: set[str] = set()  # tfwrap's releases, which a CI cache may keep in the repository
         self._home = home
         self._listings: dict[str, list[os.DirEntry[str]]] = {}
         self._whole: Layout | None = None
@@ -127,8 +128,8 @@ class Checkout:
         return folders
 
     def _inner(self, folder: str) -> list[str]:
-        entries = self.listing(folder)
-        return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False) and entry.name != ".git"]
+        folders = [entry for entry in self.listing(folder) if entry.is_dir(follow_symlinks=False)]
+        return [entry.path for entry in folders if entry.name != ".git" and entry.path not in self.only_linked]
 
     def listing(self, folder: str) -> list[os.DirEntry[str]]:
         """Return a folder's entries, without what the tools install."""

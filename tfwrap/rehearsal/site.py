@@ -1,5 +1,6 @@
 """Where a variant runs: a root, or one unit of a stack, in one workspace."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -39,4 +40,6 @@ def first_site(pool: ProcessPool, settings: RunSettings, folder: str) -> Site:
     workspace = next(iter(settings.workspaces), None) or data_folder.users_workspace(settings.world, folder)
     site = Site(pool, settings, folder, workspace)
     site.checkout.data_folders.add(site.users_data)
+    stores = [os.path.join(home, "versions") for home in settings.world.homes]
+    site.checkout.only_linked.update(map(os.path.realpath, stores))
     return site

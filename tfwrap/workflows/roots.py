@@ -39,25 +39,26 @@ class _Survey(NamedTuple):
 def tool_for(world: World, directory: str) -> Tool:
     """Return the tool that Terragrunt is told to run, or else the one whose pin or lock is the nearer.
 
-    Where the project's own pins do not decide, .tofu files do.
+    A .tofu file means OpenTofu, unless each has a .tf twin and the project pins Terraform.
     """
     told = _tool_of_unit(world, directory)
     if told:
         return told
-    if world.names(directory, (".tofu", ".tofu.json")):
-        return TERRAFORM if _is_pinned_to_terraform(world, directory) else OPENTOFU
+    own_files = world.names(directory, (".tofu", ".tofu.json"))
+    if own_files:
+        twins = {".tf".join(name.rsplit(".tofu", 1)) for name in own_files}
+        serves_both = twins <= set(world.names(directory, TERRAFORM.suffixes))
+        return TERRAFORM if serves_both and _is_pinned_to_terraform(world, directory) else OPENTOFU
     if _distance_of_claim(world, OPENTOFU, directory) < _distance_of_claim(world, TERRAFORM, directory):
         return OPENTOFU
     return TERRAFORM
 
 
 def _is_pinned_to_terraform(world: World, directory: str) -> bool:
-    """True for a module that serves both tools, in a project where the shim would not run OpenTofu."""
     try:
-        claim = nearer_claim_of_other_tool(world, OPENTOFU, directory)
+        return nearer_claim_of_other_tool(world, OPENTOFU, directory) is not None
     except TfwrapError:  # a damaged lock, which choosing the release reports
         return False
-    return claim is not None and bool(world.names(directory, TERRAFORM.suffixes))
 
 
 def _tool_of_unit(world: World, directory: str) -> Tool | None:
