@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder
+from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import Node, Reference, Splat
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.context import Context
@@ -13,6 +14,7 @@ from tfwrap.rules.detectors.search import target_of
 from tfwrap.rules.rule import Hit, node_hit
 
 _SPLAT = rb"([\w\x80-\xff-]+)[\s)]*(?:\[\s*\*\s*\]|\.\s*\*)\s*\."
+_SPACE_AT_A_DOT = rb"(?<!\s)\s*\.\s*"
 _MAX_REFERENCE_BYTES = 200
 
 
@@ -20,16 +22,18 @@ def splat_on_for_each(context: Context) -> Iterator[Hit]:
     if not context.config.mentions(b"for_each"):
         return
     for module in context.config.readable:
-        for argument in prefilter.arguments_with(module.folder, [b"*]", b".*", b"* ]"], called=False):
-            if _may_have_one(argument, module.folder):
+        for argument in prefilter.arguments_with(module.folder, [b"*"], called=False):
+            closed_up = re.sub(_SPACE_AT_A_DOT, b".", re.sub(COMMENT, b" ", argument.text))
+            # What looks like a comment may be part of a string, so the text is also tried as it is.
+            if any(_may_have_one(text, module.folder) for text in {argument.text, closed_up}):
                 for scope in context.evaluator.scopes[module]:
                     yield from _in_argument(context, argument, scope)
 
 
-def _may_have_one(argument: Argument, folder: Folder) -> bool:
+def _may_have_one(text: bytes, folder: Folder) -> bool:
     """Whether the text may have a splat on something with for_each. Most are plainly on a resource with count."""
-    for match in re.finditer(_SPLAT, argument.text):
-        before = argument.text[max(match.start() - _MAX_REFERENCE_BYTES, 0) : match.end(1)]
+    for match in re.finditer(_SPLAT, text):
+        before = text[max(match.start() - _MAX_REFERENCE_BYTES, 0) : match.end(1)]
         *_, reference = re.split(r"[^\w.-]", before.decode(errors="replace"))
         if reference.startswith("."):
             continue  # an attribute of one instance
