@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World, upwards
+from tfwrap.language.tree import Configuration, Loader
 from tfwrap.objects.provider_lock import ProviderLock
 from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.private_copy import PrivateCopy, link_entries, mirrored
@@ -41,6 +42,10 @@ class Installed(NamedTuple):
         view = World(environ | {"TF_DATA_DIR": data}, self.path(world.cwd)).with_overlay(world.overlay)
         view.writable_home = None  # nothing about it is worth caching
         return view
+
+    def configuration(self, view: World, tool: Tool) -> Configuration:
+        """Read the root, with the modules that were fetched, through a world that `view` gave."""
+        return Loader(view).load(tool, self.path(self.working_folder))
 
     def keep(self, copy: PrivateCopy, real: str) -> None:
         """Keep a folder of the copy. Hard links make that cheap."""

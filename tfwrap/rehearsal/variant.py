@@ -28,6 +28,11 @@ class Variant(NamedTuple):
     own_lock: bool = False  # its own provider lock is used as it is, or none, and nothing of the baseline's
     own_modules: bool = False  # it fetches every module as a fresh checkout would
 
+    @property
+    def overlay(self) -> dict[str, bytes]:
+        """The files that it writes, as a world takes them. Those that it deletes are left out."""
+        return {path: content for path, content in self.files.items() if content is not None}
+
     def changed_by(self, *changes: "Change") -> "Variant":
         variant = self
         for change in changes:

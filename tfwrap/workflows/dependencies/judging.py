@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from tfwrap.base.versions import Version, parse_version
-from tfwrap.language.tree import Loader
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.rules.context import Context
@@ -49,9 +48,8 @@ def findings_as_installed(
     session: Session, root: Root, variant: Variant, moves: Moves, installed: Installed
 ) -> RuleFindings:
     """Judge them again with every module that `init` fetched."""
-    edited = {path: content for path, content in variant.files.items() if content is not None}
-    view = installed.view(session.world.with_overlay(edited))
-    config = Loader(view).load(root.tool, installed.path(installed.working_folder))
+    view = installed.view(session.world.with_overlay(variant.overlay))
+    config = installed.configuration(view, root.tool)
     context = Context(config, view, unit_folder=installed.path(installed.folder) if session.unit(root) else None)
     engine = Engine(session.catalogue(root), context, session.settings(root).ignore)
     locked = {source: parse_version(entry.version) for source, entry in installed.lock.entries.items()}

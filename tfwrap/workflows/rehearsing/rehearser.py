@@ -11,7 +11,6 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.terragrunt_stack import is_stack
-from tfwrap.language.tree import Loader
 from tfwrap.rehearsal.baseline import Unsteady
 from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.failures import Failure, Phase
@@ -110,9 +109,8 @@ class Rehearser:
         with self.using_session:
             if not self.session.settings(root).policy:
                 return None
-            edited = {path: content for path, content in variant.files.items() if content is not None}
-            view = installed.view(self.session.world.with_overlay(edited))
-            config = Loader(view).load(tool, installed.path(installed.working_folder))
+            view = installed.view(self.session.world.with_overlay(variant.overlay))
+            config = installed.configuration(view, tool)
             objections = objections_to_plan(self.session, root, version, config)
         return Failure(Phase.POLICY, objections[0].replace(installed.top, "")) if objections else None
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tfwrap.base.versions import parse_version
 from tfwrap.facts.invocation import read_invocation
-from tfwrap.language.tree import Loader
 from tfwrap.objects.provider_source import parse_provider_source
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.variant import Variant
@@ -66,11 +65,11 @@ def _judged(root: RootTrials, variant: Variant, installed: Installed | None, tri
     tool, version, _ = variant.program
     own = root.root._replace(tool=tool)
     session = root.rehearser.session
-    edited = session.with_overlay({path: content for path, content in variant.files.items() if content is not None})
+    edited = session.with_overlay(variant.overlay)
     world, folder = edited.world, own.directory
     if installed:
         world, folder = installed.view(world), installed.path(installed.folder)
-        config = Loader(world).load(tool, installed.path(installed.working_folder))
+        config = installed.configuration(world, tool)
     else:
         config = edited.configuration(own)
     plan = read_invocation(root.settings.plan(trial.comparison.workspace).args, world, config.root.folder.path)

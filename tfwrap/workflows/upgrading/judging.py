@@ -11,7 +11,7 @@ from tfwrap.facts.constraint_text import moved_pin_value
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.state import local_state_path, state_writer
 from tfwrap.facts.state_formats import Release
-from tfwrap.language.tree import Configuration, Loader
+from tfwrap.language.tree import Configuration
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.run_settings import RootKind, RunSettings
@@ -325,7 +325,7 @@ class RootJudge:
 
 def _as_fetched(installed: Installed, root: Root, world: World) -> tuple[Configuration, World, str]:
     view = installed.view(world)
-    config = Loader(view).load(root.tool, installed.path(installed.working_folder))
+    config = installed.configuration(view, root.tool)
     return config, view, installed.path(installed.folder)
 
 
