@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.mirror import Mirror
 from tests.support.sandbox import TFWRAP, Sandbox
-from tfwrap.workflows.roots import core_count
+from tfwrap.project.roots import core_count
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -8,7 +8,7 @@ from tests.support import binaries
 from tests.support.backends import HttpBackend
 from tests.support.files import commit_all, write_files
 from tests.support.servers.aws import MOTO, Aws
-from tfwrap.workflows.rehearsing.jobs import default_jobs
+from tfwrap.assessment.jobs import default_jobs
 
 OLD_RELEASE = "1.9.8"
 _LOCK = ".terraform.lock.hcl"

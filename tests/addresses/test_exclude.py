@@ -10,8 +10,8 @@ from tests.support.files import write_files
 from tfwrap.addresses import exclusion
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World
+from tfwrap.project.session import Session
 from tfwrap.workflows.call import decide
-from tfwrap.workflows.session import Session
 
 BASE = 'resource "terraform_data" "x" { input = "x" }\nresource "terraform_data" "free" {}\n'
 CHILD = """variable "v" { default = "" }

@@ -1,12 +1,12 @@
 import json
 
 from tests.support.files import world_in
+from tfwrap.assessment.verdicts import Trial, verdict_on
 from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.report.rehearse import render_markdown, render_text
 from tfwrap.report.rehearse_github import render_annotations
 from tfwrap.report.rehearse_json import render_json
-from tfwrap.workflows.rehearsing.verdicts import Trial, verdict_on
 from tfwrap.workflows.revision.moves import Kind, Move
 from tfwrap.workflows.revision.results import Review, RootResult
 

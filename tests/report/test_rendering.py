@@ -4,11 +4,11 @@ import json
 
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
+from tfwrap.project.evidence import Basis, Coverage, Evidence
+from tfwrap.project.findings import Location, Reported, Suggestion
 from tfwrap.report import check, github, sarif, table, text
 from tfwrap.report import json as json_report
-from tfwrap.workflows.check import RootReport
-from tfwrap.workflows.evidence import Basis, Coverage, Evidence
-from tfwrap.workflows.findings import Location, Reported, Suggestion
+from tfwrap.workflows.check.run import RootReport
 
 HOSTILE = "a\n::error::x \x1b[31m [link](1) {0}, %0A"
 PLACE = Location("main.tf", 12, 3, "  count = 1", 2, "here")

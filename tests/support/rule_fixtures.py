@@ -19,10 +19,10 @@ from tfwrap.base.versions import parse_constraint, within
 from tfwrap.binaries.asking import pull_state
 from tfwrap.binaries.running import kill_with_children
 from tfwrap.facts.invocation import GUARDED, read_invocation
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.catalogue import BUILTIN, load_catalogue
 from tfwrap.rules.rule import listed
-from tfwrap.workflows.explain import flatten
-from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.explain.run import flatten
 
 RULES = Path(BUILTIN)
 RUNNABLE = {"terraform": [">= 1.0.0"], "opentofu": [">= 1.6.0"]}

@@ -22,9 +22,9 @@ from tests.support.rule_fixtures import (
 )
 from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import within
+from tfwrap.project.session import Root
 from tfwrap.workflows.call import decide
-from tfwrap.workflows.check import CheckRequest, Readiness, check_roots
-from tfwrap.workflows.session import Root
+from tfwrap.workflows.check.run import CheckRequest, Readiness, check_roots
 
 PLAIN_COMMANDS = (["init"], ["validate"], ["plan"], ["apply"], ["destroy"], ["test"])
 S3 = 'terraform {\n  backend "s3" {\n    bucket = "b"\n    key    = "k"\n    region = "us-east-1"\n  }\n}\n'

@@ -8,8 +8,8 @@ from tests.support.files import write_files
 from tests.support.rule_fixtures import engine_for
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
+from tfwrap.project.findings import describe
 from tfwrap.rules.rule import Rule
-from tfwrap.workflows.findings import describe
 
 CALL = {"anywhere": {"call": "f"}}
 

@@ -10,8 +10,8 @@ from tests.support.rule_fixtures import SessionWith, catalogue
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version, parse_constraint
 from tfwrap.objects.provider_constraints import normalized
-from tfwrap.workflows.init_refusals import init_refusals
-from tfwrap.workflows.session import Root
+from tfwrap.project.init_refusals import init_refusals
+from tfwrap.project.session import Root
 
 SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
 LOCK = ".terraform.lock.hcl"

@@ -5,8 +5,8 @@ import pytest
 from tests.support.files import commit_all, world_in, write_files
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version
-from tfwrap.workflows.policy import objections_to_plan
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.policy import objections_to_plan
+from tfwrap.project.session import Root, Session
 
 HEAD = 'title = "not here"\nseverity = "error"\n'
 BAN = f'{HEAD}kind = "release"\n[affected]\nterraform = ["1.9.8"]\n'

@@ -8,7 +8,7 @@ from tfwrap.base.versions import parse_version
 from tfwrap.binaries.system import identify, is_managers_script, is_shim
 from tfwrap.cli.common import ToolOption, named_tool, new_session, say
 from tfwrap.facts.managers import is_program
-from tfwrap.workflows.session import Root
+from tfwrap.project.session import Root
 
 
 def command(

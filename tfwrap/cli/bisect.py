@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from tfwrap.assessment.jobs import default_jobs
 from tfwrap.base.errors import UsageError
 from tfwrap.base.versions import Version
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
@@ -13,8 +14,7 @@ from tfwrap.report.outline import text_lines
 from tfwrap.report.trials import difference_items
 from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
 from tfwrap.workflows.bisect_axes import Axis, DependencyAxis, ReleaseAxis
-from tfwrap.workflows.explain import diagnose
-from tfwrap.workflows.rehearsing.jobs import default_jobs
+from tfwrap.workflows.explain.run import diagnose
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
 
 _USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"

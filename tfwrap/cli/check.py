@@ -8,10 +8,10 @@ import typer
 
 from tfwrap.base.text import wants_colour
 from tfwrap.cli import common
+from tfwrap.project.evidence import some_of
+from tfwrap.project.roots import find_roots
 from tfwrap.report.check import render, render_table
-from tfwrap.workflows.check import CheckRequest, RootReport, check_roots
-from tfwrap.workflows.evidence import some_of
-from tfwrap.workflows.roots import find_roots
+from tfwrap.workflows.check.run import CheckRequest, RootReport, check_roots
 
 
 def command(

@@ -13,9 +13,9 @@ from tfwrap.base.world import World, this_world
 from tfwrap.binaries.releases import ProgressDisplay
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.version_spec import VersionSpec, parse_spec
+from tfwrap.project.roots import find_roots, has_configuration, tool_for
+from tfwrap.project.session import Root, Session
 from tfwrap.report.progress import progress_bar
-from tfwrap.workflows.roots import find_roots, has_configuration, tool_for
-from tfwrap.workflows.session import Root, Session
 
 ToolOption = Annotated[
     Literal["terraform", "opentofu", "tofu"] | None,

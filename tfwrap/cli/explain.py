@@ -9,11 +9,11 @@ from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import OPENTOFU
 from tfwrap.base.versions import Version
 from tfwrap.cli.common import ToolOption, named_tool, new_session, remark, spec_from
+from tfwrap.project.roots import tool_for
+from tfwrap.project.session import Root, Session
 from tfwrap.report.rules import describe_rule
 from tfwrap.selection.matching import matching_releases
-from tfwrap.workflows.explain import MAX_BYTES, Cause, diagnose, established_release
-from tfwrap.workflows.roots import tool_for
-from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.explain.run import MAX_BYTES, Cause, diagnose, established_release
 
 _CHUNK = 2**16
 _CAUSES_SHOWN = 4

@@ -7,12 +7,12 @@ from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.cli import common
 from tfwrap.facts.lock import find_lock
+from tfwrap.project import choosing
+from tfwrap.project.named_releases import release_to_install
+from tfwrap.project.offers import requested_offer
+from tfwrap.project.roots import find_roots
+from tfwrap.project.session import Root, Session
 from tfwrap.report.choice import one_line
-from tfwrap.workflows import choosing
-from tfwrap.workflows.named_releases import release_to_install
-from tfwrap.workflows.offers import requested_offer
-from tfwrap.workflows.roots import find_roots
-from tfwrap.workflows.session import Root, Session
 
 
 def command(

@@ -5,11 +5,11 @@ import typer
 
 from tfwrap.base.tools import TOOLS
 from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, remark, root_here, terminal_width
+from tfwrap.project.evidence import NEWER_CATALOGUE
+from tfwrap.project.session import Root
 from tfwrap.report import table
 from tfwrap.rules.rule import RuleKind
-from tfwrap.workflows.evidence import NEWER_CATALOGUE
-from tfwrap.workflows.listing import Listed, list_releases
-from tfwrap.workflows.session import Root
+from tfwrap.workflows.list import Listed, list_releases
 
 
 def command(

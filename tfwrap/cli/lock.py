@@ -16,9 +16,9 @@ from tfwrap.cli.common import (
     say,
 )
 from tfwrap.facts.lock import LOCK_FILE, Lock, find_lock, write_lock
-from tfwrap.workflows.choosing import choose_release
-from tfwrap.workflows.locking import lock_modules
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.choosing import choose_release
+from tfwrap.project.session import Root, Session
+from tfwrap.workflows.lock import lock_modules
 
 
 def command(

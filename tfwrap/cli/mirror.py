@@ -4,8 +4,8 @@ import typer
 
 from tfwrap.binaries.mirror import write_index, write_release
 from tfwrap.cli.common import ToolOption, new_session, root_here, say, spec_from
+from tfwrap.project.named_releases import release_to_install
 from tfwrap.report.progress import progress_bar
-from tfwrap.workflows.named_releases import release_to_install
 
 
 def command(

@@ -8,7 +8,7 @@ from tfwrap.base.files import replace_file
 from tfwrap.base.world import World
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
 from tfwrap.facts.pins import Pin, pins, rewrite
-from tfwrap.workflows.choosing import choose_release
+from tfwrap.project.choosing import choose_release
 
 
 def command(

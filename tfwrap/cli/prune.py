@@ -3,8 +3,8 @@ import shutil
 
 from tfwrap.base.tools import TOOLS
 from tfwrap.cli.common import DryRunOption, home_of, new_session, say
+from tfwrap.project.session import Root
 from tfwrap.workflows.prune import find_unused
-from tfwrap.workflows.session import Root
 
 
 def command(dry_run: DryRunOption = False) -> None:

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
+from tfwrap.assessment.verdicts import Verdict
 from tfwrap.cli import common
 from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.project.roots import entered
+from tfwrap.project.session import Session
 from tfwrap.report.rehearse import render_markdown, render_text
 from tfwrap.report.rehearse_github import render_annotations
 from tfwrap.report.rehearse_json import render_json
-from tfwrap.workflows.rehearsing.verdicts import Verdict
+from tfwrap.workflows.rehearse.git import Revision, read_revision
 from tfwrap.workflows.revision.changes import RootChange, changed_roots
-from tfwrap.workflows.revision.git import Revision, read_revision
 from tfwrap.workflows.revision.results import Review
-from tfwrap.workflows.roots import entered
-from tfwrap.workflows.session import Session
 
 _FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_json, "github": render_annotations}
 _STATUSES = {Verdict.AGREES: 0, Verdict.DIFFERS: 1, Verdict.CANNOT_TELL: 3}
@@ -63,9 +63,9 @@ def _rehearsed(
     allow_validate: bool,
 ) -> Review:
     """Most pull requests move no version, and need none of these imports."""
+    from tfwrap.assessment.jobs import default_jobs
     from tfwrap.rehearsal.process_pool import ProcessPool
     from tfwrap.report.rehearsal_progress import RehearsalProgress
-    from tfwrap.workflows.rehearsing.jobs import default_jobs
     from tfwrap.workflows.rehearsing.rehearser import Rehearser
     from tfwrap.workflows.revision.run import review
 

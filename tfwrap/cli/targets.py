@@ -5,7 +5,7 @@ import typer
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here
-from tfwrap.workflows.listing_addresses import list_addresses
+from tfwrap.workflows.targets import list_addresses
 
 _PATTERN_HELP = "An address pattern, as -target takes; or text to look for, in which * and ? stand for anything."
 

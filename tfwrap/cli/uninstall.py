@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from tfwrap.cli.common import ToolOption, new_session, root_here, say, spec_from
-from tfwrap.workflows.named_releases import release_in_store
+from tfwrap.project.named_releases import release_in_store
 
 
 def command(wanted: Annotated[list[str], typer.Argument(metavar="V...")], tool: ToolOption = None) -> None:

@@ -4,18 +4,18 @@ from typing import Annotated, Literal
 
 import typer
 
+from tfwrap.assessment.jobs import default_jobs
 from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.cli import common
 from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.project.roots import find_roots, roots_to_run
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.report.rehearsal_progress import RehearsalProgress
 from tfwrap.report.upgrades import render_markdown, render_text
 from tfwrap.report.upgrades_json import render_json
-from tfwrap.workflows.rehearsing.jobs import default_jobs
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.roots import find_roots, roots_to_run
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.everything import upgrade
 from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
 

@@ -5,7 +5,7 @@ import typer
 from tfwrap.base.files import replace_file
 from tfwrap.cli.common import ToolOption, home_of, new_session, remark, root_here, say, spec_from
 from tfwrap.facts.pins import default_path, winning_pin
-from tfwrap.workflows.choosing import forget_default
+from tfwrap.project.choosing import forget_default
 
 
 def command(version: Annotated[str, typer.Argument(metavar="V")], tool: ToolOption = None) -> None:

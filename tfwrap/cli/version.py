@@ -3,8 +3,8 @@
 from tfwrap import __version__
 from tfwrap.base.tools import TOOLS
 from tfwrap.cli.common import new_session, say
+from tfwrap.project.evidence import NEWER_CATALOGUE, catalogue_end
 from tfwrap.rules.catalogue import load_catalogue
-from tfwrap.workflows.evidence import NEWER_CATALOGUE, catalogue_end
 
 
 def show() -> None:

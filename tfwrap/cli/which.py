@@ -2,8 +2,8 @@ import typer
 
 from tfwrap.cli.common import JsonOption, ToolOption, new_session, print_json, root_here, say
 from tfwrap.facts.invocation import read_invocation
+from tfwrap.project.shim_release import shim_release
 from tfwrap.report.choice import reasons
-from tfwrap.workflows.shim_release import shim_release
 
 
 def command(context: typer.Context, tool: ToolOption = None, as_json: JsonOption = False) -> None:

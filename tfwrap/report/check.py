@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from tfwrap.base.text import counted, printable
 from tfwrap.base.tools import BY_NAME
+from tfwrap.project.findings import Location, Reported
 from tfwrap.report import table, text
 from tfwrap.rules.rule import SEVERITIES, Severity
-from tfwrap.workflows.check import Readiness, RootReport
-from tfwrap.workflows.findings import Location, Reported
-from tfwrap.workflows.waived import NOT_INSTALLED, TOO_NEW
+from tfwrap.workflows.check.run import Readiness, RootReport
+from tfwrap.workflows.check.waived import NOT_INSTALLED, TOO_NEW
 
 _IN_THE_EVIDENCE = (NOT_INSTALLED, TOO_NEW)  # notes that the evidence line already gives
 

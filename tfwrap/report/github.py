@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import printable
+from tfwrap.project.findings import Reported
 from tfwrap.report.check import notes
 from tfwrap.report.text import free_releases
-from tfwrap.workflows.check import RootReport
-from tfwrap.workflows.findings import Reported
+from tfwrap.workflows.check.run import RootReport
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from tfwrap.workflows.check import RootReport
-from tfwrap.workflows.findings import Location, Reported
+from tfwrap.project.findings import Location, Reported
+from tfwrap.workflows.check.run import RootReport
 
 _PLACE_FIELDS = ("file", "line", "column", "excerpt", "label")
 

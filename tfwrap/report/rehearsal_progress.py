@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
+from tfwrap.assessment.verdicts import Trial
 from tfwrap.base.text import printable
 from tfwrap.report.trials import short_verdict
-from tfwrap.workflows.rehearsing.verdicts import Trial
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

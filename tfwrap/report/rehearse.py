@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.text import counted, series
 from tfwrap.base.world import World
+from tfwrap.project.evidence import some_of
+from tfwrap.project.findings import Reported
 from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
 from tfwrap.report.trials import difference_items, omission_items, verdict_items
-from tfwrap.workflows.evidence import some_of
-from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
 from tfwrap.workflows.revision.moves import Move
 from tfwrap.workflows.revision.results import Review, RootResult
 

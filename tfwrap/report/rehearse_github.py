@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 
+from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.text import printable
 from tfwrap.base.world import World, repository_top
 from tfwrap.report.github import command, summary
 from tfwrap.report.outline import text_lines
 from tfwrap.report.rehearse import Group, groups, headline, sections
-from tfwrap.workflows.rehearsing.verdicts import Verdict
 from tfwrap.workflows.revision.results import Review, RootResult
 
 _LEVELS = {Verdict.DIFFERS: "error", Verdict.CANNOT_TELL: "warning", Verdict.AGREES: "notice"}

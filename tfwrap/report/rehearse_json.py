@@ -2,10 +2,10 @@
 
 import json
 
+from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.world import World
+from tfwrap.project.findings import Reported
 from tfwrap.report.trials import trial_fields
-from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.rehearsing.verdicts import Verdict
 from tfwrap.workflows.revision.moves import Move
 from tfwrap.workflows.revision.results import Review, RootResult
 

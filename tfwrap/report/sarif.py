@@ -8,9 +8,9 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from tfwrap import __version__
+from tfwrap.project.findings import Location, Replacement, Reported, Suggestion
 from tfwrap.report.github import summary
-from tfwrap.workflows.check import RootReport
-from tfwrap.workflows.findings import Location, Replacement, Reported, Suggestion
+from tfwrap.workflows.check.run import RootReport
 
 Json = dict[str, object]
 

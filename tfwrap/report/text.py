@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import paint, printable, series
-from tfwrap.workflows.findings import Culprit, Location, Reported
+from tfwrap.project.findings import Culprit, Location, Reported
 
 _WIDTH = 100
 _PLACES_SHOWN = 5  # for each rule, after the first

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
 from tfwrap.base.text import series
+from tfwrap.project.evidence import some_of
 from tfwrap.rehearsal.checkout import MOST_OF_REPOSITORY
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rehearsal.plans import NOTHING
 from tfwrap.report.outline import Item
-from tfwrap.workflows.evidence import some_of
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 
 _MOST_DIFFERENCES = 20  # for each root; the JSON has them all
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from tfwrap.base.text import counted, series
 from tfwrap.base.tools import TOOLS
+from tfwrap.project.evidence import some_of
 from tfwrap.report.outline import Item, Section
 from tfwrap.report.trials import difference_items, init_items, omission_items, trial_fields, verdict_items
-from tfwrap.workflows.dependencies.provider_locks import Coverage
+from tfwrap.versions.provider_locks import Coverage
 from tfwrap.workflows.dependencies.uses import shown
-from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.upgrading.blockers import Breaks, Hold, MayBreak
 from tfwrap.workflows.upgrading.dependency_results import (
     DependencyCandidate,

@@ -3,16 +3,16 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from tfwrap.assessment.verdicts import Verdict, worst
 from tfwrap.base.text import counted, series
 from tfwrap.base.tools import OPENTOFU
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Incompatibility
+from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.rehearsal.repeats import VALIDATIONS
 from tfwrap.report import upgraded_dependencies
 from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
 from tfwrap.report.trials import difference_items, init_items, omission_items, verdict_items
-from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
-from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
 from tfwrap.workflows.upgrading.dependency_results import Results
 from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, folded, totals

@@ -18,11 +18,11 @@ from tfwrap.binaries.system import PROBING
 from tfwrap.facts.history import project_directory
 from tfwrap.facts.invocation import GUARDED
 from tfwrap.facts.lock import locked_modules
+from tfwrap.project.session import Session
 from tfwrap.report.call import render, render_message
 from tfwrap.report.progress import progress_bar
 from tfwrap.shim.record import Outcome, save_record
 from tfwrap.workflows.call import Decision, binary_for, decide, guard_terragrunts_probe, installed_binary
-from tfwrap.workflows.session import Session
 
 STOPPED = 1  # never 2, which `plan -detailed-exitcode` uses for "changes present"
 
@@ -83,7 +83,7 @@ def _hold_to_module_lock(session: Session, decision: Decision) -> list[Message]:
     lock = locked_modules(session.world, project_directory(root.directory))
     if not lock:
         return []
-    from tfwrap.workflows.module_lock import hold_to_lock
+    from tfwrap.project.module_lock import hold_to_lock
 
     return hold_to_lock(session, root, invocation, lock, choice)
 

@@ -124,8 +124,8 @@ def _binary_for(orders: Orders, unit: str, world: World) -> str:
 
 
 def _own_binary(orders: Orders, root: str, world: World) -> str:
-    from tfwrap.workflows.choosing import binary_of, choose_release
-    from tfwrap.workflows.session import Root, Session
+    from tfwrap.project.choosing import binary_of, choose_release
+    from tfwrap.project.session import Root, Session
 
     session = Session(World(world.environ, root))
     unit = Root(BY_NAME[orders.tool], root)

@@ -1,1 +1,1 @@
-"""The jobs that tfwrap does, each joined from the layers below. They return values and print nothing."""
+"""One file or folder for each command's own work. Each returns values, and prints nothing."""

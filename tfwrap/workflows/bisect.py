@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.settings import run_settings
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.binaries.running import Completed
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.rehearsal_flags import harmless_flags
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.baseline import settled_site
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.initialising import init_failure, keep_installed, run_init
@@ -19,11 +22,8 @@ from tfwrap.rehearsal.runner import Runner, running
 from tfwrap.rehearsal.search import last_good
 from tfwrap.rehearsal.site import first_site
 from tfwrap.workflows.bisect_axes import Axis, Log
-from tfwrap.workflows.explain import flatten
+from tfwrap.workflows.explain.run import flatten
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.settings import run_settings
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
-from tfwrap.workflows.session import Root
 
 _HARMLESS = (
     *("init", "get", "validate", "plan", "graph", "console", "fmt", "version", "modules", "output", "show"),

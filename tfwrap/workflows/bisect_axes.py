@@ -8,13 +8,13 @@ from tfwrap.base.text import series
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.binaries.modules.fetching import FetchFailed
 from tfwrap.facts.version_places import Form, allowed_by
+from tfwrap.project.choosing import choose_release
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rehearsal.variant import Variant
-from tfwrap.workflows.choosing import choose_release
 from tfwrap.workflows.dependencies.changes import Dependencies
 from tfwrap.workflows.dependencies.uses import uses_of
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.session import Root
 
 Log = Callable[[str], None]
 

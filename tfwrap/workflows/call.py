@@ -12,21 +12,21 @@ from tfwrap.base.tools import OPENTOFU, Tool
 from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
+from tfwrap.project import choosing
+from tfwrap.project.addressing import AddressReview, as_typed, review_addresses
+from tfwrap.project.mismatches import plan_mismatch
+from tfwrap.project.offers import installed_offer
+from tfwrap.project.session import Root, Session
+from tfwrap.project.shim_release import shim_release
+from tfwrap.project.state_reader import StateReader
 from tfwrap.selection.choice import Choice
 from tfwrap.selection.other_tool import opentofu_is_wanted
 from tfwrap.selection.remembering import Announcement
-from tfwrap.workflows import choosing
-from tfwrap.workflows.addressing import AddressReview, as_typed, review_addresses
-from tfwrap.workflows.mismatches import plan_mismatch
-from tfwrap.workflows.offers import installed_offer
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.shim_release import shim_release
-from tfwrap.workflows.state_reader import StateReader
 
 if TYPE_CHECKING:
+    from tfwrap.project.findings import Reported
+    from tfwrap.project.tested_modules import TestedModules
     from tfwrap.rules.engine import Engine
-    from tfwrap.workflows.findings import Reported
-    from tfwrap.workflows.tested_modules import TestedModules
 
 
 class Decision(NamedTuple):
@@ -126,7 +126,7 @@ def _runs_elsewhere(session: Session, invocation: Invocation) -> bool:
 def _tested(session: Session, engine: "Engine") -> "TestedModules | None":
     if not engine.context.runs("test"):
         return None
-    from tfwrap.workflows.tested_modules import tested_modules
+    from tfwrap.project.tested_modules import tested_modules
 
     return tested_modules(session, engine)
 
@@ -150,7 +150,7 @@ def _findings_of(
     session: Session, root: Root, engine: "Engine", version: Version, only_policy: bool
 ) -> "list[Reported]":
     if only_policy:
-        from tfwrap.workflows.policy import policy_findings
+        from tfwrap.project.policy import policy_findings
 
         found = policy_findings(engine, version)
     else:
@@ -167,7 +167,7 @@ def _findings_of(
 def _gaps(engine: "Engine", tested: "TestedModules | None", version: Version, *, has_policy: bool) -> list[Message]:
     """What the findings could not take into account."""
     if has_policy:
-        from tfwrap.workflows.policy import policy_obstacles
+        from tfwrap.project.policy import policy_obstacles
 
         if obstacles := policy_obstacles(engine, version, tested):
             return [Message("error", obstacle, policy=True) for obstacle in obstacles]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from tfwrap.base.versions import Version
+from tfwrap.project.findings import Reported, describe
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding
-from tfwrap.workflows.findings import Reported, describe
-from tfwrap.workflows.session import Root, Session
 
 
 def describe_all(

@@ -11,9 +11,9 @@ from tfwrap.base.tools import TOOLS
 from tfwrap.base.versions import newest_first
 from tfwrap.binaries.system import is_ours, on_path
 from tfwrap.facts.pins import Pin, pins
-from tfwrap.workflows.choosing import lock_candidate, predict_release
-from tfwrap.workflows.evidence import NEWER_CATALOGUE, catalogue_end, coverage
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.choosing import lock_candidate, predict_release
+from tfwrap.project.evidence import NEWER_CATALOGUE, catalogue_end, coverage
+from tfwrap.project.session import Root, Session
 
 
 class Health(StrEnum):

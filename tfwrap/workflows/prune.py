@@ -9,8 +9,8 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.facts.history import all_records, recall
 from tfwrap.facts.pins import default_pin, winning_pin
-from tfwrap.workflows.choosing import installed_release
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.choosing import installed_release
+from tfwrap.project.session import Root, Session
 
 
 class Unused(NamedTuple):

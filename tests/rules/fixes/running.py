@@ -11,8 +11,8 @@ from tests.support.files import world_in, write_files
 from tests.support.rule_fixtures import SessionWith, catalogue
 from tfwrap.base.tools import BY_NAME
 from tfwrap.facts.version_spec import parse_spec
+from tfwrap.project.session import Root, Session
 from tfwrap.workflows.fixing.run import plan_fixes
-from tfwrap.workflows.session import Root, Session
 
 
 def tool_and_number(release):

@@ -4,7 +4,7 @@ import pytest
 
 from tfwrap.objects.provider_lock import ProviderLock
 from tfwrap.objects.provider_source import parse_provider_source
-from tfwrap.workflows.dependencies.provider_locks import edited_lock
+from tfwrap.versions.provider_locks import edited_lock
 
 HEADER = '# This file is maintained automatically by "terraform init".\n# Manual edits may be lost in future updates.\n'
 SETS = [set(names) for size in (1, 2, 3) for names in itertools.combinations("abc", size)]

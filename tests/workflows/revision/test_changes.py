@@ -10,10 +10,10 @@ from tests.support.files import world_in, write_files
 from tests.support.registries import Repository
 from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.lock import LockedModule, LockFile
+from tfwrap.project.session import Session
+from tfwrap.workflows.rehearse.git import read_revision
 from tfwrap.workflows.revision.changes import changed_roots
-from tfwrap.workflows.revision.git import read_revision
 from tfwrap.workflows.revision.moves import Kind, files_undoing
-from tfwrap.workflows.session import Session
 
 LOCK = ".terraform.lock.hcl"
 CODE = 'resource "tls_private_key" "a" {\n  algorithm = "ED25519"\n}\n'

@@ -10,7 +10,7 @@ from tests.support.files import world_in, write_files
 from tests.support.registries import Repository
 from tests.support.upgrading import snapshot
 from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.workflows.revision.git import read_revision
+from tfwrap.workflows.rehearse.git import read_revision
 
 LOCAL_CLONES = "-c", "protocol.file.allow=always"
 

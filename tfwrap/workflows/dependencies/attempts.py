@@ -4,8 +4,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
 from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.modules.fetching import FetchFailed
+from tfwrap.project.evidence import some_of
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.comparison import Comparison
 from tfwrap.rehearsal.failures import Phase, Unmet
 from tfwrap.rehearsal.installed import Installed
@@ -18,10 +21,7 @@ from tfwrap.workflows.dependencies.changes import Dependencies, Moves
 from tfwrap.workflows.dependencies.judging import RuleHold, findings_as_installed, holds_in_files
 from tfwrap.workflows.dependencies.newest import Faults
 from tfwrap.workflows.dependencies.uses import shown
-from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
-from tfwrap.workflows.session import Root
 
 
 class Ground(NamedTuple):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from tfwrap.assessment.settings import run_settings
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.binaries.modules.fetching import Getter
@@ -17,11 +18,10 @@ from tfwrap.language.module_source import ModuleSource, SourceKind
 from tfwrap.language.second_opinion import still_parses
 from tfwrap.language.tree import Loader
 from tfwrap.objects.provider_lock import read_provider_lock
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.variant import NewFiles, NewProvider, Program, Variant
 from tfwrap.workflows.dependencies.uses import Revision, Use, own_module
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.settings import run_settings
-from tfwrap.workflows.session import Root, Session
 
 Moves = Mapping[Use, Revision]
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tfwrap.base.versions import Version, parse_version
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.rules.context import Context
@@ -10,7 +11,6 @@ from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Harm, Owner, Rule, Severity
 from tfwrap.workflows.dependencies.changes import Moves
-from tfwrap.workflows.session import Root, Session
 
 
 class RuleHold(NamedTuple):

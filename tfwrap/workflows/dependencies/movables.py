@@ -6,10 +6,10 @@ from typing import NamedTuple
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_places import VersionPlace
 from tfwrap.facts.version_spec import VersionSpec
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.variant import Program
 from tfwrap.workflows.dependencies.changes import Dependencies
 from tfwrap.workflows.dependencies.uses import Revision, Use
-from tfwrap.workflows.session import Root
 
 
 class Scope(NamedTuple):

@@ -7,11 +7,11 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.project.session import Root
 from tfwrap.workflows.dependencies.attempts import Attempts, Ground, Outcome
 from tfwrap.workflows.dependencies.judging import RuleHold
 from tfwrap.workflows.dependencies.movables import Movable
 from tfwrap.workflows.dependencies.uses import Revision, Use
-from tfwrap.workflows.session import Root
 
 Proposal = Mapping[Movable, Revision]
 

@@ -32,7 +32,7 @@ from tfwrap.language.tree import Loader, local_source
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
 from tfwrap.objects.providers import local_names, source_of
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.session import Root, Session
 
 Revision = Version | str  # a string is the commit of a branch
 UNIT_SOURCE = "terraform.source"  # the key of the module that a Terragrunt unit runs

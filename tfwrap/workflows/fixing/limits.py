@@ -10,13 +10,13 @@ from tfwrap.base.files import is_under
 from tfwrap.base.versions import Version
 from tfwrap.base.world import repository_top
 from tfwrap.language.tree import data_folder
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.roots import roots_under
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes.making import Fix, make_fix, suits
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.rule import Finding
-from tfwrap.workflows.choosing import predict_release
-from tfwrap.workflows.roots import roots_under
-from tfwrap.workflows.session import Root, Session
 
 _FETCHED = (".terraform", ".terragrunt-cache", ".terragrunt-stack")
 

@@ -8,13 +8,13 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.named_releases import release_to_check
+from tfwrap.project.roots import spread
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.choice import Origin
-from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.fixing.limits import Limits
 from tfwrap.workflows.fixing.passes import Applied, Fixed, Goal, Unfixed, fix_root
-from tfwrap.workflows.named_releases import release_to_check
-from tfwrap.workflows.roots import spread
-from tfwrap.workflows.session import Root, Session
 
 
 class Blocker(NamedTuple):

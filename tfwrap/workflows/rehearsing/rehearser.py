@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Protocol
 
+from tfwrap.assessment.settings import run_settings
+from tfwrap.assessment.verdicts import Trial, verdict_on
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.terragrunt_stack import is_stack
+from tfwrap.project.policy import objections_to_plan
+from tfwrap.project.roots import roots_to_run
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.baseline import Unsteady
 from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.failures import Failure, Phase
@@ -23,11 +28,6 @@ from tfwrap.rehearsal.runner import running
 from tfwrap.rehearsal.site import Site, first_site
 from tfwrap.rehearsal.stacks import Discovery, discover
 from tfwrap.rehearsal.variant import Program, Variant
-from tfwrap.workflows.policy import objections_to_plan
-from tfwrap.workflows.rehearsing.settings import run_settings
-from tfwrap.workflows.rehearsing.verdicts import Trial, verdict_on
-from tfwrap.workflows.roots import roots_to_run
-from tfwrap.workflows.session import Root, Session
 
 
 class Progress(Protocol):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.rehearsal.process_pool import together
@@ -14,7 +15,6 @@ from tfwrap.workflows.dependencies.agreeing import newest_agreeing
 from tfwrap.workflows.dependencies.attempts import faults_of
 from tfwrap.workflows.dependencies.newest import Faults
 from tfwrap.workflows.dependencies.uses import Use, uses_of
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
 from tfwrap.workflows.revision.findings import new_findings
 from tfwrap.workflows.revision.moves import Kind, Move, Undo, files_undoing
 from tfwrap.workflows.revision.releases import lifted_limits

@@ -10,15 +10,15 @@ from tfwrap.facts.module_drift import DriftKind
 from tfwrap.facts.pins import winning_pin
 from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provider_lock
 from tfwrap.objects.provider_lock_faults import lock_faults
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.findings import Reported, describe, locate
+from tfwrap.project.init_refusals import PROVIDER_LOCK_RULE, init_refusals
+from tfwrap.project.mismatches import module_mismatch, release_mismatch
+from tfwrap.project.module_lock import module_drift
 from tfwrap.rules.engine import REQUIRED_VERSION
 from tfwrap.rules.rule import Severity
-from tfwrap.workflows.choosing import predict_release
 from tfwrap.workflows.dependencies.uses import constraints_on_providers, own_folders
-from tfwrap.workflows.findings import Reported, describe, locate
-from tfwrap.workflows.init_refusals import PROVIDER_LOCK_RULE, init_refusals
-from tfwrap.workflows.mismatches import module_mismatch, release_mismatch
-from tfwrap.workflows.module_lock import module_drift
-from tfwrap.workflows.revision.git import Revision
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.revision.moves import Move, Side
 from tfwrap.workflows.revision.sources import SHORT_COMMIT
 

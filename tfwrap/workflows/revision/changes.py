@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from tfwrap.base.edited_world import EditedWorld
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
 from tfwrap.base.tools import OPENTOFU, STACK_FILE, UNIT_FILES, Tool
@@ -16,19 +17,18 @@ from tfwrap.facts.terragrunt_stack import is_stack, template_folders
 from tfwrap.facts.terragrunt_unit import CACHE_FOLDER
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
 from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.project.findings import Reported
+from tfwrap.project.roots import has_configuration, roots_to_run, tool_for
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.data_folder import users_workspace
 from tfwrap.workflows.dependencies.uses import own_folders
-from tfwrap.workflows.findings import Reported
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.revision.broken_locks import may_be_broken, new_refusals
-from tfwrap.workflows.revision.edited_world import EditedWorld
-from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.modules import LackingSubmodule, module_moves, submodule_moves
 from tfwrap.workflows.revision.moves import Kind, Move, Side, joined
 from tfwrap.workflows.revision.providers import entries_of_base, provider_moves
 from tfwrap.workflows.revision.releases import release_moves
 from tfwrap.workflows.revision.terragrunt import stack_moves, unit_moves
-from tfwrap.workflows.roots import has_configuration, roots_to_run, tool_for
-from tfwrap.workflows.session import Root, Session
 
 CONFIGURATION = (*OPENTOFU.suffixes, *UNIT_FILES, STACK_FILE)
 _LEAST_LIKENESS = 0.5  # of a renamed root's lines, as for git's own renames

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
 from tfwrap.base.versions import parse_version
 from tfwrap.facts.invocation import read_invocation
 from tfwrap.objects.provider_source import parse_provider_source
+from tfwrap.project.findings import Reported, describe
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.rules.context import Context
@@ -13,8 +15,6 @@ from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Owner, RuleKind, Severity
 from tfwrap.workflows.dependencies.judging import RuleHold
-from tfwrap.workflows.findings import Reported, describe
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 from tfwrap.workflows.revision.moves import Kind, Move, Release
 from tfwrap.workflows.revision.results import RuleFinding
 from tfwrap.workflows.revision.trying import RootTrials

@@ -18,7 +18,7 @@ from tfwrap.language.edits import Edit
 from tfwrap.language.module_source import SourceKind
 from tfwrap.language.tree import local_source
 from tfwrap.workflows.dependencies.uses import own_folders, own_module, uses_of
-from tfwrap.workflows.revision.git import Revision
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.revision.moves import ANY_VERSION, NO_CONSTRAINT, Kind, Move, Side, Undo
 from tfwrap.workflows.revision.ranges import take_the_same
 from tfwrap.workflows.revision.sources import SHORT_COMMIT, is_another_version, package_of, revision_in

@@ -11,7 +11,7 @@ from tfwrap.objects.provider_lock import LockedProvider, read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.objects.providers import local_names, source_of
 from tfwrap.workflows.dependencies.uses import constraints_on_providers, own_folders
-from tfwrap.workflows.revision.git import Revision
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.revision.moves import ANY_VERSION, NO_CONSTRAINT, Kind, Move, Side, Undo
 from tfwrap.workflows.revision.ranges import take_the_same
 

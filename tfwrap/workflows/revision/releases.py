@@ -12,8 +12,8 @@ from tfwrap.facts.pin_files import line_of
 from tfwrap.facts.pins import file_pins, terragrunt_constraint, winning_pin
 from tfwrap.facts.terragrunt_file import read_terragrunt_file
 from tfwrap.language.edits import Edit
+from tfwrap.project.choosing import choose_release, read_request
 from tfwrap.selection.choice import Choice, Origin
-from tfwrap.workflows.choosing import choose_release, read_request
 from tfwrap.workflows.revision.moves import NO_CONSTRAINT, Kind, Move, Release, Side, Undo
 
 

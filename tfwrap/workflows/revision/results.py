@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
+from tfwrap.project.findings import Reported
 from tfwrap.rehearsal.failures import Failure
-from tfwrap.workflows.findings import Reported
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 from tfwrap.workflows.revision.moves import Move
 
 

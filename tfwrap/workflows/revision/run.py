@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from functools import partial
 
+from tfwrap.assessment.verdicts import Verdict, worst
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.language.installed import read_manifest
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.process_pool import together
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.revision.blame import Blame, Blamer, alternative_to, blame
 from tfwrap.workflows.revision.broken_locks import wrong_checksums
 from tfwrap.workflows.revision.changes import RootChange
 from tfwrap.workflows.revision.findings import new_findings
-from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.moves import Kind, Move
 from tfwrap.workflows.revision.results import Review, RootResult
 from tfwrap.workflows.revision.trying import RootTrials, has_wrong_checksums

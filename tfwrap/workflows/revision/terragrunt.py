@@ -19,7 +19,7 @@ from tfwrap.language.folder import Folder
 from tfwrap.language.values import UNKNOWN
 from tfwrap.objects.providers import required_providers, source_of
 from tfwrap.workflows.dependencies.uses import UNIT_SOURCE
-from tfwrap.workflows.revision.git import Revision
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.revision.moves import ANY_VERSION, Kind, Move, Side, Undo
 from tfwrap.workflows.revision.sources import VERSION_TEXT, is_another_version, revision_in
 

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Collection, Sequence
 
+from tfwrap.assessment.settings import run_settings
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
 from tfwrap.facts.lock import LOCK_FILE
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
+from tfwrap.project.choosing import choose_release
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.variant import Variant
-from tfwrap.workflows.choosing import choose_release
 from tfwrap.workflows.dependencies.attempts import refuse_failed_download
+from tfwrap.workflows.rehearse.git import Revision
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.settings import run_settings
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 from tfwrap.workflows.revision.changes import CONFIGURATION, RootChange
-from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.moves import Kind, Move, Release, files_undoing
 
 BASE = "the base"

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
 
+from tfwrap.assessment.verdicts import Trial, Verdict, worst
 from tfwrap.base.versions import Version, newest_first
+from tfwrap.project.evidence import Basis, coverage
+from tfwrap.project.roots import has_configuration
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.failures import Phase
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.search import newest_good
 from tfwrap.rehearsal.variant import NewFiles, NewRelease, Variant
 from tfwrap.selection.objections import AwaitsPatch, UnknownMajor, awaits_patch, patched_lines
-from tfwrap.workflows.evidence import Basis, coverage
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
-from tfwrap.workflows.roots import has_configuration
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.blockers import (
     Concern,
     Forbidden,

@@ -12,11 +12,11 @@ from tfwrap.binaries.store import host_platform
 from tfwrap.facts.lock import LOCK_FILE, LockedModule, locked_modules, write_modules
 from tfwrap.objects.provider_lock import LockedProvider, read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.comparison import Reached
+from tfwrap.versions.provider_locks import coverage_of, edited_lock, with_hashes
 from tfwrap.workflows.dependencies.attempts import Outcome
-from tfwrap.workflows.dependencies.provider_locks import coverage_of, edited_lock, with_hashes
 from tfwrap.workflows.dependencies.uses import Use
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.dependency_results import Narrowed
 from tfwrap.workflows.upgrading.dependency_run import DependencyRun
 

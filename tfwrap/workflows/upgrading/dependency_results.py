@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rules.dependencies import DependencyKind
-from tfwrap.workflows.dependencies.provider_locks import Coverage
+from tfwrap.versions.provider_locks import Coverage
 from tfwrap.workflows.dependencies.uses import Revision
-from tfwrap.workflows.rehearsing.verdicts import Trial
 from tfwrap.workflows.upgrading.blockers import Breaks, MayBreak, OutsideBound
 from tfwrap.workflows.upgrading.results import Status, Upgrade
 

@@ -3,21 +3,21 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from tfwrap.assessment.settings import run_settings
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.text import series
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.facts.lock import LOCK_FILE
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
+from tfwrap.project.choosing import choose_release
+from tfwrap.project.roots import Search
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.variant import Program, Variant
-from tfwrap.workflows.choosing import choose_release
 from tfwrap.workflows.dependencies.attempts import Attempts, Ground, Outcome
 from tfwrap.workflows.dependencies.movables import Movable, Scope, may_be_edited, tied_uses
 from tfwrap.workflows.dependencies.proposals import Board, History
 from tfwrap.workflows.dependencies.searching import all_at_once, move_as_far_as_agreed
 from tfwrap.workflows.dependencies.uses import Use, uses_of
-from tfwrap.workflows.rehearsing.settings import run_settings
-from tfwrap.workflows.roots import Search
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.pin_groups import surroundings
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 

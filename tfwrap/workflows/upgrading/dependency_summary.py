@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from tfwrap.assessment.verdicts import Verdict, worst
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.facts.lock import LOCK_FILE
@@ -14,7 +15,6 @@ from tfwrap.workflows.dependencies.judging import RuleHold
 from tfwrap.workflows.dependencies.movables import Movable
 from tfwrap.workflows.dependencies.proposals import Attempt
 from tfwrap.workflows.dependencies.uses import Revision, uses_of
-from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.upgrading.blockers import Breaks, Concern, MayBreak, OutsideBound
 from tfwrap.workflows.upgrading.dependency_files import DependencyFiles
 from tfwrap.workflows.upgrading.dependency_results import (

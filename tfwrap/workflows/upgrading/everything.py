@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
+from tfwrap.project.roots import Search
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.workflows.dependencies.attempts import Attempts, Leniency, Outcome
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.roots import Search
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.chooser import Chooser
 from tfwrap.workflows.upgrading.dependency_files import DependencyFiles, NoChecksums, plan_files
 from tfwrap.workflows.upgrading.dependency_results import Results

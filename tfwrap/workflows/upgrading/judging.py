@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from tfwrap.assessment.settings import known_workspaces
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World, repository_top
 from tfwrap.facts import state_formats
@@ -12,6 +13,8 @@ from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.state import local_state_path, state_writer
 from tfwrap.facts.state_formats import Release
 from tfwrap.language.tree import Configuration
+from tfwrap.project.evidence import unread_in_root, unread_modules
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.run_settings import RootKind, RunSettings
@@ -19,9 +22,6 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Harm, Owner, Rule, RuleKind, Severity
 from tfwrap.selection.objections import OutsidePin, older_than_state
-from tfwrap.workflows.evidence import unread_in_root, unread_modules
-from tfwrap.workflows.rehearsing.settings import known_workspaces
-from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.blockers import (
     Breaks,
     Concern,

@@ -14,8 +14,8 @@ from tfwrap.base.world import World
 from tfwrap.facts.constraint_text import moved_pin_value
 from tfwrap.facts.lock import LOCK_FILE, Lock, write_lock
 from tfwrap.facts.pins import Pin, file_pins, rewritten
-from tfwrap.workflows.choosing import remember_upgrade
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.choosing import remember_upgrade
+from tfwrap.project.session import Root, Session
 from tfwrap.workflows.upgrading import edits
 from tfwrap.workflows.upgrading.pin_groups import Group, Holding, bounds_of
 from tfwrap.workflows.upgrading.request import UpgradeRequest

@@ -18,11 +18,11 @@ from tfwrap.facts.terragrunt_unit import UnitSetting
 from tfwrap.facts.version_spec import ANY
 from tfwrap.language.folder import Requirement
 from tfwrap.language.tree import data_folder
+from tfwrap.project.choosing import choose_release, predict_release
+from tfwrap.project.roots import Search, has_configuration, roots_under
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.checkout import checkout_top
 from tfwrap.selection.matching import matching_releases
-from tfwrap.workflows.choosing import choose_release, predict_release
-from tfwrap.workflows.roots import Search, has_configuration, roots_under
-from tfwrap.workflows.session import Root, Session
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 
 _DEPTH_OUTSIDE_REPOSITORY = 3

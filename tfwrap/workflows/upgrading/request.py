@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
-from tfwrap.workflows.session import Root
+from tfwrap.project.session import Root
 
 
 class Fixes(Protocol):

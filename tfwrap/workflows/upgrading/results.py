@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.tools import TERRAFORM, Tool
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Incompatibility, Release, must_apply_before_leaving
-from tfwrap.workflows.evidence import Basis, Coverage, Evidence
-from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
+from tfwrap.project.evidence import Basis, Coverage, Evidence
 from tfwrap.workflows.upgrading.blockers import Concern, Hold, MustApplyFirst, is_not_due
 
 

@@ -6,21 +6,21 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from tfwrap.assessment.checks.readers import Match, Reading, readings_in, same_state, state_locations
+from tfwrap.assessment.settings import known_workspaces, run_settings
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.objects.provider_lock import read_provider_lock
+from tfwrap.project.roots import Search
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.selection.matching import matching_releases
 from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.rehearsing.settings import known_workspaces, run_settings
-from tfwrap.workflows.roots import Search
-from tfwrap.workflows.session import Root
 from tfwrap.workflows.upgrading.chooser import Chooser
 from tfwrap.workflows.upgrading.judging import RootJudge
 from tfwrap.workflows.upgrading.moving import Move, edited_meanwhile, make_move, plan_move
 from tfwrap.workflows.upgrading.pin_groups import Group, Grouping, Holding, Unmovable, bounds_of, surroundings
-from tfwrap.workflows.upgrading.readers import Match, Reading, readings_in, same_state, state_locations
 from tfwrap.workflows.upgrading.relevant import RelevantRules
 from tfwrap.workflows.upgrading.request import UpgradeRequest
 from tfwrap.workflows.upgrading.results import Reader, RootOutcome, Status, Switch, Upgrade

@@ -16,9 +16,9 @@ from tfwrap.binaries.running import run_attended, unattended
 from tfwrap.facts.history import project_directory
 from tfwrap.facts.lock import LockedModule, locked_modules, write_modules
 from tfwrap.facts.module_drift import InstalledPackages
-from tfwrap.workflows.choosing import binary_of, choose_release
-from tfwrap.workflows.module_lock import attended_getter, require_release
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.choosing import binary_of, choose_release
+from tfwrap.project.module_lock import attended_getter, require_release
+from tfwrap.project.session import Root, Session
 
 
 class Relocked(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from tfwrap.base.versions import newest_first
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.first_choice import possible_releases
 from tfwrap.selection.request import Request
 from tfwrap.selection.sources import Offer
-from tfwrap.workflows.session import Root, Session
 
 Offering = Callable[[Session, Root, Request], Offer]
 

@@ -14,23 +14,23 @@ from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
 from tfwrap.facts.pin_files import line_of
 from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.language.blocks import Place
+from tfwrap.project.addressing import ADDRESS_RULE, review_addresses
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.evidence import Evidence, coverage, rules_evidence
+from tfwrap.project.findings import Location, Reported, locate
+from tfwrap.project.init_refusals import init_refusals
+from tfwrap.project.mismatches import lock_mismatch, plan_mismatch
+from tfwrap.project.named_releases import release_to_check
+from tfwrap.project.policy import policy_obstacles
+from tfwrap.project.roots import roots_under, spread
+from tfwrap.project.session import Root, Session
+from tfwrap.project.shim_release import shim_refusal
+from tfwrap.project.tested_modules import TestedModules, tested_modules
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.lower_bound import lower_bound_finding
 from tfwrap.rules.rule import Finding, Severity
-from tfwrap.workflows import waived
-from tfwrap.workflows.addressing import ADDRESS_RULE, review_addresses
-from tfwrap.workflows.choosing import predict_release
+from tfwrap.workflows.check import waived
 from tfwrap.workflows.described import describe_all
-from tfwrap.workflows.evidence import Evidence, coverage, rules_evidence
-from tfwrap.workflows.findings import Location, Reported, locate
-from tfwrap.workflows.init_refusals import init_refusals
-from tfwrap.workflows.mismatches import lock_mismatch, plan_mismatch
-from tfwrap.workflows.named_releases import release_to_check
-from tfwrap.workflows.policy import policy_obstacles
-from tfwrap.workflows.roots import roots_under, spread
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.shim_release import shim_refusal
-from tfwrap.workflows.tested_modules import TestedModules, tested_modules
 
 POLICY_RULE = "policy"
 NO_RELEASE_RULE = "no-release"

@@ -6,9 +6,9 @@ from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.language.blocks import Place
 from tfwrap.language.syntax import Span
+from tfwrap.project.excerpts import excerpt, quotable
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Harm, Owner, Rule, Severity
-from tfwrap.workflows.excerpts import excerpt, quotable
 
 if TYPE_CHECKING:
     from tfwrap.rules.dependencies import Dependency

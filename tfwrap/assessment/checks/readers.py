@@ -18,9 +18,9 @@ from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.syntax import Node, Reference, Template
 from tfwrap.language.tree import data_folder
 from tfwrap.language.values import UNKNOWN
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.backend import settings_beside_block
-from tfwrap.workflows.choosing import predict_release
-from tfwrap.workflows.session import Root, Session
 
 # The settings that say which state is meant, with the value of each that may be left out.
 _IDENTITY: dict[str, dict[str, Any]] = {

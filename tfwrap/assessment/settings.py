@@ -11,10 +11,10 @@ from tfwrap.facts.rehearsal_settings import read_rehearsal_settings
 from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.evaluate import Evaluator
 from tfwrap.language.tree import Configuration
+from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.data_folder import users_data_folder, users_workspace
 from tfwrap.rehearsal.failures import Secrets
 from tfwrap.rehearsal.run_settings import RootKind, RunSettings
-from tfwrap.workflows.session import Root, Session
 
 
 def run_settings(session: Session, root: Root, plan_flags: Sequence[str] = ()) -> RunSettings:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from tfwrap.base.world import upwards
-from tfwrap.workflows.roots import core_count
+from tfwrap.project.roots import core_count
 
 _MEMORY_OF_A_JOB = 3 * 2**29  # bytes: two plans at once, on a provider as large as aws
 _CGROUPS = "/sys/fs/cgroup"

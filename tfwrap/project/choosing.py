@@ -14,14 +14,14 @@ from tfwrap.facts.history import project_directory, recall, remember
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import Pin, default_pin, terragrunt_constraint, winning_pin
+from tfwrap.project.offers import Offering, installed_offer, live_offer, predicted_offer, requested_offer
+from tfwrap.project.session import Root, Session
 from tfwrap.selection import remembering, steps
 from tfwrap.selection.choice import Candidate, Choice, Origin, chosen
 from tfwrap.selection.first_choice import NothingAllowed, first_choice, possible_releases
 from tfwrap.selection.objections import HasFindings
 from tfwrap.selection.request import Request, limit_of_requirement, limit_of_terragrunt
 from tfwrap.selection.sources import Offer, Options, Standing
-from tfwrap.workflows.offers import Offering, installed_offer, live_offer, predicted_offer, requested_offer
-from tfwrap.workflows.session import Root, Session
 
 if TYPE_CHECKING:
     from tfwrap.rules.engine import Engine

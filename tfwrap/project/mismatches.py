@@ -7,13 +7,13 @@ from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.lock import find_lock, locked_modules
 from tfwrap.facts.pin_files import line_of
 from tfwrap.facts.pins import file_pins
+from tfwrap.project.choosing import read_request
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.choice import Choice
-from tfwrap.workflows.choosing import read_request
-from tfwrap.workflows.session import Root, Session
 
 if TYPE_CHECKING:
     from tfwrap.facts.module_drift import Drift
-    from tfwrap.workflows.findings import Reported
+    from tfwrap.project.findings import Reported
 
 PLAN_RULE = "saved-plan-release"
 LOCK_RULE = "stale-lock"
@@ -25,7 +25,7 @@ def plan_mismatch(session: Session, root: Root, invocation: Invocation | None, v
         return []
     if PLAN_RULE in session.settings(root).ignore:
         return []
-    from tfwrap.workflows.findings import Reported
+    from tfwrap.project.findings import Reported
 
     title = root.tool.title
     finding = Reported(
@@ -50,14 +50,14 @@ def _module_mismatches(session: Session, root: Root, choice: Choice) -> "list[Re
     lock = locked_modules(session.world, root.directory)
     if not lock:
         return []
-    from tfwrap.workflows.module_lock import module_drift
+    from tfwrap.project.module_lock import module_drift
 
     return [module_mismatch(session, root, choice, drift) for drift in module_drift(session, root, lock)]
 
 
 def module_mismatch(session: Session, root: Root, choice: Choice, drift: "Drift") -> "Reported":
-    from tfwrap.workflows.findings import Reported, locate
-    from tfwrap.workflows.module_lock import problem, remedy
+    from tfwrap.project.findings import Reported, locate
+    from tfwrap.project.module_lock import problem, remedy
 
     return Reported(
         rule=LOCK_RULE,
@@ -72,7 +72,7 @@ def module_mismatch(session: Session, root: Root, choice: Choice, drift: "Drift"
 
 def release_mismatch(session: Session, root: Root, choice: Choice) -> "list[Reported]":
     """Report a lock that the project's files rule out. A variable says nothing of those, so it is left out."""
-    from tfwrap.workflows.findings import Location, Reported
+    from tfwrap.project.findings import Location, Reported
 
     world = session.world
     lock = find_lock(world, root.tool, root.directory)

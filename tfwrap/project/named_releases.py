@@ -4,9 +4,9 @@ from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.versions import Version
 from tfwrap.facts.pins import Pin
 from tfwrap.facts.version_spec import VersionSpec
+from tfwrap.project.choosing import fresh_release
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.matching import matching_releases
-from tfwrap.workflows.choosing import fresh_release
-from tfwrap.workflows.session import Root, Session
 
 
 def release_to_install(session: Session, root: Root, spec: VersionSpec) -> Version:

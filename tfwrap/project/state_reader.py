@@ -8,7 +8,7 @@ from tfwrap.base.tools import OPENTOFU
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.state import Obstacle, State, StateUnavailable, local_state
-from tfwrap.workflows.session import Root, Session
+from tfwrap.project.session import Root, Session
 
 
 class StateReader:

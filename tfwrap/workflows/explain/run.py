@@ -10,14 +10,14 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.base.versions import Version, within
 from tfwrap.language.json_depth import load_json
+from tfwrap.project.choosing import predict_release
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.refusals import refuses
 from tfwrap.rules.rule import Hit, Rule, RuleKind
 from tfwrap.selection.choice import Origin
-from tfwrap.workflows.choosing import predict_release
-from tfwrap.workflows.newer_state import newer_state_faults
-from tfwrap.workflows.session import Root, Session
+from tfwrap.workflows.explain.newer_state import newer_state_faults
 
 MAX_BYTES = 2**20  # of the output's end, which is where a failure is
 _MAX_DIAGNOSTICS = 50  # the last ones, in which gates are looked for

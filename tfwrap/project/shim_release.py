@@ -7,12 +7,12 @@ from tfwrap.base.messages import Message
 from tfwrap.base.settings import Frozen
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.pins import winning_pin
+from tfwrap.project.choosing import choose_release, lock_candidate, read_options, read_request, read_standing
+from tfwrap.project.offers import Offering, installed_offer, live_offer
+from tfwrap.project.session import Root, Session
 from tfwrap.selection import other_tool, steps
 from tfwrap.selection.choice import Choice, Origin
 from tfwrap.selection.other_tool import Claim
-from tfwrap.workflows.choosing import choose_release, lock_candidate, read_options, read_request, read_standing
-from tfwrap.workflows.offers import Offering, installed_offer, live_offer
-from tfwrap.workflows.session import Root, Session
 
 
 def shim_release(

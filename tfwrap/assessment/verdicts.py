@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from tfwrap.project.evidence import Basis
 from tfwrap.rehearsal.comparison import Comparison, Doubt, Reached
 from tfwrap.rehearsal.data_folder import DEFAULT_WORKSPACE
 from tfwrap.rehearsal.failures import Failure
-from tfwrap.workflows.evidence import Basis
 
 _BASES = {Reached.NOTHING: Basis.RULES, Reached.VALIDATE: Basis.VALIDATE, Reached.PLAN: Basis.PLAN}
 

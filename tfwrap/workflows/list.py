@@ -5,9 +5,9 @@ from typing import NamedTuple
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, newest_first
 from tfwrap.binaries.store import Binary
+from tfwrap.project.evidence import Basis, Evidence, coverage
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.rule import Rule, RuleKind
-from tfwrap.workflows.evidence import Basis, Evidence, coverage
-from tfwrap.workflows.session import Root, Session
 
 _FAULTS = (RuleKind.REGRESSION, RuleKind.RELEASE)
 

@@ -16,8 +16,8 @@ from tfwrap.facts.terragrunt_stack import STACK_FOLDER, is_stack, template_folde
 from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.other_tool import nearer_claim_of_other_tool
-from tfwrap.workflows.session import Root, Session
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

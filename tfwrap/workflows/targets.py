@@ -11,10 +11,10 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.state import Obstacle, State, StateUnavailable
 from tfwrap.objects.address import Address, in_order, spell, with_key
+from tfwrap.project.session import Root, Session
+from tfwrap.project.state_reader import StateReader
 from tfwrap.rules.patterns import glob
 from tfwrap.workflows.call import installed_binary
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.state_reader import StateReader
 
 _MAX_SEARCHED = 200_000
 

@@ -8,9 +8,9 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version, parse_version
 from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.tree import Configuration
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.catalogue import Catalogue
 from tfwrap.rules.engine import Engine
-from tfwrap.workflows.session import Root, Session
 
 NEWER_CATALOGUE = "The catalogue is part of tfwrap; to get a newer one, install a newer tfwrap."
 _MOST_NAMED = 5

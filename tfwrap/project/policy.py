@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation
 from tfwrap.language.tree import Configuration
+from tfwrap.project.session import Root, Session
+from tfwrap.project.tested_modules import TestedModules
 from tfwrap.rules.context import Context
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Owner, Rule, Severity
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.tested_modules import TestedModules
 
 # These run nothing from the configuration, and editors call them on half-written files.
 _ONLY_READING = ("init", "get", "validate", "providers", "modules", "graph")

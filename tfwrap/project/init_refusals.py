@@ -9,10 +9,10 @@ from tfwrap.objects.provider_constraints import ProviderConstraint, can_be_met, 
 from tfwrap.objects.provider_lock import ProviderLock, read_provider_lock
 from tfwrap.objects.provider_lock_faults import lock_faults
 from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.project.session import Session
 from tfwrap.rules.context import Context
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.rule import Finding, Hit, Rule, RuleKind, Severity
-from tfwrap.workflows.session import Session
 
 PROVIDER_LOCK_RULE = Rule(
     id="provider-lock",

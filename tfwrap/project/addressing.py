@@ -8,8 +8,8 @@ from tfwrap.base.settings import Checks
 from tfwrap.base.versions import Version
 from tfwrap.binaries.store import Binary
 from tfwrap.facts.invocation import Invocation
-from tfwrap.workflows.session import Root, Session
-from tfwrap.workflows.state_reader import StateReader
+from tfwrap.project.session import Root, Session
+from tfwrap.project.state_reader import StateReader
 
 if TYPE_CHECKING:
     from tfwrap.addresses.arguments import Repairs

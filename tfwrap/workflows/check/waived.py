@@ -9,15 +9,15 @@ from tfwrap.base.versions import Version
 from tfwrap.facts.pin_files import line_of
 from tfwrap.language.blocks import Place
 from tfwrap.language.tree import data_folder
+from tfwrap.project.addressing import ADDRESS_RULE
+from tfwrap.project.init_refusals import CONSTRAINTS_RULE, PROVIDER_LOCK_RULE
+from tfwrap.project.mismatches import LOCK_RULE, PLAN_RULE
+from tfwrap.project.session import Root, Session
 from tfwrap.rules.engine import REQUIRED_VERSION, Engine
 from tfwrap.rules.keys import COMMAND_KEYS
 from tfwrap.rules.lower_bound import TOO_LOW
 from tfwrap.rules.rule import Finding, Owner, Rule
 from tfwrap.rules.waivers import comments_in, waiving_comment
-from tfwrap.workflows.addressing import ADDRESS_RULE
-from tfwrap.workflows.init_refusals import CONSTRAINTS_RULE, PROVIDER_LOCK_RULE
-from tfwrap.workflows.mismatches import LOCK_RULE, PLAN_RULE
-from tfwrap.workflows.session import Root, Session
 
 UNUSED_WAIVER = "unused-waiver"
 UNKNOWN_WAIVER = "unknown-waiver"

@@ -15,9 +15,9 @@ from tfwrap.facts.lock import LOCK_FILE, LockedModule
 from tfwrap.facts.module_calls import CallReader
 from tfwrap.facts.module_drift import Drift, DriftKind, InstalledPackages, find_drift
 from tfwrap.language.tree import data_folder
+from tfwrap.project.choosing import binary_of
+from tfwrap.project.session import Root, Session
 from tfwrap.selection.choice import Choice
-from tfwrap.workflows.choosing import binary_of
-from tfwrap.workflows.session import Root, Session
 
 if TYPE_CHECKING:
     from tfwrap.binaries.modules.fetching import Getter

@@ -4,10 +4,10 @@ import os
 from typing import NamedTuple
 
 from tfwrap.facts.invocation import Invocation
+from tfwrap.project.session import Session
 from tfwrap.rules.context import Context
 from tfwrap.rules.engine import REQUIRED_VERSION, Engine
 from tfwrap.rules.rule import Owner, Rule
-from tfwrap.workflows.session import Session
 
 
 class TestedModules(NamedTuple):

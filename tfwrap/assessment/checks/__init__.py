@@ -1,0 +1,1 @@
+"""The checks of a move. Each gives reasons, and none knows what overrules them."""

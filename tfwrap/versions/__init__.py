@@ -1,0 +1,1 @@
+"""What can move, where it is written, and the files in which it has moved."""

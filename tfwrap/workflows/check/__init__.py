@@ -1,0 +1,1 @@
+"""`tfwrap check`: what a release would do to a configuration."""

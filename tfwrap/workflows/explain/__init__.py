@@ -1,0 +1,1 @@
+"""`tfwrap explain`: which known fault an error comes from."""
