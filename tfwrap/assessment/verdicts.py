@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from tfwrap.assessment.reasons import Proof
 from tfwrap.project.evidence import Basis
 from tfwrap.rehearsal.comparison import Comparison, Doubt, Reached
 from tfwrap.rehearsal.data_folder import DEFAULT_WORKSPACE
@@ -58,16 +59,19 @@ class Trial(NamedTuple):
         return self.compared_plans and not (found.unsteady or found.unknown or found.is_partial or other_workspaces)
 
 
-def verdict_on(comparison: Comparison, *, allow_validate: bool = False) -> Verdict:
-    """`validate` alone is enough if it is allowed, or if there is no state that a plan could differ on."""
-    if comparison.differs:
-        return Verdict.DIFFERS
-    if comparison.reached is Reached.PLAN:
-        return Verdict.CANNOT_TELL if comparison.doubts else Verdict.AGREES
-    if comparison.reached is Reached.VALIDATE and (allow_validate or comparison.is_stateless):
-        return Verdict.AGREES
-    return Verdict.CANNOT_TELL
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=list(Verdict).index, default=Verdict.AGREES)
 
 
-def worst(trials: Iterable[Trial]) -> Verdict:
-    return max((trial.verdict for trial in trials), key=list(Verdict).index, default=Verdict.AGREES)
+def proof_of(trials: Iterable[Trial]) -> Proof:
+    """Return the most that all the trials show. One in which only the candidate fails does not lower it."""
+    proofs = []
+    for trial in trials:
+        has_only_failed = trial.comparison.failure is not None and trial.comparison.pending is not None
+        if trial.left_nothing_out or has_only_failed:
+            proofs.append(Proof.WHOLE_PLAN)
+        elif trial.compared_plans:
+            proofs.append(Proof.PLAN)
+        else:
+            proofs.append(Proof.NOTHING if trial.basis is Basis.RULES else Proof.RUN)
+    return min(proofs, default=Proof.NOTHING)

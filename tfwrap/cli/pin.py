@@ -7,7 +7,8 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.world import World
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
-from tfwrap.facts.pins import Pin, pins, rewrite
+from tfwrap.facts.pins import Pin, pins
+from tfwrap.versions.pin_edits import with_value
 from tfwrap.project.choosing import choose_release
 
 
@@ -29,7 +30,7 @@ def command(
     here = _editable_in(root.directory, found)
     # Other tools read those files too, and only an exact release means the same to all of them.
     if here and (here.path == path or spec.exact):
-        rewrite(here, value)
+        replace_file(here.path, with_value(world, root, here, value))
         path = here.path
     else:
         _write_own_file(world, path, value)

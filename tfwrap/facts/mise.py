@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
-from tfwrap.facts.mise_files import MiseFiles
-from tfwrap.facts.pin_files import PinValues, line_of, quoted_value, read_tool_versions, shared_text
+from tfwrap.facts.pin_formats.mise import MiseFiles
+from tfwrap.facts.pin_formats import PinValues, line_of, quoted_value, meaningful_lines, shared_text
 
 _PLACEHOLDER = r"\{\{-?\s*(.*?)\s*-?\}\}"
 _QUOTED = r"""(?:'([^']*)'|"([^"]*)")"""
@@ -27,7 +27,7 @@ class _Definition(NamedTuple):
 
 def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> PinValues | None:
     if not path.endswith(".toml"):
-        written = read_tool_versions(world, tool, path)
+        written = _read_tool_versions(world, tool, path)
         return written and _Templates(world, files, written).rendered()
     text = shared_text(world, path, (tool.name, tool.command))
     tools = world.parse_toml(path, text).get("tools")
@@ -39,6 +39,21 @@ def read_mise_file(world: World, tool: Tool, path: str, files: MiseFiles) -> Pin
             written = _Templates(world, files, PinValues(values, path, line)).rendered()
             return _locked(world, files, path, key, written.values[0]) or written
     return None
+
+
+def _read_tool_versions(world: World, tool: Tool, path: str) -> PinValues | None:
+    names = (tool.name, tool.command)
+    found = None
+    for line in meaningful_lines(shared_text(world, path, names)):
+        # A template of mise's may hold spaces.
+        name, *values = re.findall(r"(?:\{\{.*?\}\}|\S)+", line.text)
+        if name.lower().removesuffix(":") not in names:
+            continue
+        if found and found.values != values:
+            # asdf takes the first line, and tenv the last.
+            raise TfwrapError(f"{world.shown(path)}:{line.number}: this is a second line for {name}; keep only one")
+        found = found or PinValues(values or [""], path, line.number)
+    return found
 
 
 def _names_tool(key: str, tool: Tool) -> bool:

@@ -71,6 +71,16 @@ class Unit:
     def included_paths(self) -> list[str]:
         return [part.file.path for part in self._includes]
 
+    @property
+    def has_every_include(self) -> bool:
+        """False if its own file, or one that it includes, could not be found or read."""
+        return self._own is not None and len(self._own.of("include")) == len(self._includes)
+
+    @property
+    def has_computed_generate(self) -> bool:
+        """True for `generate = EXPRESSION`, which may stand for any blocks."""
+        return any("generate" in part.arguments and not part.of("generate") for part in self._parts)
+
     def _blocks(self, type_: str) -> Iterator[tuple[Block, TerragruntFile]]:
         for part in self._parts:
             for block in part.of(type_):
@@ -98,7 +108,7 @@ class Unit:
         for block, part in self._blocks("terraform"):
             if "source" in block.arguments:
                 return part.value_in(block, "source")
-        if len(self._own.of("include")) > len(self._includes):
+        if not self.has_every_include:
             return None if self.world.names(self.directory, (".tf", ".tofu")) else UNKNOWN
         return None
 

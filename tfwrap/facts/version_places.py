@@ -1,31 +1,37 @@
-"""Where the user's own files give the version of a provider or a module, and the edit that changes only that."""
+"""Where a file gives the version of a release, a provider or a module, and the edit that changes only that."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from tfwrap.base.errors import TfwrapError
 from enum import Enum, auto
 from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Term, Version, parse_constraint
 from tfwrap.base.world import World
-from tfwrap.facts.constraint_text import moved_constraint
+from tfwrap.facts.constraint_text import moved_constraint, moved_pin_value
+from tfwrap.facts.version_spec import parse_spec
 from tfwrap.facts.terragrunt_file import generated_file
 from tfwrap.facts.terragrunt_unit import Unit
 from tfwrap.language.blocks import Argument, File, Place
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Literal
-from tfwrap.objects.provider_constraints import as_for_providers, constraints_in
+from tfwrap.objects.provider_constraints import as_for_providers, written_constraints
 from tfwrap.objects.provider_source import ProviderSource
 
 _VERSION_TAG = r"(.*?)(?<![\d.])(\d{1,9}\.\d{1,9}(?:\.\d{1,9})?)"
 _NUMBER = r"\d+(?:\.\d+)*(?:-[\w.-]+)?"
 _ESCAPE_OR_NUMBER = rb"\\u[0-9a-fA-F]{4}|(" + _NUMBER.encode() + rb")"
+_PROBE = "987.654.321"  # a version that no project has
 _MOST_TRIED = 50  # places where a computed version's text occurs
 
 
 class Form(Enum):
+    PIN = auto()
+    RELEASE_CONSTRAINT = auto()
     PROVIDER_CONSTRAINT = auto()
     MODULE_CONSTRAINT = auto()
     TAG = auto()  # the numbers in a `ref`
@@ -39,9 +45,12 @@ class VersionPlace(NamedTuple):
     value: str  # what the text there means, with no escapes
     form: Form
     is_whole: bool = False  # an edit writes the whole value, and not only its numbers
+    is_own: bool = True  # False if tfwrap may not or cannot edit it, as in a module that was fetched
+    name: str = ""  # of a release's constraint; or of the variable that a pin with no path is in
+    binds_before: tuple[int, int] | None = None  # the first release line that pays it no heed
 
     def shown(self, world: World) -> str:
-        return f"{world.shown(self.path)}:{self.line}"
+        return f"{world.shown(self.path)}:{self.line}" if self.path else self.name
 
     @property
     def _parts(self) -> list[tuple[str, Term]]:
@@ -57,18 +66,24 @@ class VersionPlace(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        return any(term.operator == "=" for _, term in self._parts)
+        if self.form is Form.PIN:
+            spec = parse_spec(self.value)
+            return spec is not None and spec.exact is not None
+        return any(term.operator == "=" for term in self.terms)
 
     def allows(self, version: Version) -> bool:
-        return all(term.allows(version) for _, term in self._parts)
-
-    def limits(self, *, bump: bool) -> list[str]:
-        """Return the terms that a move must keep to. An exact version moves, and with `bump` so does a range."""
-        moving = ("=", "~>", "<", "<=", ">=") if bump else ("=",)
-        return [text.strip() for text, term in self._parts if term.operator not in moving]
+        if self.form is Form.PIN:
+            spec = parse_spec(self.value)
+            return spec is not None and spec.allows(version)
+        is_ignored = self.binds_before is not None and version.line >= self.binds_before
+        return is_ignored or all(term.allows(version) for term in self.terms)
 
     def moved(self, target: Version) -> "VersionPlace | None":
         """Return this place with a value of the same form that allows the version. None if there is none."""
+        if self.form is Form.PIN:
+            spec = parse_spec(self.value)
+            value = moved_pin_value(spec, target) if spec else None
+            return self._replace(value=value) if value else None
         if self.form is Form.TAG:
             return self._replace(value=".".join(map(str, target.core[: self.value.count(".") + 1])))
         parts = []
@@ -129,8 +144,8 @@ def padded_version(numbers: str) -> Version:
 
 def provider_constraints(folder: Folder) -> Iterator[tuple[ProviderSource, VersionPlace]]:
     """Yield a module's constraints on providers, from `required_providers` and from `provider` blocks."""
-    for source, _, place, node in constraints_in(folder):
-        yield source, _place(place.file, node.at, node.end, str(node.value), Form.PROVIDER_CONSTRAINT)
+    for source, place, node in written_constraints(folder):
+        yield source, place_in(place.file, node.at, node.end, str(node.value), Form.PROVIDER_CONSTRAINT)
 
 
 def generated_constraints(unit: Unit, tool: Tool) -> Iterator[tuple[ProviderSource, VersionPlace]]:
@@ -141,7 +156,7 @@ def generated_constraints(unit: Unit, tool: Tool) -> Iterator[tuple[ProviderSour
         if generated and block.name not in seen:  # the unit's own block replaces an included one of its name
             file, offset = generated
             for source, place in provider_constraints(Folder(unit.directory, tool, [file], [])):
-                yield source, _place(block.file, place.start + offset, place.end + offset, place.value, place.form)
+                yield source, place_in(block.file, place.start + offset, place.end + offset, place.value, place.form)
         seen.add(block.name)
 
 
@@ -150,31 +165,37 @@ def written_place(argument: Argument, value: str, form: Form) -> VersionPlace | 
     file = argument.block.file
     node = argument.expression
     if isinstance(node, Literal) and str(node.value) == value:
-        return _place(file, node.at, node.end, value, form)
+        return place_in(file, node.at, node.end, value, form)
     match = re.search(rb'(?:ref|version)=[^&"\\$]*?(%s)(?=[&"\\]|//)' % re.escape(value).encode(), argument.text)
     if match is None:
         return None
-    return _place(file, argument.value_start + match.start(1), argument.value_start + match.end(1), value, form)
+    return place_in(file, argument.value_start + match.start(1), argument.value_start + match.end(1), value, form)
+
+
+def place_of_computed(argument: Argument, value: str, form: Form) -> VersionPlace:
+    """Return the place of an expression whose value tfwrap knows, and cannot edit."""
+    return place_in(argument.block.file, argument.value_start, argument.end, value, form)._replace(is_own=False)
 
 
 def traced_place(
     world: World, paths: Iterable[str], value: str, form: Form, value_in: Callable[[World], str | None]
 ) -> VersionPlace | None:
-    """Return where a computed version comes from: the one place in these files at which a change to it shows.
+    """Return where a version comes from: the one place in these files at which a change to it shows.
 
-    `value_in` works the version out from a world's files.
+    `value_in` parses a world's files, and works the version out.
     """
     occurrences = []
     for path in dict.fromkeys(paths):
         file = File(path, world.read_if_possible(path) or b"")
         for match in re.finditer(rb"(?<![\d.])%s(?![\d.])" % re.escape(value).encode(), file.source):
-            occurrences.append(_place(file, *match.span(), value, form))
+            occurrences.append(place_in(file, *match.span(), value, form))
     for place in occurrences[:_MOST_TRIED]:
-        changed = place._replace(value=re.sub(r"\d+", lambda number: f"9{number.group()}", value))
-        if value_in(world.with_overlay(edited_files(world, [changed]))) == changed.value:
-            return place
+        changed = place._replace(value=_PROBE, is_whole=True)
+        with suppress(TfwrapError):  # the change was to something else, and has damaged the file
+            if value_in(world.with_overlay(edited_files(world, [changed]))) == _PROBE:
+                return place
     return None
 
 
-def _place(file: File, start: int, end: int, value: str, form: Form) -> VersionPlace:
-    return VersionPlace(os.path.realpath(file.path), start, end, Place(file, start).line, value, form)
+def place_in(file: File, start: int, end: int, value: str, form: Form) -> VersionPlace:
+    return VersionPlace(os.path.realpath(file.path), start, end, file.line_at(start), value, form)

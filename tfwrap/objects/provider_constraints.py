@@ -29,7 +29,14 @@ def as_for_providers(term: Term) -> Term:
 
 
 def constraints_in(folder: Folder) -> Iterator[ProviderConstraint]:
-    """Yield the constraints of a module's `required_providers` and `provider` blocks."""
+    """Yield those of a module's constraints that can be read."""
+    for source, place, written in written_constraints(folder):
+        if constraint := parse_constraint(str(written.value)):
+            yield ProviderConstraint(source, constraint, place, written)
+
+
+def written_constraints(folder: Folder) -> Iterator[tuple[ProviderSource, Place, Literal]]:
+    """Yield each `version` in a module's `required_providers` and `provider` blocks."""
     written: list[tuple[str, Node | None, Place]] = []
     for name, entry in required_providers(folder).items():
         node = entry.expression
@@ -38,8 +45,8 @@ def constraints_in(folder: Folder) -> Iterator[ProviderConstraint]:
         if argument := block.arguments.get("version"):
             written.append((block.name, argument.expression, argument.place))
     for name, version, place in written:
-        if isinstance(version, Literal) and (constraint := parse_constraint(str(version.value))):
-            yield ProviderConstraint(source_of(folder, name), constraint, place, version)
+        if isinstance(version, Literal) and version.value is not None:
+            yield source_of(folder, name), place, version
 
 
 def can_be_met(constraints: Sequence[ProviderConstraint]) -> bool:

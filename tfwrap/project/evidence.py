@@ -10,6 +10,7 @@ from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.tree import Configuration
 from tfwrap.project.session import Root, Session
 from tfwrap.rules.catalogue import Catalogue
+from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
 
 NEWER_CATALOGUE = "The catalogue is part of tfwrap; to get a newer one, install a newer tfwrap."
@@ -122,21 +123,19 @@ def unread_in_root(session: Session, root: Root) -> tuple[str, ...]:
 
 def rules_evidence(session: Session, root: Root, version: Version, engine: Engine) -> Evidence:
     """Describe the evidence for a verdict that no binary had a part in."""
-    known = coverage(engine.catalogue, root.tool, version)
-    return Evidence(Basis.RULES, known, unread_in_root(session, root), _unversioned(engine), _unweighed(engine))
+    return evidence_of(engine, version, unread_in_root(session, root))
 
 
-def _unversioned(engine: Engine) -> tuple[str, ...]:
-    sources: set[str] = set()
+def evidence_of(engine: Engine, release: Version, unread: tuple[str, ...], moved: Versions | None = None) -> Evidence:
+    """Describe what the rules could judge. `moved` are versions in place of those that would run."""
+    dependencies = engine.dependencies.moved(moved) if moved and (moved.providers or moved.modules) else engine.dependencies
+    unversioned: set[str] = set()
     for rule in filter(engine.heeds, engine.catalogue.dependency_rules):
-        sources.update(dependency.source for dependency in engine.dependencies.without_version(rule))
-    return tuple(sorted(sources))
-
-
-def _unweighed(engine: Engine) -> tuple[str, ...]:
-    newer = []
-    for provider in engine.dependencies.providers:
+        unversioned.update(dependency.source for dependency in dependencies.without_version(rule))
+    unweighed = []
+    for provider in dependencies.providers:
         weighed = engine.catalogue.versions_of(provider.source)
         if weighed and provider.version and provider.version.core > weighed[0].core:
-            newer.append(str(provider))
-    return tuple(newer)
+            unweighed.append(str(provider))
+    known = coverage(engine.catalogue, engine.tool, release)
+    return Evidence(Basis.RULES, known, unread, tuple(sorted(unversioned)), tuple(unweighed))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.lock import find_lock, locked_modules
-from tfwrap.facts.pin_files import line_of
+from tfwrap.facts.pin_formats import line_of
 from tfwrap.facts.pins import file_pins
 from tfwrap.project.choosing import read_request
 from tfwrap.project.session import Root, Session

@@ -9,18 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.text import series
 from tfwrap.base.tools import BY_NAME, OPENTOFU, STACK_FILE, TERRAFORM, UNIT_FILES, Tool
-from tfwrap.base.world import World
+from tfwrap.base.world import World, repository_top
 from tfwrap.facts.lock import find_lock
 from tfwrap.facts.pins import pins
 from tfwrap.facts.terragrunt_stack import STACK_FOLDER, is_stack, template_folders
 from tfwrap.facts.terragrunt_unit import find_unit
 from tfwrap.language.folder import loaded_names
 from tfwrap.language.tree import local_source
+from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.project.session import Root, Session
 from tfwrap.selection.other_tool import nearer_claim_of_other_tool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_EXAMPLE_FOLDERS = ("examples", "test", "tests")
+LIBRARY_FOLDERS = ("modules", *_EXAMPLE_FOLDERS)  # what lies under these is not applied, unless it has a backend
 _WORTH_A_PROCESS = 8  # items
 _worker: list[Session] = []
 
@@ -39,6 +42,7 @@ class _Survey(NamedTuple):
 def tool_for(world: World, directory: str) -> Tool:
     """Return the tool that Terragrunt is told to run, or else the one whose pin or lock is the nearer.
 
+    With no pin, the host in the provider lock decides.
     A .tofu file means OpenTofu, unless each has a .tf twin and the project pins Terraform.
     """
     told = _tool_of_unit(world, directory)
@@ -49,9 +53,12 @@ def tool_for(world: World, directory: str) -> Tool:
         twins = {".tf".join(name.rsplit(".tofu", 1)) for name in own_files}
         serves_both = twins <= set(world.names(directory, TERRAFORM.suffixes))
         return TERRAFORM if serves_both and _is_pinned_to_terraform(world, directory) else OPENTOFU
-    if _distance_of_claim(world, OPENTOFU, directory) < _distance_of_claim(world, TERRAFORM, directory):
-        return OPENTOFU
-    return TERRAFORM
+    distances = {tool: _distance_of_claim(world, tool, directory) for tool in (TERRAFORM, OPENTOFU)}
+    if min(distances.values()) >= len(world.project_folders(directory)):
+        hosts = {source.host for source in read_provider_lock(world, directory).entries}
+        if OPENTOFU.registry in hosts and TERRAFORM.registry not in hosts:
+            return OPENTOFU
+    return min(distances, key=distances.__getitem__)
 
 
 def _is_pinned_to_terraform(world: World, directory: str) -> bool:
@@ -127,16 +134,18 @@ def find_roots(
     return roots
 
 
-def roots_under(session: Session, tops: Sequence[str], tool: Tool | None, depth: int | None = None) -> list[Root]:
+def roots_under(
+    session: Session, tops: Sequence[str], tool: Tool | None, depth: int | None = None, more: Sequence[str] = ()
+) -> list[Root]:
     """Return the roots whose files can be read. A stack that has been generated gives way to its units."""
-    roots = _roots_among(session, _folders_under(tops, tool, depth), tool)
+    roots = _roots_among(session, [*_folders_under(tops, tool, depth), *more], tool)
     generated = {root.directory.partition(os.sep + STACK_FOLDER)[0] for root in roots if _is_generated(root)}
     return [root for root in roots if root.directory not in generated]
 
 
 def roots_to_run(session: Session, tops: Sequence[str], tool: Tool | None, more: Sequence[str] = ()) -> list[Root]:
     """Return the roots as they are run: a stack stands for its units, and a template is no root."""
-    roots = _roots_among(session, [*_folders_under(tops, tool, None), *more], tool)
+    roots = _roots_among(session, [*_folders_under(tops, tool, None), *more], tool, may_have_state=True)
     stacks = [root.directory for root in roots if is_stack(session.world, root.directory)]
     templates = template_folders(session.world, stacks)
     return [root for root in roots if root.directory not in templates and not _is_generated(root)]
@@ -150,13 +159,18 @@ def _folders_under(tops: Sequence[str], tool: Tool | None, depth: int | None) ->
     return [folder for top in tops for folder in _configured(top, (tool or OPENTOFU).suffixes, depth)]
 
 
-def _roots_among(session: Session, folders: list[str], tool: Tool | None) -> list[Root]:
-    """A root is a Terragrunt unit or stack, or a folder of configuration that has a backend or that none calls."""
+def _roots_among(session: Session, folders: list[str], tool: Tool | None, *, may_have_state: bool = False) -> list[Root]:
+    """A root is a Terragrunt unit or stack, or a folder of configuration that has a backend or that none calls.
+
+    With `may_have_state`, so is one that has a local state, or that only examples and tests call.
+    """
     found = _with_tools(session.world, folders, tool)
     surveys = {}
     for root, survey in zip(found, spread(session, _survey, found), strict=True):
         surveys[root.directory] = survey
     chosen = _root_folders(surveys)
+    if may_have_state:
+        chosen |= _applied_though_called(session.world, surveys)
     roots = [root for root in found if root.directory in chosen]
     return sorted(roots, key=lambda root: root.directory)
 
@@ -181,6 +195,24 @@ def _root_folders(surveys: dict[str, _Survey]) -> set[str]:
         if survey.has_work and folder not in reached:
             roots.add(folder)
     return roots
+
+
+def _applied_though_called(world: World, surveys: dict[str, _Survey]) -> set[str]:
+    used = {claim for survey in surveys.values() for claim in survey.claims}
+    for folder, survey in surveys.items():
+        used.update(survey.calls if survey.calls and not lies_under(world, folder, _EXAMPLE_FOLDERS) else ())
+    roots = set()
+    for folder in (folder for folder, survey in surveys.items() if survey.has_work):
+        has_state = any(os.path.exists(os.path.join(folder, name)) for name in ("terraform.tfstate", "terraform.tfstate.d"))
+        if has_state or (folder not in used and not lies_under(world, folder, LIBRARY_FOLDERS)):
+            roots.add(folder)
+    return roots
+
+
+def lies_under(world: World, directory: str, names: Sequence[str]) -> bool:
+    """True if a folder has one of these names, or lies under one that has, within its project."""
+    top = repository_top(directory) or os.path.commonpath([world.cwd, os.path.dirname(os.path.dirname(directory))])
+    return not set(names).isdisjoint(os.path.relpath(directory, top).split(os.sep))
 
 
 def _reachable(starts: set[str], surveys: dict[str, _Survey]) -> set[str]:
@@ -243,7 +275,8 @@ def spread(session: Session, work: Callable[[Session, Item], Result], items: Seq
     Workers start with the outlines that the session has, and hand back the ones they made.
     """
     workers = min(core_count(), len(items) // _WORTH_A_PROCESS)
-    if workers < 2 or threading.active_count() > 1:  # a process that has threads cannot fork safely
+    # A process that has threads cannot fork safely, and a worker sees only the files that are on disk.
+    if workers < 2 or threading.active_count() > 1 or type(session.world) is not World:
         return [work(session, item) for item in items]
     from concurrent.futures import ProcessPoolExecutor
 

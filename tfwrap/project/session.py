@@ -47,10 +47,15 @@ class Session:
         if not overlay:
             return self
         world = self.world.with_overlay(overlay)
-        return self.in_world(world, world.overlay)
+        return self._in_world(world, world.overlay)
 
-    def in_world(self, world: World, changed: Collection[str]) -> "Session":
-        """A session in a world that differs from this one in the files at these real paths."""
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Session":
+        """A session in which the files at these real paths are added, changed or, for None, deleted."""
+        from tfwrap.base.edited_world import EditedWorld
+
+        return self._in_world(EditedWorld(self.world, files), files) if files else self
+
+    def _in_world(self, world: World, changed: Collection[str]) -> "Session":
         edited = Session(world, self._display)
         edited._settings = self._settings
         edited._catalogues = self._catalogues

@@ -1,7 +1,7 @@
 """What differs between the two sides of a rehearsal, as values."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
 
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
@@ -29,41 +29,11 @@ class Variant(NamedTuple):
     own_modules: bool = False  # it fetches every module as a fresh checkout would
 
     @property
+    def key(self) -> Hashable:
+        """What tells it from another variant."""
+        return self.program, frozenset(self.files.items()), frozenset(self.providers.items()), *self[3:]
+
+    @property
     def overlay(self) -> dict[str, bytes]:
         """The files that it writes, as a world takes them. Those that it deletes are left out."""
         return {path: content for path, content in self.files.items() if content is not None}
-
-    def changed_by(self, *changes: "Change") -> "Variant":
-        variant = self
-        for change in changes:
-            variant = change.applied_to(variant)
-        return variant
-
-
-class Change(Protocol):
-    def applied_to(self, variant: Variant) -> Variant: ...
-
-
-class NewRelease(NamedTuple):
-    program: Program
-    roots: frozenset[str] = frozenset()  # the folders of all that move to it
-
-    def applied_to(self, variant: Variant) -> Variant:
-        return variant._replace(program=self.program, moving_units=self.roots)
-
-
-class NewFiles(NamedTuple):
-    """Moved constraints, fixes, a module's version, or what another revision holds."""
-
-    files: Mapping[str, bytes | None]
-
-    def applied_to(self, variant: Variant) -> Variant:
-        return variant._replace(files={**variant.files, **self.files})
-
-
-class NewProvider(NamedTuple):
-    source: ProviderSource
-    version: str | None = None
-
-    def applied_to(self, variant: Variant) -> Variant:
-        return variant._replace(providers={**variant.providers, self.source: self.version})

@@ -9,18 +9,18 @@ from tfwrap.objects.provider_lock import LockedProvider, ProviderLock
 from tfwrap.objects.provider_source import ProviderSource
 
 
-class Coverage(NamedTuple):
+class Platforms(NamedTuple):
     """Which platforms an entry's checksums serve."""
 
     unpacked: int  # the platforms on which it works with `-lockfile=readonly`
     has_archives: bool  # the registry's checksums, with which a plain `init` works on any platform
 
-    def is_less_than(self, other: "Coverage") -> bool:
+    def is_less_than(self, other: "Platforms") -> bool:
         return self.unpacked < other.unpacked or (other.has_archives and not self.has_archives)
 
 
-def coverage_of(hashes: Collection[str]) -> Coverage:
-    return Coverage(sum(each.startswith("h1:") for each in hashes), any(each.startswith("zh:") for each in hashes))
+def platforms_of(hashes: Collection[str]) -> Platforms:
+    return Platforms(sum(each.startswith("h1:") for each in hashes), any(each.startswith("zh:") for each in hashes))
 
 
 def with_hashes(entry: LockedProvider, hashes: Iterable[str]) -> bytes:

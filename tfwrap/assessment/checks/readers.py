@@ -5,6 +5,13 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from tfwrap.assessment.assessments import StateReader
+from tfwrap.base.world import repository_top
+from tfwrap.project.git import configured_folders
+from tfwrap.project.rehearser import Rehearser
+from tfwrap.project.roots import roots_under
+from tfwrap.project.ownership import surroundings
+from tfwrap.project.run_settings import known_workspaces
 from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.backends import partial
 from tfwrap.facts.backends.objects import remote_states
@@ -22,6 +29,7 @@ from tfwrap.project.choosing import predict_release
 from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.backend import settings_beside_block
 
+_DEPTH_OUTSIDE_REPOSITORY = 3
 # The settings that say which state is meant, with the value of each that may be left out.
 _IDENTITY: dict[str, dict[str, Any]] = {
     "azurerm": {"storage_account_name": UNKNOWN, "container_name": UNKNOWN, "key": UNKNOWN},
@@ -39,25 +47,58 @@ _IDENTITY: dict[str, dict[str, Any]] = {
 }
 
 
-class Match(Enum):
+class Likeness(Enum):
     NO = auto()
     MAYBE = auto()
     YES = auto()
 
 
-class Location(NamedTuple):
+class StateLocation(NamedTuple):
     backend: str
     identity: Mapping[str, Any]  # each a string, or UNKNOWN
 
 
-class Reading(NamedTuple):
+class RemoteRead(NamedTuple):
     root: Root
     release: Release
-    location: Location
+    location: StateLocation
 
 
-def readings_in(session: Session, roots: list[Root]) -> list[Reading]:
-    readings = []
+class Readers:
+    """Finds who reads a root's state. Each repository is searched once."""
+
+    def __init__(self, rehearser: Rehearser) -> None:
+        self._rehearser = rehearser
+        self._session = rehearser.session
+        self._reads: dict[str, list[RemoteRead]] = {}
+
+    def of(self, producer: Root) -> list[StateReader]:
+        shown = self._session.world.shown
+        reads = [read for read in self._near(producer) if read.root.directory != producer.directory]
+        settings = self._rehearser.settings(producer)
+        inits = map(settings.init, known_workspaces(settings)) if reads else ()
+        locations = [location for init in inits for location in _state_locations(self._session, producer, init)]
+        readers: dict[Root, StateReader] = {}
+        for read in reads:
+            matches = {_same_state(location, read.location) for location in locations}
+            is_certain = Likeness.YES in matches
+            if is_certain or (Likeness.MAYBE in matches and read.root not in readers):
+                name = shown(read.root.directory)
+                readers[read.root] = StateReader(name, read.release, shown(producer.directory), is_certain)
+        return list(readers.values())
+
+    def _near(self, root: Root) -> list[RemoteRead]:
+        """Outside a repository the folder above may hold anything, so the search is kept short."""
+        top = surroundings(self._session.world, root.directory)
+        if top not in self._reads:
+            depth = None if repository_top(top) == top else _DEPTH_OUTSIDE_REPOSITORY
+            roots = roots_under(self._session, [top], None, depth, configured_folders(self._session.world, top))
+            self._reads[top] = _reads_in(self._session, roots)
+        return self._reads[top]
+
+
+def _reads_in(session: Session, roots: list[Root]) -> list[RemoteRead]:
+    reads = []
     for root in roots:
         config = session.configuration(root)
         if not config.mentions(b"terraform_remote_state"):
@@ -69,11 +110,11 @@ def readings_in(session: Session, roots: list[Root]) -> list[Reading]:
         inputs = None if session.unit(root) else Inputs(session.world, root.directory, None)
         evaluator = Evaluator(config, inputs)
         for use in remote_states(evaluator):
-            readings.append(Reading(root, release, _location(use, evaluator, root.directory)))
-    return readings
+            reads.append(RemoteRead(root, release, _location(use, evaluator, root.directory)))
+    return reads
 
 
-def state_locations(session: Session, root: Root, init: Invocation) -> Iterator[Location]:
+def _state_locations(session: Session, root: Root, init: Invocation) -> Iterator[StateLocation]:
     """Yield each place where this root may keep its state."""
     directory = root.directory
     evaluator = Evaluator(session.configuration(root), None)
@@ -103,7 +144,7 @@ def state_locations(session: Session, root: Root, init: Invocation) -> Iterator[
             yield _location(use, evaluator, directory)
 
 
-def _location(use: BackendUse, evaluator: Evaluator, directory: str) -> Location:
+def _location(use: BackendUse, evaluator: Evaluator, directory: str) -> StateLocation:
     backend = use.parts[0].backend
     settings = {}
     for part in use.parts:
@@ -128,7 +169,7 @@ def _path_value(node: Node, evaluator: Evaluator, part: BackendSettings, directo
     return evaluator.value(node, part.scope)
 
 
-def _identified(backend: str, settings: Mapping[str, Any], complete: bool, directory: str) -> Location:
+def _identified(backend: str, settings: Mapping[str, Any], complete: bool, directory: str) -> StateLocation:
     identity: dict[str, Any] = {}
     for name, default in _IDENTITY.get(backend, {"": UNKNOWN}).items():
         value = settings.get(name, default if complete else UNKNOWN)
@@ -138,7 +179,7 @@ def _identified(backend: str, settings: Mapping[str, Any], complete: bool, direc
             identity[name] = _without_workspace(os.path.realpath(os.path.join(directory, value)))
         else:
             identity[name] = _without_prefix(value.strip("/"))
-    return Location(backend, identity)
+    return StateLocation(backend, identity)
 
 
 def _without_workspace(path: str) -> str:
@@ -154,14 +195,14 @@ def _without_prefix(key: str) -> str:
     return key
 
 
-def same_state(first: Location, second: Location) -> Match:
+def _same_state(first: StateLocation, second: StateLocation) -> Likeness:
     if first.backend != second.backend:
-        return Match.NO
-    match = Match.YES
+        return Likeness.NO
+    match = Likeness.YES
     for name, value in first.identity.items():
         other = second.identity[name]
         if value is UNKNOWN or other is UNKNOWN:
-            match = Match.MAYBE
+            match = Likeness.MAYBE
         elif value != other:
-            return Match.NO
+            return Likeness.NO
     return match

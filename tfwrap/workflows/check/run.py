@@ -11,7 +11,7 @@ from tfwrap.base.files import is_under
 from tfwrap.base.settings import Checks, entries
 from tfwrap.base.versions import Version
 from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
-from tfwrap.facts.pin_files import line_of
+from tfwrap.facts.pin_formats import line_of
 from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.language.blocks import Place
 from tfwrap.project.addressing import ADDRESS_RULE, review_addresses

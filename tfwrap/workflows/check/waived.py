@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfwrap.base.settings import PROJECT_FILE, entries
 from tfwrap.base.versions import Version
-from tfwrap.facts.pin_files import line_of
+from tfwrap.facts.pin_formats import line_of
 from tfwrap.language.blocks import Place
 from tfwrap.language.tree import data_folder
 from tfwrap.project.addressing import ADDRESS_RULE

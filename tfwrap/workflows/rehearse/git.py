@@ -8,6 +8,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tfwrap.project.git import Git
+from tfwrap.base.edited_world import EditedWorld
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.files import is_under
 from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top
@@ -15,33 +17,49 @@ from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top
 _LINK = b"120000"
 _SUBMODULE = b"160000"
 _MOST_LINKS = 40
-_NAME_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")  # as they are in a hook
+_DOCUMENTATION = re.compile(r"\.(?:md|markdown|rst|adoc|png|jpe?g|gif|svg|drawio)$|/(?:LICENSE|NOTICE|CODEOWNERS)$", re.I)
 # Both sides use today's state and what the tools have installed, even where git tracks them.
 _NOT_OF_A_REVISION = re.compile(
     r"(?:^|/)(?:\.terraform|\.terragrunt-cache|\.terragrunt-stack|terraform\.tfstate\.d)/|\.tfstate(?:\.backup)?$"
 )
 
 
+def is_documentation(path: str) -> bool:
+    return _DOCUMENTATION.search(path) is not None
+
+
 class Submodule(NamedTuple):
-    """One whose commit is not the base's."""
+    """One whose commit is not the base's, or that is not checked out."""
 
     path: str
     old: str
     new: str
     lacking: str = ""  # why its files at the base are not known, and what to run
 
+    @property
+    def has_moved(self) -> bool:
+        return self.old != self.new
 
-class Revision(NamedTuple):
+
+class BaseRevision(NamedTuple):
     name: str  # as it was given
     commit: str
     top: str
     files: Mapping[str, bytes | None]  # by real path, each that was different then; None for one that did not exist
     tracked: frozenset[str]  # the real paths of all the files that it had
     submodules: tuple[Submodule, ...] = ()
+    folder_links: Mapping[str, str] = {}  # each link to a folder that led elsewhere then, with where
+    not_checked_out: Mapping[str, bytes] = {}  # today's files that a sparse checkout leaves out, bar documentation
 
     @property
     def is_identical(self) -> bool:
-        return not self.files and not self.submodules
+        return not self.files and self.is_only_documentation
+
+    @property
+    def is_only_documentation(self) -> bool:
+        """True if nothing has changed that could give any root a version."""
+        has_moved = self.folder_links or any(each.has_moved for each in self.submodules)
+        return not has_moved and all(map(is_documentation, self.files))
 
     def has_deleted(self, folder: str) -> bool:
         return not os.path.lexists(folder) and any(is_under(path, folder) for path in self.files)
@@ -56,35 +74,7 @@ class _Entry(NamedTuple):
     object_id: str
 
 
-class _Git:
-    def __init__(self, world: World, top: str) -> None:
-        self.world = world
-        self.top = top
-        self._environ = {name: value for name, value in world.environ.items() if name not in _NAME_ONE_REPOSITORY}
-        self._environ |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-
-    def _run(self, args: Sequence[str], given: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
-        command = ["git", "-c", "core.fsmonitor=", *args]
-        try:
-            return subprocess.run(command, cwd=self.top, env=self._environ, input=given, capture_output=True)
-        except FileNotFoundError:
-            raise TfwrapError("`rehearse` needs git, and there is none on PATH") from None
-
-    def output(self, *args: str, given: bytes = b"") -> bytes:
-        done = self._run(args, given)
-        if done.returncode != 0:
-            said = " ".join(done.stderr.decode(errors="replace").split())
-            raise TfwrapError(f"`git {args[0]}` fails in {self.world.shown(self.top)}: {said}")
-        return done.stdout
-
-    def answer(self, *args: str) -> str:
-        """Return what a question prints, or "" if it has no answer."""
-        done = self._run(args)
-        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
-
-    def commit(self, name: str) -> str:
-        return self.answer("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
-
+class _Git(Git):
     def entries(self, commit: str) -> dict[str, _Entry]:
         found = {}
         for line in self.output("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
@@ -100,6 +90,21 @@ class _Git:
         status = self.output("status", "--porcelain", "--untracked-files=all", *flags).split(b"\0")
         names = {os.fsdecode(name) for name in (*committed, *(line[3:] for line in status)) if name}
         return {name for name in names if not _NOT_OF_A_REVISION.search(name)}
+
+    def not_checked_out(self) -> dict[str, bytes]:
+        """Return HEAD's files that a sparse checkout has left out, bar documentation."""
+        if self.answer("config", "--type=bool", "core.sparseCheckout") != "true":
+            return {}
+        entries = self.entries("HEAD")
+        absent = {
+            name: entry.object_id
+            for name, entry in entries.items()
+            if entry.mode not in (_SUBMODULE, _LINK) and not is_documentation(name) and not os.path.lexists(os.path.join(self.top, name))
+        }
+        listed = self.output("ls-files", "-t", "-z").split(b"\0")
+        skipped = {os.fsdecode(line[2:]) for line in listed if line.startswith(b"S ")} & absent.keys()
+        contents = self.contents([absent[name] for name in skipped])
+        return {name: contents[absent[name]] for name in skipped if absent[name] in contents}
 
     def contents(self, object_ids: Sequence[str]) -> dict[str, bytes]:
         """Return these files' bytes, bar those that are too large for tfwrap to read."""
@@ -120,7 +125,7 @@ class _Git:
         return found
 
 
-def read_revision(world: World, folders: Sequence[str], name: str) -> Revision:
+def read_revision(world: World, folders: Sequence[str], name: str) -> BaseRevision:
     """Compare the working tree that holds these folders with the merge base of HEAD and `name`."""
     git = _Git(world, _top_of(world, folders))
     return _compared(git, name, _merge_base(git, name))
@@ -179,7 +184,7 @@ def _fetch(git: _Git, name: str, *flags: str) -> str:
     return shlex.join(["git", "fetch", *flags, remote, name if is_commit else f"{name}:{name}"])
 
 
-def _compared(git: _Git, name: str, commit: str) -> Revision:
+def _compared(git: _Git, name: str, commit: str) -> BaseRevision:
     def real(inner: str) -> str:
         return os.path.normpath(os.path.join(git.top, inner))
 
@@ -203,9 +208,20 @@ def _compared(git: _Git, name: str, commit: str) -> Revision:
             links[path] = os.path.join(os.path.dirname(path), os.fsdecode(contents[entry.object_id]))
         elif entry.object_id in contents:
             files[path] = contents[entry.object_id]
-    files |= {path: _behind_link(git.world, path, links, files) for path in links}
-    different = {path: content for path, content in files.items() if _differs(git.world, path, content)}
-    return Revision(name, commit, git.top, different, frozenset(tracked), tuple(submodules))
+    for inner, entry in entries.items():  # a root that needs one of these cannot be rehearsed
+        if entry.mode == _SUBMODULE and real(inner) not in changed and _is_empty_folder(real(inner)):
+            submodules += _submodule(git, real(inner), entry.object_id).submodules
+    absent = {real(inner): content for inner, content in git.not_checked_out().items()} if names else {}
+    world = EditedWorld(git.world, absent)
+    files |= {path: _behind_link(world, path, links, files) for path in links}
+    different = {path: content for path, content in files.items() if _differs(world, path, content)}
+    targets = {path: _old_target(path, links) for path in links if os.path.isdir(path)}
+    folder_links = {path: target for path, target in targets.items() if target != os.path.realpath(path)}
+    return BaseRevision(name, commit, git.top, different, frozenset(tracked), tuple(submodules), folder_links, absent)
+
+
+def _is_empty_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.listdir(path)
 
 
 def _differs(world: World, path: str, content: bytes | None) -> bool:
@@ -214,23 +230,29 @@ def _differs(world: World, path: str, content: bytes | None) -> bool:
     return content != world.read_if_possible(path)
 
 
-def _behind_link(world: World, path: str, links: Mapping[str, str], files: Mapping[str, bytes | None]) -> bytes | None:
-    """Return the file that a link led to at the base."""
+def _old_target(path: str, links: Mapping[str, str]) -> str:
+    """Return where a link led at the base. `links` are those that have changed since."""
     for _ in range(_MOST_LINKS):
         if path in links:
-            folder, name = os.path.split(links[path])
+            folder, name = os.path.split(os.path.normpath(links[path]))
             path = os.path.join(os.path.realpath(folder), name)
+    return path
+
+
+def _behind_link(world: World, path: str, links: Mapping[str, str], files: Mapping[str, bytes | None]) -> bytes | None:
+    """Return the file that a link led to at the base."""
+    path = _old_target(path, links)
     path = path if path in files else os.path.realpath(path)
     return files[path] if path in files else world.read_if_possible(path)
 
 
-def _submodule(outer: _Git, path: str, commit: str) -> Revision:
+def _submodule(outer: _Git, path: str, commit: str) -> BaseRevision:
     shown = shlex.quote(outer.world.shown(path))
-    revision = Revision(commit, commit, path, {}, frozenset())
+    revision = BaseRevision(commit, commit, path, {}, frozenset())
     if not os.path.lexists(os.path.join(path, ".git")):
-        is_empty = os.path.isdir(path) and not os.listdir(path)
+        recorded = outer.answer("rev-parse", "--verify", "--quiet", f":{os.path.relpath(path, outer.top)}")
         lacking = f"the submodule {shown} is not checked out; run `git submodule update --init {shown}`"
-        return revision._replace(submodules=(Submodule(path, commit, "", lacking),) * is_empty)
+        return revision._replace(submodules=(Submodule(path, commit, recorded, lacking),) * bool(recorded))
     git = _Git(outer.world, path)
     moved = Submodule(path, commit, git.commit("HEAD"))
     if not git.commit(commit):

@@ -1,0 +1,169 @@
+"""Trying proposed versions on top of those that are accepted, in every root that they concern."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tfwrap.assessment.assessments import Assessment, Change, Depth, Faults, Judge
+from tfwrap.assessment.search.groups import Answer, Group
+from tfwrap.assessment.search.suspects import module_key_in
+from tfwrap.base.versions import Version
+from tfwrap.facts.version_places import Form, allowed_by
+from tfwrap.project.session import Root
+from tfwrap.versions.subjects import ModuleSubject, ProviderSubject, Revision, SubjectKind, WrittenMove, version_in
+
+Proposal = Mapping[Group, Revision]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    proposal: Proposal  # as it was tried: a provider may have been added, lowered or dropped to suit a module
+    assessments: Sequence[Assessment]
+
+    @property
+    def agrees(self) -> bool:
+        return all(each.agrees for each in self.assessments)
+
+    @property
+    def faults(self) -> Faults:
+        return frozenset(fault for each in self.assessments for fault in each.faults)
+
+    @property
+    def error(self) -> str:
+        return next((each.error for each in self.assessments if each.error), "")
+
+
+class Attempts:
+    def __init__(self, judge: Judge, start: Callable[[Root], Change] = Change) -> None:
+        """`start` gives a root's change where no group has a version."""
+        self.judge = judge
+        self.groups: list[Group] = []
+        self._start = start
+        self._groups_in: dict[Root, list[Group]] = {}
+        self._refusing: set[Root] = set()  # the roots that have refused something
+
+    def add(self, groups: Sequence[Group]) -> None:
+        self.groups += groups
+        for group in groups:
+            for root in group.roots:
+                self._groups_in.setdefault(root, []).append(group)
+
+    def roots_of(self, group: Group) -> list[Root]:
+        """Return the roots that must be asked about a group."""
+        return list(dict.fromkeys([*group.roots, *(each for root in group.roots for each in self.judge.company(root))]))
+
+    def change(self, root: Root, proposal: Proposal, *, alone: bool = False) -> Change:
+        """Return a root's change with these versions and, unless `alone`, with those that are accepted."""
+        start = self._start(root)
+        moves = list(start.moves)
+        for group in self._groups_in.get(root, ()):
+            if version := proposal.get(group, None if alone else group.accepted):
+                moves += [move for move in group.moves(version) if move.subject.root == root or not group.written]
+        moved = {move.subject for move in moves}
+        return replace(start, moves=tuple(moves), undone=tuple(each for each in start.undone if each.subject not in moved))
+
+    def screened(self, group: Group, version: Revision) -> list[Assessment]:
+        """Return what the files alone say of one version, in each of the group's roots."""
+        moves = tuple(group.moves(version))
+        changes = [replace(self._start(root), moves=moves) for root in dict.fromkeys(move.subject.root for move in moves)]
+        return self.judge.assess_all(changes, Depth.FILES)
+
+    def open_versions(self, group: Group) -> list[Revision]:
+        """Return the versions that the files allow, the preferred one first.
+
+        A reason that the flags overrule is taken only if no version is free of such reasons.
+        """
+        by_gravity: dict[int, list[Revision]] = {}
+        for version in group.versions:
+            if isinstance(version, Version) and not allowed_by(group.limits, version, Form.PROVIDER_CONSTRAINT):
+                continue
+            is_written = all(isinstance(move, WrittenMove) for move in group.moves(version))
+            assessments = [] if is_written else self.screened(group, version)
+            group.error = group.error or next((each.error for each in assessments if each.error), "")
+            if all(each.agrees for each in assessments):
+                gravity = max((each.gravity for each in assessments), default=0)
+                by_gravity.setdefault(gravity, []).append(version)
+        return by_gravity[min(by_gravity)] if by_gravity and not group.error else []
+
+    def attempt(self, proposal: Proposal, depth: Depth, why: str = "") -> Attempt:
+        """Try a proposal. If the modules do not allow a provider's version, try again with one that they do."""
+        seen = [proposal]
+        needs: dict[Group, list[str]] = {}
+        assessments = self._assessed(proposal, depth, why)
+        while (suited := self._suited(proposal, assessments, needs, depth)) is not None and suited not in seen:
+            proposal = suited
+            seen.append(proposal)
+            assessments = self._assessed(proposal, depth, why)
+        return Attempt(proposal, assessments)
+
+    def _assessed(self, proposal: Proposal, depth: Depth, why: str, *, in_full: bool = False) -> list[Assessment]:
+        """The roots that have refused before go first, and spare the others if one does again."""
+        roots = list(dict.fromkeys(root for group in proposal for root in self.roots_of(group)))
+        changes = [self.change(root, proposal) for root in roots]
+        first = [change for change in changes if change.root in self._refusing]
+        if first and len(first) < len(changes) and not in_full and not any(map(self.judge.company, roots)):
+            assessments = self.judge.assess_all(first, depth, why)
+            if any(each.faults for each in assessments):
+                return assessments
+        assessments = self.judge.assess_all(changes, depth, why)
+        if depth is Depth.PLAN:
+            self._refusing.update(each.change.root for each in assessments if each.faults)
+        return assessments
+
+    def complete(self, group: Group, version: Revision) -> None:
+        """Ask the roots that were spared a refused version, so that the report can say which of them agree."""
+        answer = group.answers[version]
+        if not answer.is_free and len(answer.assessments) < len(group.roots):
+            why = "to see which other roots agree"
+            group.answers[version] = replace(answer, assessments=self._assessed({group: version}, Depth.PLAN, why, in_full=True))
+
+    def accept(self, attempt: Attempt) -> None:
+        for group, version in attempt.proposal.items():
+            group.accepted = version
+            group.answers[version] = Answer([each for each in attempt.assessments if each.change.root in group.roots])
+
+    def _suited(
+        self, proposal: Proposal, assessments: Sequence[Assessment], needs: dict[Group, list[str]], depth: Depth
+    ) -> Proposal | None:
+        for assessment in assessments:
+            need = assessment.need
+            provider = self._provider_in(assessment.change.root, str(need.provider.short)) if need else None
+            if need is None or provider is None or provider.written:
+                continue
+            standing = version_in(provider.accepted or provider.current)
+            tried = version_in(proposal.get(provider)) or standing
+            if tried is None or standing is None:
+                continue
+            limits = needs.setdefault(provider, [])
+            limits += need.refusing(tried)
+            fitting = [each for each in self._could_take(provider) if allowed_by(limits, each, Form.PROVIDER_CONSTRAINT)]
+            if fitting and fitting[0] > tried:
+                return {**proposal, provider: fitting[0]}
+            may_stay = allowed_by(limits, standing, Form.PROVIDER_CONSTRAINT)
+            if provider in proposal and depth is Depth.PLAN and (fitting or may_stay):
+                provider.limits, provider.limited_in = [*provider.limits, *limits], [assessment]
+                others = {group: version for group, version in proposal.items() if group is not provider}
+                return {**others, provider: fitting[0]} if fitting and fitting[0] > standing else others
+        return None
+
+    def _provider_in(self, root: Root, name: str) -> Group | None:
+        providers = [group for group in self._groups_in.get(root, ()) if isinstance(group.first, ProviderSubject)]
+        return next((group for group in reversed(providers) if group.first.package == name), None)
+
+    def _could_take(self, provider: Group) -> list[Version]:
+        """Return the versions that a module may bring a provider to: none that its own search has ruled out."""
+        limits, provider.limits = provider.limits, []
+        versions = [each for each in self.open_versions(provider) if isinstance(each, Version)]
+        provider.limits = limits
+        refused = version_in(provider.nearest_refused)
+        if refused and not self.waits_for_modules(provider):
+            return [each for each in versions if each == provider.accepted]
+        return versions
+
+    def waits_for_modules(self, provider: Group) -> bool:
+        """True if a provider is held back only by modules that may move too."""
+        modules = [group for root in provider.roots for group in self._groups_in[root] if group.kind is SubjectKind.MODULE]
+        keys = [subject.key for group in modules for subject in group.subjects if isinstance(subject, ModuleSubject)]
+        refused = provider.nearest_refused
+        faults = provider.answers[refused].faults if refused else frozenset()
+        in_modules = all(any(f"{module_key_in(fault)}.".startswith(f"{key}.") for key in keys) for fault in faults)
+        return bool(keys) and in_modules and bool(faults or provider.limits)

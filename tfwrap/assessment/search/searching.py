@@ -1,0 +1,190 @@
+"""The search: try the newest of everything, set aside what is at fault, and then search each of those by itself."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tfwrap.assessment.assessments import Change, Depth, Fault, Faults, Judge
+from tfwrap.assessment.search.attempts import Attempt, Attempts, Proposal
+from tfwrap.assessment.search.groups import Answer, Group, connected
+from tfwrap.assessment.search.picking import Guess, Picker
+from tfwrap.assessment.search.suspects import causes_of, with_only
+from tfwrap.base.text import counted
+from tfwrap.base.versions import Version
+from tfwrap.project.rehearser import Rehearser
+from tfwrap.project.session import Root
+from tfwrap.versions.sources import Sources
+from tfwrap.versions.subjects import Revision, SubjectKind
+
+
+@dataclass(frozen=True)
+class _Suspicion:
+    """Faults that point to one group, in an attempt with others."""
+
+    attempt: Attempt
+    faults: Faults
+    others: frozenset[Group]  # that could have brought them too
+
+
+class Search:
+    """Whatever a group has `accepted` has had a whole rehearsal, with all else that is accepted, in each of its roots."""
+
+    def __init__(self, rehearser: Rehearser, sources: Sources, judge: Judge, start: Callable[[Root], Change] = Change) -> None:
+        self.attempts = Attempts(judge, start)
+        self._rehearser = rehearser
+        self._sources = sources
+        self._picker = Picker(self.attempts, sources)
+        self._waiting: list[Group] = []
+
+    def run(self, groups: Sequence[Group], between: Callable[[], None] = lambda: None) -> None:
+        """Move each group as far as its roots agree. `between` is called once the releases are settled."""
+        groups = sorted(groups, key=lambda group: list(SubjectKind).index(group.kind))
+        self.attempts.add(groups)
+        sets = connected(groups, self.attempts.roots_of)
+        aside = self._rehearser.side_by_side([partial(self._take_newest, each) for each in sets])
+        self._waiting = [group for group in groups if any(group in each for each in aside)]
+        self._search_all(SubjectKind.RELEASE)
+        between()
+        self._search_all(SubjectKind.PROVIDER)
+        before = {group: group.accepted for group in groups if group.kind is SubjectKind.MODULE}
+        self._search_all(SubjectKind.MODULE)
+        moved = {root for group, version in before.items() if group.accepted != version for root in group.roots}
+        for group in groups:  # a new module may have lifted what held a provider back
+            if group.kind is SubjectKind.PROVIDER and moved & set(group.roots) and self.attempts.waits_for_modules(group):
+                self.reopen(group)
+        self._search_all(SubjectKind.PROVIDER)
+
+    def reopen(self, group: Group) -> None:
+        """Have a group searched again, as what it was tried with has changed."""
+        group.answers = {version: answer for version, answer in group.answers.items() if version == group.accepted}
+        group.limits, group.is_settled, group.untold = [], False, None
+        self._waiting += [] if group in self._waiting else [group]
+
+    def _take_newest(self, groups: Sequence[Group]) -> list[Group]:
+        """Accept the newest versions that agree together. Return the groups that had to be set aside."""
+        proposal: dict[Group, Revision] = {}
+        for group in groups:
+            if version := self._picker.pick(group, proposal):
+                proposal[group] = version
+        aside: dict[Group, _Suspicion | None] = {}
+        while proposal:
+            why = "to see whether the other moves agree" if aside else ""
+            attempt = self.attempts.attempt(proposal, Depth.PLAN, why)
+            if attempt.agrees:
+                self.attempts.accept(attempt)
+                break
+            if len(attempt.proposal) == 1 or not (attempt.faults or attempt.error):
+                done = self._note(attempt)
+                aside |= dict.fromkeys(group for group in done if not group.untold)
+            else:
+                suspects = self._suspects(attempt, proposal)
+                done = list(suspects)
+                aside |= suspects
+            proposal = {group: version for group, version in proposal.items() if group not in done}
+            for group in proposal:
+                group.limits = []  # they may have come from a module that is now set aside
+        for group, suspicion in aside.items():
+            if suspicion and not suspicion.others & aside.keys():
+                assessments = [with_only(each, suspicion.faults) for each in suspicion.attempt.assessments]
+                own = [each for each in assessments if each.change.root in group.roots]
+                group.answers[suspicion.attempt.proposal[group]] = Answer(own, suspicion.faults)
+        return [group for group in groups if group in aside or (group.limits and not group.accepted)]
+
+    def _suspects(self, attempt: Attempt, proposal: Proposal) -> dict[Group, _Suspicion | None]:
+        """Return the groups that the faults point to. Where there is no clue, return half of them."""
+        group_of = {subject: group for group in attempt.proposal for subject in group.subjects}
+        causes: dict[Fault, list[Group]] = {}
+        for assessment in attempt.assessments:
+            for fault in assessment.faults:
+                moves = causes_of(self._rehearser.session, assessment, fault)
+                found = [group_of[move.subject] for move in moves if group_of.get(move.subject) in proposal]
+                causes.setdefault(fault, []).extend(found)
+        suspects: dict[Group, _Suspicion | None] = {}
+        for group in dict.fromkeys(groups[0] for groups in causes.values() if groups):
+            own = [fault for fault, groups in causes.items() if groups[:1] == [group]]
+            others = frozenset(other for fault in own for other in causes[fault]) - {group}
+            suspects[group] = _Suspicion(attempt, frozenset(own), others)
+        if len(suspects) == 1:  # what points nowhere, such as an output, most likely follows from the rest
+            ((group, suspicion),) = suspects.items()
+            assert suspicion is not None
+            unclaimed = {fault for fault, groups in causes.items() if not groups}
+            suspects[group] = _Suspicion(attempt, suspicion.faults | unclaimed, suspicion.others)
+        if suspects:
+            return suspects
+        refusing = {each.change.root for each in attempt.assessments if each.faults or each.error}
+        concerned = [group for group in proposal if refusing.intersection(group.roots)] or list(proposal)
+        return dict.fromkeys(concerned[len(concerned) // 2 :])
+
+    def _note(self, attempt: Attempt, group: Group | None = None) -> list[Group]:
+        """Note an attempt that was not accepted, for the group that it was made for. Return the groups that it ends."""
+        if attempt.faults or attempt.error:
+            group = group or next(iter(attempt.proposal))
+            group.error = attempt.error
+            if not attempt.error:
+                group.answers[attempt.proposal[group]] = Answer(attempt.assessments, attempt.faults)
+            return [group]
+        untold = {each.change.root for each in attempt.assessments if each.is_untold}
+        held = [each for each in attempt.proposal if untold.intersection(self.attempts.roots_of(each))]
+        for each in held:  # no other version, and no other company, would give more evidence
+            each.untold = attempt.proposal[each]
+            each.answers[each.untold] = Answer([one for one in attempt.assessments if one.change.root in each.roots])
+        return held
+
+    def _search_all(self, kind: SubjectKind) -> None:
+        """Search one group of each package in full. Its answer is the first guess of the others."""
+        while leader := next((group for group in self._waiting if group.kind is kind), None):
+            self._search(leader)
+            self._waiting.remove(leader)
+            taken: set[Root] = set()
+            followers = []
+            for group in self._waiting:
+                roots = self.attempts.roots_of(group)
+                if group.first.package == leader.first.package and taken.isdisjoint(roots):
+                    taken.update(roots)
+                    followers.append(group)
+            self._rehearser.side_by_side([partial(self._follow, group, leader) for group in followers])
+            self._waiting = [group for group in self._waiting if not group.is_settled]
+            self._discard(leader, keep=())
+
+    def _search(self, group: Group) -> None:
+        while version := self._picker.pick(group, {}):
+            self._try(group, version)
+            self._discard(group, keep=(group.nearest_refused,))
+        if refused := group.nearest_refused:
+            self.attempts.complete(group, refused)
+        group.is_settled = True
+
+    def _follow(self, group: Group, leader: Group) -> None:
+        """Try the leader's answer, and the version above it. If both turn out as they did there, that is the answer."""
+        newest = next(iter(self.attempts.open_versions(group)), None)
+        for version in dict.fromkeys([newest, leader.accepted, leader.nearest_refused]):
+            if isinstance(version, Version) and self._is_in_question(group, version):
+                if self._picker.guess(group, version, {}) is not Guess.REFUSED:
+                    self._try(group, version)
+        is_alike = (group.accepted, group.nearest_refused) == (leader.accepted, leader.nearest_refused)
+        group.is_settled = is_alike and group.current == leader.current
+
+    def _is_in_question(self, group: Group, version: Version) -> bool:
+        offered = [] if group.untold else self.attempts.open_versions(group)
+        is_better = version in offered and (group.accepted not in offered or offered.index(version) < offered.index(group.accepted))
+        return is_better and version not in group.answers
+
+    def _try(self, group: Group, version: Revision) -> None:
+        left = sum(map(self._picker.tries_left, self._waiting))
+        why = f"to find the newest {group.first.name} that agrees; at most {counted(max(left, 1), 'trial')} left"
+        attempt = self.attempts.attempt({group: version}, Depth.PLAN, why)
+        if attempt.agrees:
+            self.attempts.accept(attempt)
+        elif group in attempt.proposal:
+            self._note(attempt, group)
+
+    def _discard(self, group: Group, keep: Sequence[Revision | None]) -> None:
+        """Delete the packages of a provider that were tried, and that no root has or is about to ask for."""
+        alike = [each for each in self.attempts.groups if each.first.package == group.first.package]
+        kept = {*keep, *(each.accepted for each in alike), *(subject.current for each in alike for subject in each.subjects)}
+        kept.update(each.current for each in alike)
+        for each in alike:
+            if (each in self._waiting and not each.answers) or self.attempts.waits_for_modules(each):
+                kept.update(each.versions[:1])
+        for version in {version for each in alike for version in each.answers} - kept:
+            self._sources.discard(group.first, version)

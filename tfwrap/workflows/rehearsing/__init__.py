@@ -1,1 +1,0 @@
-"""Rehearsals as the commands use them: the settings, the binaries, the policy, and the verdict."""
