@@ -63,7 +63,7 @@ def _matches(pattern: str, tool: Tool, source: ProviderSource) -> bool:
 
 
 def _configured_methods(world: World, tool: Tool) -> list[_Method]:
-    for path in _configuration_files(world, tool):
+    for path in configuration_files(world, tool):
         content = world.read_if_possible(path) or b""
         if b"provider_installation" not in content:
             continue
@@ -121,7 +121,7 @@ def _each(blocks: Any) -> list[Any]:
     return blocks if isinstance(blocks, list) else [blocks or {}]
 
 
-def _configuration_files(world: World, tool: Tool) -> list[str]:
+def configuration_files(world: World, tool: Tool) -> list[str]:
     if named := world.env("TF_CLI_CONFIG_FILE") or world.env("TERRAFORM_CONFIG"):
         return [world.absolute(named)]
     home = world.env("APPDATA") if os.name == "nt" else world.user_home or ""

@@ -141,6 +141,7 @@ class Baseline:
             self.state_is_empty = runner.state_is_empty()
             return
         self.plan = planned
+        self.doubts += runner.doubts_about(planned)
         self.site.settings.secrets.sources.append(planned.sensitive_values)
         if planned.due_to_copy:
             self.doubts.append(DependsOnFolder(tuple(planned.due_to_copy)))

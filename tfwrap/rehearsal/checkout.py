@@ -1,42 +1,24 @@
-"""Which of the user's files a private copy holds: the whole repository, or as much as the limits allow."""
+"""Which of the user's files a private copy holds: what the root names, and as much of the repository as fits."""
 
 import os
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import filterfalse
 
 from tfwrap.base.files import is_under
 from tfwrap.base.tools import STACK_FILE, UNIT_FILES
 from tfwrap.base.world import upwards
-from tfwrap.facts.terragrunt_unit import CACHE_FOLDER
-from tfwrap.rehearsal.data_folder import DATA_FOLDER, INSTALLED_BY_INIT
+from tfwrap.rehearsal.layout import Budget, Layout, Size, is_ordinary_file, is_usable_provider, size_of
+from tfwrap.rehearsal.listings import Listings, ignored_by_git
+from tfwrap.rehearsal.named_paths import NamedPaths
 
-FOLDER_PREFIX = "tfwrap-rehearsal-"
-_COPIED_LAST = ("node_modules", ".venv")
-
-
-class Size(NamedTuple):
-    entries: int
-    bytes: int
-
-    def __str__(self) -> str:
-        return f"{self.entries:,} files or {self.bytes // 2**20} MiB"
-
-
-MOST_OF_REPOSITORY = Size(20_000, 256 * 2**20)
+MOST_OF_REPOSITORY = Size(20_000, 256 * 2**20)  # and as much again of what the root names
 _MOST_AROUND = Size(1_000, 16 * 2**20)  # of what lies beside the repository, or behind a link in it
-
-
-class Layout:
-    """The folders of a copy, each with its entries. A file that is not `copied` is a link, and so is a folder."""
-
-    def __init__(self) -> None:
-        self.folders: dict[str, list[os.DirEntry[str]]] = {}  # a folder comes after its parent
-        self.copied: set[str] = set()
-        self.is_whole = True  # False if some of the repository is only linked
+_MOST_OF_PROVIDERS = Size(1_000, 4 * 2**30)  # in the mirrors that the root reaches by a relative path
+_USUALLY_IGNORED = ("node_modules", ".venv")  # also where git cannot be asked
 
 
 class Checkout:
@@ -44,112 +26,151 @@ class Checkout:
 
     def __init__(self, top: str, home: str | None) -> None:
         self.top = top
-        self.data_folders: set[str] = set()  # those that TF_DATA_DIR has given another name
-        self.only_linked: set[str] = set()  # tfwrap's releases, which a CI cache may keep in the repository
+        self.listings = Listings()
         self._home = home
-        self._listings: dict[str, list[os.DirEntry[str]]] = {}
-        self._whole: Layout | None = None
+        self._named_paths = NamedPaths(self.listings, top)
+        self._layouts: dict[tuple[str, ...], Layout] = {}
         self._laying_out = threading.Lock()
 
-    def layout(self, root: str, *, for_terragrunt: bool) -> Layout:
-        """Return the files for a run in `root`. Past the limit, those nearest to it are the ones that are copied."""
+    def layout(
+        self, root: str, texts: Mapping[str, bytes] = {}, words: Sequence[str] = (), *, for_terragrunt: bool = False
+    ) -> Layout:
+        """Return the files for a run in `root`. `texts` and `words` may name more, as `NamedPaths.of` says."""
         with self._laying_out:
-            if self._whole:
-                return self._whole
-            layout = Layout()
-            layout.is_whole = self._fill(layout, self._nearest_first(root), MOST_OF_REPOSITORY)
-            if layout.is_whole:
-                self._whole = layout
-            elif for_terragrunt:  # it writes in the folder of each unit whose outputs it reads
-                for unit in self._terragrunt_folders:
-                    self._fill(layout, [unit], _MOST_AROUND)
-            self._fill(layout, self._around(layout), _MOST_AROUND)
-            return layout
+            named = self._named_paths.of(root, texts, words)
+            if self._whole:  # then most roots name nothing more, and share one layout
+                named = [path for path in named if self._may_add_to_whole(path)]
+            key = ("" if self._whole else root, *named)
+            if key not in self._layouts:
+                self._layouts[key] = self._new_layout(root, named, for_terragrunt=for_terragrunt)
+            return self._layouts[key]
 
-    def _fill(self, layout: Layout, folders: Iterable[str], limit: Size) -> bool:
-        """Add these folders, and their files, until the limit is reached. True if all of them fit."""
-        entries_left, bytes_left = limit
+    def _new_layout(self, root: str, named: Sequence[str], *, for_terragrunt: bool) -> Layout:
+        layout = self._whole.copy() if self._whole else Layout(self.listings)
+        layout.add_folder(root)
+        named = [layout.add_way_to(path) for path in named]
+        self._add_named(layout, named)
+        if not self._whole:
+            if for_terragrunt:  # it writes in the folder of each unit whose outputs it reads
+                for unit in self._terragrunt_folders:
+                    layout.fill([unit], Budget(_MOST_AROUND), is_ordinary_file)
+            layout.is_whole = self._add_what_fits(layout, root)
+        self._add_surroundings(layout)
+        self._add_providers(layout, named)
+        layout.drop_settings_above(self.top)
+        return layout
+
+    @cached_property
+    def _whole(self) -> Layout | None:
+        """The whole repository, if it is within the limit."""
+        layout = Layout(self.listings)
+        fits = layout.fill(self.listings.below([self.top]), Budget(MOST_OF_REPOSITORY), is_ordinary_file)
+        return layout if fits else None
+
+    @cached_property
+    def _providers(self) -> list[str]:
+        assert self._whole is not None
+        return [each.path for entries in self._whole.folders.values() for each in entries if is_usable_provider(each)]
+
+    def _may_add_to_whole(self, path: str) -> bool:
+        is_inside = is_under(path, self.top) and os.path.realpath(path) == path
+        return not is_inside or any(is_under(provider, path) for provider in self._providers)
+
+    def _add_named(self, layout: Layout, paths: Sequence[str]) -> None:
+        budget = Budget(MOST_OF_REPOSITORY)
+        layout.add_files(filter(is_ordinary_file, self._entries(paths)), budget)
+        folders = [path for path in paths if os.path.isdir(path) and self._may_be_walked(path)]
+        layout.fill(self.listings.below(folders, self._is_ignored), budget, is_ordinary_file)
+
+    def _add_providers(self, layout: Layout, named: Sequence[str]) -> None:
+        """A mirror may be far larger than the rest of the repository, so only a root that names it gets a copy."""
+        tops = tuple(os.path.join(path, "") for path in named if self._may_be_walked(path))
+        entries = self._entries(named)
+        for folder, listing in layout.folders.items():
+            if os.path.join(folder, "").startswith(tops):
+                entries += listing
+        layout.add_files(filter(is_usable_provider, entries), Budget(_MOST_OF_PROVIDERS))
+
+    def _may_be_walked(self, folder: str) -> bool:
+        """False for a folder that holds far more than a path that ends there can mean."""
+        if is_under(folder, self.top):
+            return folder not in self.listings.stores
+        return not is_under(self.top, folder) and not is_wide(folder, self._home)
+
+    def _add_what_fits(self, layout: Layout, root: str) -> bool:
+        """Add the nearest files that git does not ignore, and then those that it does. True if all of them fit."""
+        budget = Budget(MOST_OF_REPOSITORY)
+        folders = list(self._nearest_first(root))
+        if not layout.fill(folders, budget, lambda entry: is_ordinary_file(entry) and not self._is_ignored(entry.path)):
+            return False
         all_fit = True
         for folder in folders:
-            if entries_left <= 0:
-                return False
-            self._add_folder(layout, folder)
-            entries_left -= 1
-            for entry in filter(_is_worth_copying, layout.folders[folder]):
-                size = entry.stat().st_size
-                if entries_left > 0 and size <= bytes_left:
-                    layout.copied.add(entry.path)
-                    entries_left -= 1
-                    bytes_left -= size
-                else:
-                    all_fit = False
+            all_fit &= layout.add_files(filter(is_ordinary_file, layout.folders[folder]), budget)
+            for inner in filter(self._is_ignored, self.listings.inner(folder)):
+                # A part of such a folder is of no use, and takes long to copy.
+                fits = self._fits(inner, budget.left)
+                all_fit &= fits and layout.fill(self.listings.below([inner]), budget, is_ordinary_file)
         return all_fit
 
-    def _add_folder(self, layout: Layout, folder: str) -> None:
-        if folder not in layout.folders:
-            if os.path.dirname(folder) != folder:
-                self._add_folder(layout, os.path.dirname(folder))
-            layout.folders[folder] = self.listing(folder)
+    def _fits(self, top: str, limit: Size) -> bool:
+        budget = Budget(limit)
+        for folder in self.listings.below([top]):
+            files = filter(is_ordinary_file, self.listings.of(folder).values())
+            if not budget.take(0) or not all(budget.take(size_of(file)) for file in files):
+                return False
+        return True
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return ignored_by_git(self.top)
+
+    def _is_ignored(self, path: str) -> bool:
+        """True for what is the first to be left out of a repository that is too large."""
+        if self._whole or not is_under(path, self.top):
+            return False
+        return path in self._ignored or os.path.basename(path) in _USUALLY_IGNORED
 
     def _nearest_first(self, root: str) -> Iterator[str]:
-        """Yield the repository's folders by their distance from the root."""
+        """Yield the repository's folders by their distance from the root, but for those that are ignored."""
         pending = deque([root])
-        last: deque[str] = deque()
         seen = {root}
-        while pending or last:
-            folder = (pending or last).popleft()
+        while pending:
+            folder = pending.popleft()
             yield folder
             above = [] if folder == self.top else [os.path.dirname(folder)]
-            for neighbour in (*self._inner(folder), *above):
+            for neighbour in (*filterfalse(self._is_ignored, self.listings.inner(folder)), *above):
                 if neighbour not in seen:
                     seen.add(neighbour)
-                    (last if os.path.basename(neighbour) in _COPIED_LAST else pending).append(neighbour)
+                    pending.append(neighbour)
 
-    def _around(self, layout: Layout) -> Iterator[str]:
-        """Yield the folders that the repository links to, and those beside it that are not repositories."""
-        inside = [folder for folder in layout.folders if is_under(folder, self.top)]
-        links = [entry for folder in inside for entry in self.listing(folder) if entry.is_symlink()]
-        pending = deque(os.path.realpath(link.path) for link in links if os.path.isdir(link.path))
-        pending.append(os.path.dirname(self.top))
+    def _add_surroundings(self, layout: Layout) -> None:
+        """Add a little of what the repository links to, and of the folders beside it that are not repositories."""
+        inside = [entries for folder, entries in layout.folders.items() if is_under(folder, self.top)]
+        links = [entry.path for entries in inside for entry in entries if entry.is_symlink() and os.path.exists(entry)]
+        targets = [target for target in map(layout.add_way_to, links) if not is_under(target, self.top)]
+        budget = Budget(_MOST_AROUND)
+        layout.add_files(filter(is_ordinary_file, self._entries(targets)), budget)
+        folders = [*filter(os.path.isdir, targets), os.path.dirname(self.top)]
+        layout.fill(self._around(folders), budget, is_ordinary_file)
+
+    def _around(self, folders: Sequence[str]) -> Iterator[str]:
+        pending = deque(folders)
         seen = set()
         while pending:
             folder = pending.popleft()
             if folder not in seen and not is_under(folder, self.top) and not is_wide(folder, self._home):
                 seen.add(folder)
                 yield folder
-                pending += [inner for inner in self._inner(folder) if not _has_git(inner)]
+                pending += [inner for inner in self.listings.inner(folder) if not _has_git(inner)]
+
+    def _entries(self, paths: Iterable[str]) -> list[os.DirEntry[str]]:
+        entries = (self.listings.of(folder).get(name) for folder, name in map(os.path.split, paths))
+        return [entry for entry in entries if entry]
 
     @cached_property
     def _terragrunt_folders(self) -> list[str]:
-        folders = []
-        for folder in self._nearest_first(self.top):
-            if any(entry.name in (*UNIT_FILES, STACK_FILE) for entry in self.listing(folder)):
-                folders.append(folder)
-        return folders
-
-    def _inner(self, folder: str) -> list[str]:
-        folders = [entry for entry in self.listing(folder) if entry.is_dir(follow_symlinks=False)]
-        return [entry.path for entry in folders if entry.name != ".git" and entry.path not in self.only_linked]
-
-    def listing(self, folder: str) -> list[os.DirEntry[str]]:
-        """Return a folder's entries, without what the tools install."""
-        if folder not in self._listings:
-            left_out: tuple[str, ...] = (CACHE_FOLDER,)
-            if os.path.basename(folder) == DATA_FOLDER or folder in self.data_folders:
-                left_out = INSTALLED_BY_INIT
-            try:
-                with os.scandir(folder) as entries:
-                    found = [each for each in entries if each.name not in left_out]
-            except (PermissionError, FileNotFoundError):  # a folder above the project may allow only passing through
-                found = []
-            self._listings[folder] = [each for each in found if not each.name.startswith(FOLDER_PREFIX)]
-        return self._listings[folder]
-
-
-def _is_worth_copying(entry: os.DirEntry[str]) -> bool:
-    """A provider in a mirror or a cache is large, and nothing writes to it."""
-    is_file = entry.is_file(follow_symlinks=False) and os.access(entry.path, os.R_OK)
-    return is_file and entry.name != ".git" and not entry.name.startswith("terraform-provider-")
+        names = {*UNIT_FILES, STACK_FILE}
+        return [folder for folder in self.listings.below([self.top]) if names & self.listings.of(folder).keys()]
 
 
 def _has_git(folder: str) -> bool:

@@ -8,6 +8,7 @@ from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.placeholders import ChangesInPartialCopy
 from tfwrap.rehearsal.plans import Counts
 
 MOST_WORKSPACES = 10
@@ -52,7 +53,7 @@ class OwnRelease(NamedTuple):
 
 
 # Why two plans that agree say nothing certain of the real folder.
-Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease
+Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease | ChangesInPartialCopy
 
 
 class Reached(StrEnum):

@@ -4,12 +4,14 @@ import os
 import shutil
 from typing import NamedTuple
 
+from tfwrap.base import stamps
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World, upwards
 from tfwrap.language.tree import Configuration, Loader
 from tfwrap.objects.provider_lock import ProviderLock
 from tfwrap.objects.provider_source import ProviderSource
-from tfwrap.rehearsal.private_copy import PrivateCopy, link_entries, mirrored
+from tfwrap.rehearsal.listings import FOLDER_PREFIX
+from tfwrap.rehearsal.private_copy import PrivateCopy, mirrored
 from tfwrap.rehearsal.variant import Variant
 
 
@@ -36,12 +38,19 @@ class Installed(NamedTuple):
     def view(self, world: World) -> World:
         """Return a world in which `path(working_folder)` reads as the user's would after this `init`."""
         for folder in upwards(self.folder):
-            link_entries(self.top, folder)
+            self._link_entries(folder)
         environ = {name: value for name, value in world.environ.items() if name != "TF_DATA_DIR"}
         data = os.path.relpath(self.data_folder, self.working_folder)
         view = World(environ | {"TF_DATA_DIR": data}, self.path(world.cwd)).with_overlay(world.overlay)
         view.writable_home = None  # nothing about it is worth caching
         return view
+
+    def _link_entries(self, folder: str) -> None:
+        """Link each real entry that the kept folder lacks. Only tfwrap reads there, and no program runs."""
+        for name in stamps.listing(folder, ("",)):
+            real = os.path.join(folder, name)
+            if not name.startswith(FOLDER_PREFIX) and not os.path.lexists(self.path(real)):
+                os.symlink(real, self.path(real), target_is_directory=os.path.isdir(real))
 
     def configuration(self, view: World, tool: Tool) -> Configuration:
         """Read the root, with the modules that were fetched, through a world that `view` gave."""

@@ -1,8 +1,8 @@
 """A private view of the file system, in which a project can run without being changed.
 
-Each file is at its own path below the copy's top. What the layout does not copy is a link to the real thing. So
-`file("../x")` works, `path.module` is what it always is, and what a plan writes stays here. After a run the copy is
-put back as it was, which costs far less than making another.
+Each file is at its own path below the copy's top. So `file("../x")` works, `path.module` is what it always is, and
+what a plan writes stays here. No link leads out: what the layout does not copy has a placeholder. After a run the copy
+is put back as it was, which costs far less than making another.
 """
 
 import os
@@ -11,10 +11,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from tfwrap.base import stamps
+from tfwrap.base.files import is_under
 from tfwrap.base.world import upwards
-from tfwrap.rehearsal.checkout import FOLDER_PREFIX, Layout
-
-_NOT_SHARED_WITH_GIT = ("HEAD", "index")
+from tfwrap.rehearsal import placeholders
+from tfwrap.rehearsal.layout import Layout
+from tfwrap.rehearsal.listings import Listings
+from tfwrap.rehearsal.private_git import copy_git
 
 
 def mirrored(top: str, real: str) -> str:
@@ -25,10 +27,14 @@ def mirrored(top: str, real: str) -> str:
 
 class PrivateCopy:
     def __init__(self, top: str) -> None:
+        """`top` is an empty folder."""
         self.top = top
-        self.layout = Layout()
+        self.layout = Layout(Listings())
+        self.can_watch = placeholders.can_watch(top)
         self._signatures: dict[str, stamps.Signature] = {}  # of each copied file, as it was laid
-        self._written: set[str] = set()
+        self._links: dict[str, str] = {}  # the target of each link, as it was laid
+        self._changed: set[str] = set()  # the files that were written, and the folders that were opened
+        self._more_left_out: set[str] = set()  # in those folders
         self._dirty: Iterable[str] = ()  # the folders that the last run may have changed
 
     def path(self, real: str) -> str:
@@ -42,20 +48,14 @@ class PrivateCopy:
         self.top = top
 
     def lay_out(self, layout: Layout) -> None:
-        """Undo the last run, and add what this layout has."""
-        for real in self._written:
-            remove(self.path(real))
-            if os.path.lexists(real) and os.path.isdir(os.path.dirname(self.path(real))):
-                self._link(real)
-        written_in = {os.path.dirname(real) for real in self._written}
-        for folder in (*self._dirty, *written_in):
-            if folder in self.layout.folders:
-                self._restore(folder, self.layout)
-        if layout is not self.layout:
-            for folder in layout.folders:
+        """Undo the last run, and make the copy hold what this layout has."""
+        dirty = {*self._dirty, *map(os.path.dirname, self._changed)}
+        for folder in layout.folders:
+            if folder in dirty or layout is not self.layout:
                 self._restore(folder, layout)
         self.layout = layout
-        self._written = set()
+        self._changed = set()
+        self._more_left_out = set()
         self._dirty = layout.folders
 
     def only_changed(self, folders: Iterable[str]) -> None:
@@ -65,7 +65,7 @@ class PrivateCopy:
     def write(self, real: str, content: bytes | None, mode: int | None = None) -> None:
         """Give a file other content, or delete it. A link at that path is replaced, and not followed."""
         self.open(os.path.dirname(real))
-        self._written.add(real)
+        self._changed.add(real)
         remove(self.path(real))
         if content is not None:
             with open(self.path(real), "wb") as file:
@@ -74,12 +74,37 @@ class PrivateCopy:
             os.chmod(self.path(real), mode)
 
     def open(self, folder: str) -> None:
-        """Make sure that a folder, and each one above it, is the copy's own and not a link."""
+        """Make sure that a folder, and each one above it, is a folder in the copy and not a link or a placeholder."""
         for each in reversed(list(upwards(folder))):
             if os.path.islink(self.path(each)) or not os.path.isdir(self.path(each)):
                 remove(self.path(each))
                 os.mkdir(self.path(each))
-                link_entries(self.top, each)
+                self._changed.add(each)
+                self._lay_opened(each)
+
+    def _lay_opened(self, folder: str) -> None:
+        """If the user has a link there, each entry leads to its copy. Otherwise all of them were left out."""
+        target = os.path.realpath(folder)
+        for name in self.layout.listings.of(target):
+            real = os.path.join(folder, name)
+            if target == folder:
+                placeholders.make_placeholder(self.path(real))
+                self._more_left_out.add(real)
+            else:
+                link_within(self.top, self.path(real), os.path.join(target, name))
+
+    def watch(self) -> None:
+        """Start to note which of the files that are left out are used."""
+        if self.can_watch:
+            placeholders.watch(self._placeholders())
+
+    def missed(self) -> list[str]:
+        """Return the real paths of what is left out, and has been used since `watch`."""
+        followed = placeholders.followed(self._placeholders()) if self.can_watch else ()
+        return sorted(map(self.with_real_paths, followed))
+
+    def _placeholders(self) -> Iterator[str]:
+        return map(self.path, self.layout.left_out | self._more_left_out)
 
     def changed_files(self, folder: str) -> Iterator[str]:
         """Yield the real path of each file below a folder that a run has made or changed."""
@@ -105,14 +130,15 @@ class PrivateCopy:
             with suppress(FileNotFoundError):  # /tmp may be above the project, and changes all the time
                 self._lay(entry, layout)
         for left_over in present.values():
-            remove(left_over.path)
+            if os.path.join(folder, left_over.name) not in layout.folders:
+                remove(left_over.path)
 
     def _is_intact(self, entry: os.DirEntry[str], found: os.DirEntry[str], layout: Layout) -> bool:
         if found.is_symlink():
-            return entry.path not in layout.copied
-        if found.is_dir():  # another root's layout has copied it, or it is .git
-            return entry.is_dir() or entry.name == ".git"
-        return stamps.signature(found.path) == self._signatures.get(entry.path)
+            return entry.path not in layout.copied and os.readlink(found.path) == self._links.get(entry.path)
+        if found.is_dir():
+            return entry.name == ".git"
+        return entry.path in layout.copied and stamps.signature(found.path) == self._signatures.get(entry.path)
 
     def _lay(self, entry: os.DirEntry[str], layout: Layout) -> None:
         path = self.path(entry.path)
@@ -120,54 +146,22 @@ class PrivateCopy:
             shutil.copy2(entry.path, path)
             self._signatures[entry.path] = stamps.signature(path)
         elif entry.name == ".git":
-            _share_git(entry.path, path)
+            copy_git(entry.path, path)
+        elif entry.is_symlink():
+            link_within(self.top, path, os.readlink(entry.path))
+            self._links[entry.path] = os.readlink(path)
         else:
-            self._link(entry.path)
-
-    def _link(self, real: str) -> None:
-        """The user's own link leads to its target's copy. It is relative, since the copy may be moved."""
-        target = real
-        if os.path.islink(real):
-            target = os.readlink(real)
-            if os.path.isabs(target) and os.path.splitdrive(target)[0] == os.path.splitdrive(real)[0]:
-                target = os.path.relpath(target, os.path.dirname(real))
-        os.symlink(target, self.path(real), target_is_directory=os.path.isdir(real))
+            placeholders.make_placeholder(path)
+            self._links[entry.path] = entry.name
 
 
-def link_entries(top: str, folder: str) -> None:
-    """Give the mirror of a real folder a link to each entry that it lacks."""
-    for name in stamps.listing(folder, ("",)):
-        real = os.path.join(folder, name)
-        if not name.startswith(FOLDER_PREFIX) and not os.path.lexists(mirrored(top, real)):
-            os.symlink(real, mirrored(top, real), target_is_directory=os.path.isdir(real))
-
-
-def _share_git(real: str, path: str) -> None:
-    """Make the copy a worktree of the real repository, with an index of its own.
-
-    With a plain link, `git describe --dirty` would write the real index, and in a submodule git would name the real
-    folder as the top, where Terragrunt would then write.
-    """
-    if os.path.isfile(real):
-        real = os.path.join(os.path.dirname(real), _first_line(real).removeprefix("gitdir: "))
-    common = os.path.join(real, _first_line(os.path.join(real, "commondir")))
-    os.mkdir(path)
-    with open(os.path.join(path, "commondir"), "w", encoding="utf-8") as file:
-        file.write(os.path.normpath(common))
-    for name in stamps.listing(real, ("",)):
-        source = os.path.join(real, name)
-        if name in _NOT_SHARED_WITH_GIT:
-            shutil.copy2(source, path)
-        elif name != "commondir":
-            os.symlink(source, os.path.join(path, name), target_is_directory=os.path.isdir(source))
-
-
-def _first_line(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline()).strip()
-    except OSError:
-        return ""
+def link_within(top: str, path: str, target: str) -> None:
+    """Make a link in a copy that leads to the copy of its target. It is relative, since the copy may be moved."""
+    folder = os.path.dirname(path)
+    real_target = os.path.normpath(os.path.join(folder.removeprefix(top) or os.sep, target))
+    if not is_under(os.path.normpath(os.path.join(folder, target)), top):
+        target = os.path.relpath(mirrored(top, real_target), folder)
+    os.symlink(target, path, target_is_directory=os.path.isdir(real_target))
 
 
 def remove(path: str) -> None:

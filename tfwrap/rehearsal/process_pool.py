@@ -13,7 +13,9 @@ from typing import Any, Self, TypeVar
 from tfwrap.binaries.releases import ProgressDisplay
 from tfwrap.binaries.running import Programs
 from tfwrap.rehearsal.checked_packages import CheckedPackages
-from tfwrap.rehearsal.checkout import FOLDER_PREFIX, Checkout, Layout, checkout_top
+from tfwrap.rehearsal.checkout import Checkout, checkout_top
+from tfwrap.rehearsal.layout import Layout
+from tfwrap.rehearsal.listings import FOLDER_PREFIX
 from tfwrap.rehearsal.private_copy import PrivateCopy, remove
 from tfwrap.rehearsal.provider_cache import ProviderCache
 

@@ -15,6 +15,8 @@ from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provi
 from tfwrap.rehearsal import data_folder
 from tfwrap.rehearsal.data_folder import DATA_FOLDER, DEFAULT_WORKSPACE, INSTALLED_BY_INIT
 from tfwrap.rehearsal.failures import Failure, Phase, failure_of
+from tfwrap.rehearsal.placeholders import ChangesInPartialCopy
+from tfwrap.rehearsal.plans import Counts, Plan
 from tfwrap.rehearsal.private_copy import PrivateCopy, remove
 from tfwrap.rehearsal.site import COPY_TOP, Generated, Site
 from tfwrap.rehearsal.terragrunt import Terragrunt
@@ -123,7 +125,8 @@ class Runner:
         takes_variables = self.program.tool == OPENTOFU or command == "validate"
         if takes_variables:
             environ = self.with_early_variables(command, environ)
-        return self._run_binary([*command.split(), *flags], environ)
+        completed = self._run_binary([*command.split(), *flags], environ)
+        return completed if completed.status == 0 else self._unless_it_missed_a_file(completed)
 
     def data_with_only_modules(self, name: str) -> str:
         data = os.path.join(self.private, name)
@@ -171,10 +174,28 @@ class Runner:
         return completed.status == 0 and not re.search(rb'"(?:instances|primary|value)"', completed.output)
 
     def run(self, args: Sequence[str], environ: Mapping[str, str]) -> Completed:
-        """Run a command as the user would, which for a unit is through Terragrunt."""
+        """Run a command as the user would, which for a unit is through Terragrunt.
+
+        It fails if it used something that the copy leaves out, as the real folder would give another result.
+        """
+        self.copy.watch()
         if self.terragrunt:
-            return self.terragrunt.run(["run", "--", *args], self.site.folder, environ)
-        return self._run_binary(args, environ)
+            completed = self.terragrunt.run(["run", "--", *args], self.site.folder, environ)
+        else:
+            completed = self._run_binary(args, environ)
+        return self._unless_it_missed_a_file(completed)
+
+    def _unless_it_missed_a_file(self, completed: Completed) -> Completed:
+        missed = self.copy.missed()
+        if not missed:
+            return completed
+        shown = os.path.relpath(missed[0], self.site.folder)
+        return Completed(1, b"", os.fsencode(f"Error: it uses {shown}, which the rehearsal's copy leaves out"))
+
+    def doubts_about(self, plan: Plan) -> list[ChangesInPartialCopy]:
+        """Where the use of a file cannot be seen, only a plan with no changes shows that none was missed."""
+        is_sure = self.copy.can_watch or self.copy.layout.is_whole or plan.counts == Counts()
+        return [] if is_sure else [ChangesInPartialCopy()]
 
     def _run_binary(self, args: Sequence[str], environ: Mapping[str, str]) -> Completed:
         return self._execute([self.program.path, *args], self.working_folder, {**self.environ, **environ})
@@ -194,12 +215,12 @@ class Runner:
 def running(site: Site, variant: Variant, generated: Generated, top: str = "") -> Iterator[Runner]:
     """Lend a copy that holds the variant, at `top` or at a new path. It may raise OSError."""
     top = top or site.pool.new_path()
-    layout = site.checkout.layout(site.settings.directory, for_terragrunt=site.settings.through_terragrunt)
-    with site.pool.lend_copy(site.checkout, layout, top) as copy:
+    with site.pool.lend_copy(site.checkout, site.layout(variant), top) as copy:
         for path, content in variant.files.items():
             copy.write(path, content)
         for path, (content, mode) in generated.items():
             copy.write(path, content.replace(COPY_TOP, os.fsencode(top)), mode)
         runner = Runner(site, variant, copy)
+        copy.watch()
         yield runner
         runner.finish()

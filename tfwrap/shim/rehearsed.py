@@ -68,7 +68,7 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
         return
     real = find_unit(world, unit)
     if real and real.working_folder and _CACHE in world.cwd:
-        _bring_users_files(real.working_folder, world.cwd)
+        _bring_users_files(real.working_folder, world.cwd, orders.copy_top)
     if not is_own:
         plant(Seeds(users_workspace(world, unit)), data)
         return
@@ -93,9 +93,10 @@ def _place_locked_modules(orders: Orders, world: World, environ: dict[str, str])
         sys.exit(error)
 
 
-def _bring_users_files(source: str, destination: str) -> None:
+def _bring_users_files(source: str, destination: str, copy_top: str) -> None:
     """Copy what the user's own runs left in Terragrunt's cache, which has another path in each checkout."""
     from tfwrap.rehearsal.data_folder import DATA_FOLDER, INSTALLED_BY_INIT
+    from tfwrap.rehearsal.private_copy import link_within
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         here = os.path.join(destination, os.path.relpath(folder, source))
@@ -105,6 +106,12 @@ def _bring_users_files(source: str, destination: str) -> None:
         return unwanted + [name for name in names if _is_taken(os.path.join(here, name))]
 
     shutil.copytree(source, destination, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+    for folder, inner, files in os.walk(destination):
+        for path in (os.path.join(folder, name) for name in (*inner, *files)):
+            if os.path.islink(path) and not is_under(os.path.realpath(path), copy_top):
+                target = os.readlink(path)
+                os.unlink(path)
+                link_within(copy_top, path, target)
 
 
 def _is_taken(path: str) -> bool:
