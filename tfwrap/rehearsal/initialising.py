@@ -16,7 +16,7 @@ from tfwrap.facts.terragrunt_unit import CACHE_FOLDER
 from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provider_lock
 from tfwrap.rehearsal import data_folder
 from tfwrap.rehearsal.checked_packages import put_back
-from tfwrap.rehearsal.data_folder import LOCAL_STATES, Seeds
+from tfwrap.rehearsal.data_folder import DATA_FOLDER, LOCAL_STATES, Seeds
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.installed import Installed, entry_without_checksums, lock_for
 from tfwrap.rehearsal.locked_modules import hold_copy_to_lock
@@ -58,9 +58,8 @@ def run_init(runner: Runner, baseline: Installed | None, *, backend: bool) -> Co
             runner.copy.write(os.path.join(runner.site.folder, name), None)
             remove(os.path.join(runner.working_folder, name))
     modules = baseline.modules if baseline else os.path.join(runner.site.users_data, "modules")
-    seeds = Seeds(
-        runner.site.workspace, "" if os.path.isabs(runner.data_name) or runner.variant.own_modules else modules
-    )
+    users_name = runner.settings.world.env("TF_DATA_DIR") or DATA_FOLDER
+    seeds = Seeds(runner.site.workspace, "" if runner.variant.own_modules else modules, data_name=users_name)
     return _init_with_providers(runner, args, runner.with_early_variables("init", dict(flags.environ)), seeds, baseline)
 
 
@@ -107,9 +106,11 @@ def _init_on_lock(
 
 def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str], seeds: Seeds) -> Completed:
     if runner.terragrunt is None:
-        data_folder.plant(seeds, runner.data)
+        data_folder.plant(seeds, runner.data, runner.data_name)
         return _place_locked_modules(runner) or runner.run(args, environ)
-    orders = runner.terragrunt.orders._replace(modules=seeds.modules, providers=seeds.providers)
+    orders = runner.terragrunt.orders._replace(
+        modules=seeds.modules, providers=seeds.providers, data_name=seeds.data_name
+    )
     runner.terragrunt.orders = orders
     completed = runner.run([*args, OWN_INIT], environ)
     if not os.path.exists(orders.call_path):
@@ -155,6 +156,7 @@ def keep_installed(runner: Runner) -> Installed:
         installed.keep(runner.copy, folder)
     else:
         installed.keep(runner.copy, os.path.join(installed.data_folder, "modules"))
+        data_folder.rename_in_manifest(installed.modules, runner.data, installed.data_folder)
     if runner.settings.kind is RootKind.UNIT and installed.working_folder != folder:
         remove(installed.path(installed.data_folder))
         installed.keep(runner.copy, os.path.join(folder, CACHE_FOLDER))

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from tfwrap.base import stamps
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World, upwards
+from tfwrap.language.installed import manifest_path
 from tfwrap.language.tree import Configuration, Loader
 from tfwrap.objects.provider_lock import ProviderLock
 from tfwrap.objects.provider_source import ProviderSource
+from tfwrap.rehearsal.data_folder import moved_manifest
 from tfwrap.rehearsal.listings import FOLDER_PREFIX
 from tfwrap.rehearsal.private_copy import PrivateCopy, mirrored
 from tfwrap.rehearsal.variant import Variant
@@ -37,11 +39,14 @@ class Installed(NamedTuple):
 
     def view(self, world: World) -> World:
         """Return a world in which `path(working_folder)` reads as the user's would after this `init`."""
-        for folder in upwards(self.folder):
+        os.makedirs(self.path(self.folder), exist_ok=True)
+        for folder in {*upwards(self.folder), *upwards(os.path.dirname(self.data_folder))}:
             self._link_entries(folder)
         environ = {name: value for name, value in world.environ.items() if name != "TF_DATA_DIR"}
         data = os.path.relpath(self.data_folder, self.working_folder)
         view = World(environ | {"TF_DATA_DIR": data}, self.path(world.cwd)).with_overlay(world.overlay)
+        if manifest := moved_manifest(self.modules, self.data_folder, self.path(self.data_folder)):
+            view = view.with_overlay({manifest_path(self.path(self.data_folder)): manifest})
         view.writable_home = None  # nothing about it is worth caching
         return view
 

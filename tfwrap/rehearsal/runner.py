@@ -70,6 +70,7 @@ class Runner:
             workspace=self.site.workspace,
             modules="",
             providers={},
+            data_name=DATA_FOLDER,
             plan_path=self.plan_path,
             call_path=os.path.join(self.private, "call.json"),
         )

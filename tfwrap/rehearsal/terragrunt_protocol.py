@@ -15,6 +15,7 @@ class Orders(NamedTuple):
     workspace: str
     modules: str
     providers: dict[str, str]
+    data_name: str  # of the data folder in which those modules were installed
     plan_path: str
     call_path: str  # where the Call is written
 

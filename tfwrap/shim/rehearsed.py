@@ -74,7 +74,7 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
         return
     workspace = world.env("TF_WORKSPACE") or orders.workspace
     forced = workspace if workspace != orders.workspace else ""
-    plant(Seeds(workspace, orders.modules, orders.providers), data)
+    plant(Seeds(workspace, orders.modules, orders.providers, orders.data_name), data)
     _place_locked_modules(orders, world, environ)
     with open(orders.call_path, "w", encoding="utf-8") as file:
         json.dump(Call(world.cwd, forced, environ)._asdict(), file)
