@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import binaries
 from tests.support.mirror import PLATFORM
-from tests.support.registries import TOKEN, Registry, Repository, real_provider
+from tests.support.registries import PLATFORMS, TOKEN, Registry, Repository, real_provider
 from tests.support.upgrading import git, leftovers, only_have, snapshot
 from tfwrap.objects.provider_lock import ProviderLock
 
@@ -375,6 +375,19 @@ def test_a_newer_schema_is_reported_and_the_old_provider_really_refuses_it(proje
     project.box.write({".terraform.lock.hcl": old_lock})
     project.bare(".", "init")
     assert "newer provider version" in project.bare(".", "plan", status=1).stderr
+
+
+@pytest.mark.parametrize("prefix", ["TG", "TERRAGRUNT"])
+def test_terragrunts_provider_cache_is_neither_used_nor_written(project, prefix):
+    project.null("1.0.0")
+    project.start({"main.tf": requiring(null="1.0.0") + NULL, "terragrunt.hcl": ""})
+    (project.box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
+    project.null("1.1.0")
+    cache = project.box.root / "provider-cache"
+    settings = {f"{prefix}_PROVIDER_CACHE": "1", f"{prefix}_PROVIDER_CACHE_DIR": cache}
+    assert list(project.upgrade("--providers", env=settings).values()) == ["1.1.0"]
+    assert sum(each.startswith("zh:") for each in project.lock()["null"].hashes) == len(PLATFORMS)
+    assert not cache.exists()
 
 
 def test_a_terragrunt_unit_moves_its_source_its_generated_constraint_and_its_locks(project):

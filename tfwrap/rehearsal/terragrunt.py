@@ -23,6 +23,8 @@ _NOT_INHERITED = (
     "ALL BACKEND_BOOTSTRAP CONFIG DOWNLOAD DOWNLOAD_DIR FILTER FILTER_AFFECTED GRAPH INPUTS_DEBUG DEBUG JSON_OUT_DIR "
     "OUT_DIR LOG_FORMAT LOG_CUSTOM_FORMAT LOG_LEVEL REPORT_FILE REPORT_SCHEMA_FILE SOURCE_UPDATE TFPATH WORKING_DIR"
 ).split()
+# That cache is outside the copy, and a lock that is written through it has no checksums for other platforms.
+_PROVIDER_CACHE = ("TG_PROVIDER_CACHE", "TERRAGRUNT_PROVIDER_CACHE")
 _SETTINGS = {
     "TG_NON_INTERACTIVE": "true",
     "TG_NO_COLOR": "true",
@@ -47,6 +49,7 @@ class Terragrunt:
         self._path = shutil.which("terragrunt", path=environ.get("PATH"))
         self._orders_path = os.path.join(orders.private, "orders.json")
         dropped = {f"{prefix}_{name}" for prefix in ("TG", "TERRAGRUNT") for name in _NOT_INHERITED}
+        dropped |= {name for name in environ if name.startswith(_PROVIDER_CACHE)}
         self.environ = {name: value for name, value in environ.items() if name not in dropped}
         for name, value in self.environ.items():
             # A unit may find its files through a variable such as GITHUB_WORKSPACE.
