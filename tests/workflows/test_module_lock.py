@@ -272,6 +272,38 @@ def test_an_installed_module_that_was_edited_is_announced_and_put_back_but_its_o
         assert "installed 1 module" in locked.run("init").stderr
 
 
+BUILDING = """
+data "archive_file" "z" {
+  type        = "zip"
+  source_file = "${path.module}/index.py"
+  output_path = "${path.module}/lambda.zip"
+}
+resource "terraform_data" "fn" {
+  provisioner "local-exec" {
+    command = "grep -c stale ${data.archive_file.z.output_path} > found; true"
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("first_init", ["terraform", "bare"])
+def test_an_archive_that_a_module_rebuilt_is_the_one_that_a_saved_plan_applies(project, first_init):
+    box = project.box
+    repository = Repository(box.root / "git")
+    repository.commit({"main.tf": BUILDING, "index.py": "a", "lambda.zip": "stale"}, "v1.0.0")
+    box.have("1.9.8")
+    box.write({"main.tf": call("m", f"{repository.source}?ref=v1.0.0"), ".terraform-version": "1.9.8"})
+    project.lock()
+    box.run(binaries.real("1.9.8") if first_init == "bare" else "terraform", "init")
+    box.terraform("plan", "-out=saved")
+    assert box.terraform("init").stderr == ""
+    box.terraform("apply", "saved")
+    assert (box.project / "found").read_text() == "0\n"
+    assert "differ" not in box.terraform("plan").stderr + box.tfwrap("check").stdout
+    (project.data / "modules/m/main.tf").write_text(BUILDING + "# edited")
+    assert "the installed files of module.m differ" in box.terraform("plan").stderr
+
+
 def test_a_branch_that_only_gained_a_file_is_told_from_the_locked_commit(project):
     repository = Repository(project.box.root / "git")
     first = repository.commit(module("app"))

@@ -31,17 +31,22 @@ class Listing(NamedTuple):
         """What the binary keeps when it copies a package for a second call: nothing whose name starts with a dot."""
         return Listing({path: checksum for path, checksum in self.files.items() if not _is_hidden(path)})
 
-    def holds(self, package: "Listing") -> bool:
-        """True if this folder is that package, or the binary's copy of it.
+    def differences(self, package: "Listing") -> list[str]:
+        """Return the files in which this folder is neither that package nor the binary's copy of it.
 
         A module may write files of its own beside its code, so an added file counts only if it is configuration.
         """
+        added = self.visible.files.keys() - package.files.keys()
+        paths = [path for path in added if is_configuration(path)]
         for path, checksum in package.files.items():
             found = self.files.get(path)
             if found != checksum and not (found is None and _is_hidden(path)):
-                return False
-        added = self.visible.files.keys() - package.files.keys()
-        return not any(path.endswith(OPENTOFU.suffixes) for path in added)
+                paths.append(path)
+        return paths
+
+
+def is_configuration(path: str) -> bool:
+    return path.endswith(OPENTOFU.suffixes)
 
 
 def parse_listing(text: bytes) -> Listing:

@@ -10,7 +10,7 @@ from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.lock import LockedModule
 from tfwrap.facts.module_calls import CallReader, RemoteCall, public_source
-from tfwrap.facts.module_digest import Listing, list_package, parse_listing
+from tfwrap.facts.module_digest import Listing, is_configuration, list_package, parse_listing
 from tfwrap.language.installed import InstalledModule, read_manifest
 
 OWN_FOLDER = ".tfwrap"  # beside the packages; no call's key starts with a dot
@@ -53,7 +53,7 @@ class InstalledPackages:
         return record if record and public_source(record.source, self._tool) == locked.source else None
 
     def holds(self, key: str, locked: LockedModule) -> bool:
-        """True if the call's folder has the locked content, and perhaps files that the module wrote there."""
+        """True if the call's folder has the locked content, but for the files that the module itself wrote."""
         if not locked.sha256:
             return False
         package = self._kept_listing(locked)
@@ -66,7 +66,16 @@ class InstalledPackages:
         if locked.commit and self._checked_out(key) not in ("", locked.commit):
             return False
         package = package or self._listing_of_twin(locked)
-        return package is not None and found.holds(package)
+        return package is not None and self._are_its_own(found.differences(package), key, locked)
+
+    def _are_its_own(self, paths: list[str], key: str, locked: LockedModule) -> bool:
+        """True if the module itself may have changed all these files, as one that builds an archive does."""
+        if not paths or any(map(is_configuration, paths)):
+            return not paths
+        from tfwrap.facts.module_writes import ModuleWrites
+
+        writes = ModuleWrites(self._world, self._tool, os.path.normpath(self.package_folder(key)), locked.folder)
+        return all(map(writes.include, paths))
 
     def _checked_out(self, key: str) -> str:
         """The commit of a fresh clone, which has its one branch in a file. Empty if that cannot be read."""

@@ -43,7 +43,7 @@ class ModuleSite(NamedTuple):
 
 
 class Placed(NamedTuple):
-    fetched: list[str]  # the keys of the calls whose modules were downloaded
+    fetched: list[str]  # the keys of the calls whose modules were installed
     left: list[Drift]  # the calls that the lock does not cover, which are left to the binary
 
 
@@ -88,7 +88,7 @@ class _Placer:
         return self.reader.beneath(call, self._records[call.key].directory)
 
     def place(self, calls: list[RemoteCall], lock: Mapping[str, LockedModule]) -> list[str]:
-        """Install calls of which none is beneath another. Returns the keys of those that needed a download."""
+        """Install calls of which none is beneath another. Returns the keys of those that were not there."""
         missing = [call for call in calls if not self._installed.holds(call.key, lock[call.key])]
         packages = {call.key: self._package(call, lock[call.key]) for call in missing}
         names: dict[Package, str] = {}
@@ -97,6 +97,9 @@ class _Placer:
         fetched = fetch_packages(self._getter, names, self.scratch)
         for call in missing:
             verify(call, lock[call.key], fetched[packages[call.key]].listing)
+            keep_listing(self._installed, fetched[packages[call.key]].listing)
+        # Where the bare binary installed a module, only that list tells the package's files from the module's own.
+        missing = [call for call in missing if not self._installed.holds(call.key, lock[call.key])]
 
         for call in missing:
             self._forget(call.key)
@@ -122,7 +125,6 @@ class _Placer:
     def _install(self, key: str, package: Fetched) -> Fetched:
         """Returns where the package is now. A second call gets a copy of the first's."""
         target = self._installed.package_folder(key)
-        keep_listing(self._installed, package.listing)
         if os.path.lexists(target):
             os.rename(target, os.path.join(self.scratch, f"old.{key}"))
         if not package.folder.startswith(self.scratch):
