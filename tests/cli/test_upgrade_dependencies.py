@@ -377,6 +377,33 @@ def test_a_newer_schema_is_reported_and_the_old_provider_really_refuses_it(proje
     assert "newer provider version" in project.bare(".", "plan", status=1).stderr
 
 
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_each_way_to_name_a_tag_moves_and_keeps_its_form(project, is_locked):
+    repository = Repository(project.box.root / "git")
+    for tag in ("v1.0.0", "v1.1.0"):
+        repository.commit(module(more=f"# {tag}"), tag)
+
+    def calls(tag):
+        prefixes = enumerate(("", "tags/", "refs/tags/"))
+        return "".join(call(f"m{number}", f"{repository.source}?ref={prefix}{tag}") for number, prefix in prefixes)
+
+    project.start({"main.tf": calls("v1.0.0")})
+    if is_locked:
+        project.box.tfwrap("lock", "--modules")
+        assert project.text(".tfwrap.lock").count("tag = ") == 3
+    project.upgrade("--modules")
+    assert project.text("main.tf") == calls("v1.1.0")
+
+
+def test_a_search_among_60_versions_of_a_provider_asks_for_few_lists(project):
+    project.null("1.0.0")
+    project.start({"main.tf": requiring(null="1.0.0") + NULL})
+    newer = [f"1.{minor}.0" for minor in range(1, 61)]
+    project.null(*newer, bad=newer[30:], platforms=[PLATFORM])
+    assert list(project.upgrade("--providers").values()) == ["1.30.0"]
+    assert project.registry.count("/versions") <= 12
+
+
 @pytest.mark.parametrize("prefix", ["TG", "TERRAGRUNT"])
 def test_terragrunts_provider_cache_is_neither_used_nor_written(project, prefix):
     project.null("1.0.0")

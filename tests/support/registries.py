@@ -40,6 +40,7 @@ class Registry(Mirror):
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         authority.issue_cert("127.0.0.1").configure_cert(context)
         super().__init__(context)
+        self.tls = context
         self.folder = write_files(folder, {"ca.pem": authority.cert_pem.bytes()})
         self._modules = {}
         self._providers = {}

@@ -36,8 +36,10 @@ class _Again(Exception):
 
 
 class Fetcher:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, token: str = "") -> None:
+        """A token goes only to the server that is asked, and not to one that it redirects to."""
         self.settings = settings
+        self._token = token
         self._clients: dict[str | None, httpx.Client] = {}  # by proxy
 
     def get(self, url: str, limit: int = 2**20) -> bytes:
@@ -80,7 +82,9 @@ class Fetcher:
             first = target = httpx.URL(url)
             for _ in range(_MAX_REDIRECTS + 1):
                 bare = target.copy_with(userinfo=b"")
-                with self._client_for(bare).stream("GET", bare, auth=self._credentials(first, target)) as response:
+                login = self._credentials(first, target)
+                headers = {"Authorization": f"Bearer {self._token}"} if self._token and _is_same(first, target) else {}
+                with self._client_for(bare).stream("GET", bare, auth=login, headers=headers) as response:
                     if not response.has_redirect_location:
                         _check_status(response, shown)
                         length = response.headers.get("content-length", "")
@@ -99,7 +103,7 @@ class Fetcher:
 
     def _credentials(self, first: httpx.URL, target: httpx.URL) -> tuple[str, str] | None:
         """Return a request's login. Those in the URL, and netrc's `default`, go only to the server asked for."""
-        same = (first.scheme, first.host, first.port) == (target.scheme, target.host, target.port)
+        same = _is_same(first, target)
         if same and first.userinfo:
             return first.username, first.password
         if not same and target.host == first.host and target.port:
@@ -138,6 +142,10 @@ class Fetcher:
         except OSError as error:
             raise TfwrapError(f"cannot use the CA bundle {bundle}: {error.strerror}") from None
         return context
+
+
+def _is_same(first: httpx.URL, target: httpx.URL) -> bool:
+    return (first.scheme, first.host, first.port) == (target.scheme, target.host, target.port)
 
 
 def local_path(url: str) -> str:

@@ -67,6 +67,11 @@ class ModuleSource(NamedTuple):
         _, _, query = self.package.partition("?")
         return parse_qs(query).get("ref", [""])[0]
 
+    @property
+    def tag(self) -> str:
+        """The name of the tag that the `ref` would be. git also takes `tags/v1` and `refs/tags/v1` for `v1`."""
+        return re.sub(r"^(?:refs/)?tags/", "", self.ref)
+
 
 def parse_module_source(text: str, tool: Tool) -> ModuleSource | None:
     """Parse a module's `source`. None for an address that the tool refuses."""

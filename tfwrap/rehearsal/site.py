@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tfwrap.facts.backends.record import BackendRecord, read_backend_record
-from tfwrap.facts.provider_installation import configuration_files
+from tfwrap.facts.cli_configuration import configuration_files
 from tfwrap.rehearsal import data_folder
 from tfwrap.rehearsal.checkout import Checkout
 from tfwrap.rehearsal.layout import Layout

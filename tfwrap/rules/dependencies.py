@@ -133,7 +133,7 @@ def _installed_version(call: Call, tool: Tool) -> Version | None:
     if call.installed.version:
         return _version(call.installed.version)
     source = call.installed.parsed_source(tool)
-    return source and _version(source.ref)
+    return source and _version(source.tag)
 
 
 def _version(text: str) -> Version | None:

@@ -63,7 +63,7 @@ class Recorder:
 
     def _describe(self, call: RemoteCall, request: "_Request", fetched: Fetched) -> LockedModule:
         source = request.source
-        tag, commit = tag_and_commit(self._getter, fetched.folder, source.ref) if source.is_git else ("", "")
+        tag, commit = tag_and_commit(self._getter, fetched.folder, source) if source.is_git else ("", "")
         pattern = os.path.normpath(os.path.join(fetched.inner_folder, source.subdirectory))
         folders = glob.glob(pattern, root_dir=fetched.folder)  # go-getter takes `//*` for an archive's one folder
         if len(folders) != 1:
@@ -127,11 +127,7 @@ def _installed_modules(getter: Getter, site: ModuleSite, installed: InstalledPac
         source = record.parsed_source(site.tool)
         if source and os.path.isdir(installed.package_folder(key)):
             sources[key] = source
-        if (
-            source
-            and source.is_git
-            and any(revision := tag_and_commit(getter, installed.package_folder(key), source.ref))
-        ):
+        if source and source.is_git and any(revision := tag_and_commit(getter, installed.package_folder(key), source)):
             revisions[source.package] = revision
     modules = {}
     for key, source in sources.items():
