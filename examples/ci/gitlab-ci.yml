@@ -13,11 +13,14 @@ plan:
 
 # Rehearses each merge request that moves a version. Turn on "Pipelines must succeed".
 #
-# It runs the merge request's providers. A fork's pipeline that a member starts in this project runs the fork's code and
-# its copy of this file, with every variable that is not protected. So protect the credentials, which need only read.
-# Then protect the bot's branches (renovate/*), and turn on "Allow merge request pipelines to access protected variables
-# and runners" (GitLab 18.1), which never applies to a fork. On an earlier GitLab, leave them unprotected and turn off
-# ci_allow_fork_pipelines_to_run_in_parent_project.
+# It runs the merge request's providers, so give it credentials that can only read. Do not protect those variables: a
+# merge request gets a protected one only if both its branches are protected. Do not protect renovate/* either, since
+# Renovate updates its branches by force.
+#
+# A fork's pipeline that a member starts in this project would run the fork's code with those credentials. So turn off
+# the project's setting ci_allow_fork_pipelines_to_run_in_parent_project, which only the API can change.
+#
+# If you use Terragrunt, add it to the image.
 #
 # To accept an intended difference, add the label that the job names, and run a new pipeline.
 rehearse:
@@ -28,14 +31,15 @@ rehearse:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
   script:
     - |
       status=0
       tfwrap rehearse --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" || status=$?
       label=$(printf 'accept-%.8s' "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}")
-      case $status,$CI_MERGE_REQUEST_LABELS, in
-        0,*) ;;
-        [13]*,$label,*) echo "The label $label accepts this." ;;
-        [13],*) echo "To accept this, add the label $label." && exit "$status" ;;
+      case $status:,$CI_MERGE_REQUEST_LABELS, in
+        0:*) ;;
+        [13]:*,$label,*) echo "The label $label accepts this." ;;
+        [13]:*) echo "To accept this, add the label $label." && exit "$status" ;;
         *) exit "$status" ;;
       esac

@@ -1,27 +1,36 @@
 """examples/ci/github-upgrade.yml, with its script really run."""
 
-import pytest
-import yaml
+import shutil
 
-from tests.support import binaries
+import pytest
+
+from tests.support.recipes import fresh_checkout, logged_gh, run_step, workflow
 from tests.support.upgrading import git, only_have, requiring, use_project
 
-JOB = yaml.safe_load((binaries.CHECKOUT / "examples/ci/github-upgrade.yml").read_text())["jobs"]["upgrade"]
+JOBS = workflow("github-upgrade")["jobs"]
 
 
 @pytest.fixture
 def box(box):
-    box.program(box.root / "programs/gh", f'#!/bin/sh\necho "$@" >> {box.root}/gh\n'.encode())
-    box.env |= JOB["env"] | {"RUNNER_TEMP": box.root, "GITHUB_STEP_SUMMARY": box.root / "summary.md"}
+    logged_gh(box)
     return box
 
 
 def check_in(box):
-    git(box, "git init -q; git add -A; git commit -qm.; git init -q --bare ../origin; git remote add origin ../origin")
+    git(box, "git init -qb main; git add -A; git commit -qm.; git clone -q --bare . ../origin")
+
+
+def propose(box, status=0):
+    folder = fresh_checkout(box, box.project / "../origin", "main")
+    return run_step(box, JOBS["propose"], "Check the patch", cwd=folder, status=status).stdout
 
 
 def run_job(box, status=0):
-    return box.run("bash", "-ec", JOB["steps"][-1]["run"], status=status).stdout
+    shutil.rmtree(box.root / "runner", ignore_errors=True)
+    said = run_step(box, JOBS["rehearse"], "Rehearse", status=status).stdout
+    if "changed=true" in (box.root / "output").read_text():
+        propose(box)
+    return said
 
 
 def test_it_opens_a_pull_request_only_when_something_moved(box):
@@ -29,7 +38,8 @@ def test_it_opens_a_pull_request_only_when_something_moved(box):
     box.write({"main.tf": "", ".terraform-version": "1.9.7\n"})
     check_in(box)
     run_job(box)
-    assert "1.9.7 to 1.9.8" in (box.root / "body.md").read_text()
+    assert "1.9.7 to 1.9.8" in (box.root / "runner/upgrade/body.md").read_text()
+    git(box, "git commit -qam.")
     run_job(box)
     assert (box.root / "gh").read_text().count("pr create") == 1
     assert git(box, "git -C ../origin show tfwrap/upgrade:.terraform-version") == "1.9.8\n"
@@ -40,7 +50,7 @@ def test_it_moves_as_far_as_it_can_and_fails_when_a_release_is_held_back(box):
     use_project(box, "yaml-number", pin="1.9.6")
     check_in(box)
     assert "::error title=tfwrap::An upgrade is held back" in run_job(box, status=3)
-    assert "1.15.5 is the first release that disagrees" in (box.root / "summary.md").read_text()
+    assert "1.15.5 is the first release that disagrees" in (box.root / "summary").read_text()
     assert git(box, "git -C ../origin show tfwrap/upgrade:.terraform-version") == "1.9.8\n"
 
 
@@ -49,7 +59,7 @@ def test_it_fails_for_a_root_that_no_file_holds(box):
     box.write({"main.tf": ""})
     check_in(box)
     assert "could not be upgraded" in run_job(box, status=1)
-    assert "run `tfwrap lock`" in (box.root / "summary.md").read_text()
+    assert "run `tfwrap lock`" in (box.root / "summary").read_text()
 
 
 def test_it_moves_a_range_and_commits_the_pin_of_a_root_that_is_left_behind(box):
@@ -62,3 +72,22 @@ def test_it_moves_a_range_and_commits_the_pin_of_a_root_that_is_left_behind(box)
     run_job(box, status=3)
     changed = git(box, "git -C ../origin show --format= --name-only tfwrap/upgrade").split()
     assert changed == [".terraform-version", "a/main.tf", "b/.terraform-version"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mkdir -p .github/workflows; echo a > .github/workflows/a.yml",
+        "echo a > .tfwrap.toml",
+        "/bin/ln -s /etc/hostname link.tf",
+        "/bin/chmod +x main.tf",
+        "git rm -q main.tf",
+        "echo a > 'a.tf\nMakefile'",
+    ],
+)
+def test_a_patch_that_does_more_than_move_versions_is_not_pushed(box, script):
+    box.write({"main.tf": "", ".terraform-version": "1.9.7\n", "../../runner/upgrade/body.md": ""})
+    check_in(box)
+    git(box, f"{script}; echo 1.9.8 > .terraform-version; git add -A; git diff HEAD > ../../runner/upgrade/patch")
+    assert "it was not pushed" in propose(box, status=1)
+    assert git(box, "git -C ../origin branch --list 'tfwrap/*'") == ""

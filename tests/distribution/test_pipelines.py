@@ -11,10 +11,10 @@ import yaml
 from tests.support import binaries
 from tests.support.installing import offline_pip, published
 from tests.support.projects import release
+from tests.support.recipes import RECIPES, logged_gh, run_step, workflow
 from tests.support.registries import Repository
 from tests.support.upgrading import requiring
 
-RECIPES = binaries.CHECKOUT / "examples" / "ci"
 ACTION = yaml.safe_load((binaries.CHECKOUT / "action.yml").read_text())
 
 
@@ -47,7 +47,7 @@ def test_actionlint_accepts_the_action_and_the_workflows(box):
         }
     )
     commit(box)
-    assert box.run(binaries.program("actionlint"), "-verbose").stderr.count("Found total 0 errors") == 4
+    assert box.run(binaries.program("actionlint"), "-verbose").stderr.count("Found total 0 errors") == len(files) + 1
 
 
 def test_the_actions_steps_put_a_guarded_terraform_on_path(box):
@@ -132,22 +132,55 @@ HALF_A_BUMP = {"main.tf": requiring("1.15.5")}
     [({"more.tf": ""}, "false", 0), (HALF_A_BUMP, "false", 1), (HALF_A_BUMP, "true", 0)],
 )
 def test_the_github_check_passes_only_on_status_0_or_a_persons_word(box, files, accepted, status):
-    workflow = yaml.safe_load((RECIPES / "github-rehearse.yml").read_text())
     pull_request(box, files)
-    env = {"ACCEPTED": accepted, "GITHUB_STEP_SUMMARY": box.root / "summary"}
-    box.run("bash", "-ec", workflow["jobs"]["rehearse"]["steps"][-1]["run"], env=env, status=status)
+    check = workflow("github-rehearse")["jobs"]["rehearse"]
+    run_step(box, check, "Rehearse", {"ACCEPTED": accepted, "BASE": "HEAD^1"}, status=status)
     assert ("broken" in (box.root / "summary").read_text()) == (files == HALF_A_BUMP)
 
 
+def test_in_a_merge_queue_the_github_check_asks_for_the_label_of_the_queued_pull_request(box):
+    calls = logged_gh(box, "true")
+    check = workflow("github-rehearse")["jobs"]["rehearse"]
+    run_step(box, check, "Look for the label", {"BRANCH": "refs/heads/gh-readonly-queue/pr-team/pr-12-0a1b2c"})
+    assert (box.root / "output").read_text() == "accepted=true\n"
+    assert calls.read_text().startswith("pr view 12 ")
+
+
 def test_the_github_check_is_never_skipped_and_gives_a_fork_nothing():
-    workflow = yaml.safe_load((RECIPES / "github-rehearse.yml").read_text())
-    check, merge = workflow["jobs"]["rehearse"], workflow["jobs"]["merge"]
-    assert list(workflow[True]) == ["pull_request"]  # YAML reads `on` as true
-    assert list(workflow[True]["pull_request"]) == ["types"]
-    assert "if" not in check and "permissions" not in check
-    assert workflow["permissions"] == {"contents": "read"}
+    recipe = workflow("github-rehearse")
+    check, merge = recipe["jobs"]["rehearse"], recipe["jobs"]["merge"]
+    assert list(recipe[True]) == ["pull_request", "merge_group"]  # YAML reads `on` as true
+    assert list(recipe[True]["pull_request"]) == ["types"]
+    assert "if" not in check
     assert merge["needs"] == "rehearse"
-    assert not any("uses" in step for step in merge["steps"])
+    assert not any("checkout" in step.get("uses", "") for step in merge["steps"])
+
+
+def test_only_a_push_shares_a_group_with_an_earlier_run_of_the_github_check():
+    group = workflow("github-rehearse")["concurrency"]["group"]
+    (shared,) = re.findall(
+        r"contains\(fromJSON\('(.*)'\), github.event.action\) && github.ref \|\| github.run_id", group
+    )
+    assert json.loads(shared) == ["opened", "synchronize"]
+
+
+def test_dependabots_branches_for_both_tools_are_merged_with_a_token_that_starts_workflows():
+    merge = workflow("github-rehearse")["jobs"]["merge"]
+    assert re.findall(r"'dependabot/(\w+)/'", merge["if"]) == ["terraform", "opentofu"]
+    assert merge["steps"][-1]["env"]["GH_TOKEN"] == "${{ steps.app.outputs.token }}"
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RECIPES.glob("github-*")))
+def test_a_job_that_runs_providers_holds_no_token_that_can_write(name):
+    recipe = workflow(name)
+    jobs = [
+        job for job in recipe["jobs"].values() if any("OWNER/tfwrap" in each.get("uses", "") for each in job["steps"])
+    ]
+    assert jobs
+    for job in jobs:
+        assert set(job.get("permissions", recipe["permissions"]).values()) == {"read"}
+        assert job["steps"][0]["with"]["persist-credentials"] is False
+        assert "TFWRAP_APP" not in str(job)
 
 
 def test_the_gitlab_check_is_accepted_only_by_the_label_of_its_own_commit(box):
@@ -159,6 +192,17 @@ def test_the_gitlab_check_is_accepted_only_by_the_label_of_its_own_commit(box):
         assert (
             label in box.run("sh", "-ec", script, env=env | {"CI_MERGE_REQUEST_LABELS": labels}, status=status).stdout
         )
+
+
+@pytest.mark.parametrize("status", [2, 127, 137])
+def test_no_label_accepts_a_crash(box, status):
+    box.program(box.root / "crashing/tfwrap", f"#!/bin/sh\nexit {status}\n".encode())
+    box.env["PATH"] = f"{box.root}/crashing:{box.env['PATH']}"
+    (script,) = workflow("gitlab-ci")["rehearse"]["script"]
+    env = {"CI_COMMIT_SHA": "1234abcd", "CI_MERGE_REQUEST_LABELS": "a,accept-1234abcd"}
+    assert box.run("sh", "-ec", script, env=env, status=status).stdout == ""
+    check = workflow("github-rehearse")["jobs"]["rehearse"]
+    assert run_step(box, check, "Rehearse", {"ACCEPTED": "true"}, status=status).stdout == ""
 
 
 ATLANTIS_PROJECT = """\

@@ -66,6 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             answer(self) if callable(answer) else self.reply(404 if answer is None else 200, answer or b"")
 
+    do_POST = do_GET
+
     def do_CONNECT(self):
         self.server.requests.append((self.path, dict(self.headers)))
         self.reply(403)
