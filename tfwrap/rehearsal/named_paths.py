@@ -48,17 +48,25 @@ class NamedPaths:
         self._listings = listings
         self._top = top
         self._references: dict[str, set[_Reference]] = {}
+        self._named: dict[tuple[str, ...], list[str]] = {}
 
     def of(self, root: str, texts: Mapping[str, bytes], words: Sequence[str]) -> list[str]:
         """`texts` are files that a run has beside those on disk. `words` are its flags and its variables' values."""
         values = {word.rpartition("=")[2] for word in words}
         given = {_Reference(value, _Start.HERE, False) for value in values if not os.path.isabs(value)}
         given |= _references_in("\n".join(words), of_terragrunt=False)
-        pending = [*self._found_unasked(root), *self._resolved(given, root, root)]
+        first = set(self._resolved(given, root, root))
         for path, text in texts.items():
             if path.endswith(_MAY_NAME_OTHERS):
                 references = _references_in(os.fsdecode(text), of_terragrunt=path.endswith(_OF_TERRAGRUNT))
-                pending += self._resolved(references, os.path.dirname(path), root)
+                first.update(self._resolved(references, os.path.dirname(path), root))
+        key = (root, *sorted(first))
+        if key not in self._named:
+            self._named[key] = self._followed([*self._found_unasked(root), *sorted(first)], root)
+        return self._named[key]
+
+    def _followed(self, pending: list[str], root: str) -> list[str]:
+        """Return those of these paths that exist, and all that they name in turn."""
         named: dict[str, None] = {}
         for path in pending:
             if path not in named and os.path.exists(path):
