@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import binaries
 from tests.support.mirror import PLATFORM
-from tests.support.registries import TOKEN, Registry, Repository, real_provider
+from tests.support.registries import PLATFORMS, TOKEN, Registry, Repository, real_provider
 from tests.support.upgrading import git, leftovers, only_have, snapshot
 from tfwrap.objects.provider_lock import ProviderLock
 
@@ -375,6 +375,46 @@ def test_a_newer_schema_is_reported_and_the_old_provider_really_refuses_it(proje
     project.box.write({".terraform.lock.hcl": old_lock})
     project.bare(".", "init")
     assert "newer provider version" in project.bare(".", "plan", status=1).stderr
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_each_way_to_name_a_tag_moves_and_keeps_its_form(project, is_locked):
+    repository = Repository(project.box.root / "git")
+    for tag in ("v1.0.0", "v1.1.0"):
+        repository.commit(module(more=f"# {tag}"), tag)
+
+    def calls(tag):
+        prefixes = enumerate(("", "tags/", "refs/tags/"))
+        return "".join(call(f"m{number}", f"{repository.source}?ref={prefix}{tag}") for number, prefix in prefixes)
+
+    project.start({"main.tf": calls("v1.0.0")})
+    if is_locked:
+        project.box.tfwrap("lock", "--modules")
+        assert project.text(".tfwrap.lock").count("tag = ") == 3
+    project.upgrade("--modules")
+    assert project.text("main.tf") == calls("v1.1.0")
+
+
+def test_a_search_among_60_versions_of_a_provider_asks_for_few_lists(project):
+    project.null("1.0.0")
+    project.start({"main.tf": requiring(null="1.0.0") + NULL})
+    newer = [f"1.{minor}.0" for minor in range(1, 61)]
+    project.null(*newer, bad=newer[30:], platforms=[PLATFORM])
+    assert list(project.upgrade("--providers").values()) == ["1.30.0"]
+    assert project.registry.count("/versions") <= 12
+
+
+@pytest.mark.parametrize("prefix", ["TG", "TERRAGRUNT"])
+def test_terragrunts_provider_cache_is_neither_used_nor_written(project, prefix):
+    project.null("1.0.0")
+    project.start({"main.tf": requiring(null="1.0.0") + NULL, "terragrunt.hcl": ""})
+    (project.box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
+    project.null("1.1.0")
+    cache = project.box.root / "provider-cache"
+    settings = {f"{prefix}_PROVIDER_CACHE": "1", f"{prefix}_PROVIDER_CACHE_DIR": cache}
+    assert list(project.upgrade("--providers", env=settings).values()) == ["1.1.0"]
+    assert sum(each.startswith("zh:") for each in project.lock()["null"].hashes) == len(PLATFORMS)
+    assert not cache.exists()
 
 
 def test_a_terragrunt_unit_moves_its_source_its_generated_constraint_and_its_locks(project):
