@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from tfwrap.base.edited_world import EditedWorld
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
 from tfwrap.base.tools import OPENTOFU, STACK_FILE, UNIT_FILES, Tool
@@ -20,7 +21,6 @@ from tfwrap.rehearsal.data_folder import users_workspace
 from tfwrap.workflows.dependencies.uses import own_folders
 from tfwrap.workflows.findings import Reported
 from tfwrap.workflows.revision.broken_locks import may_be_broken, new_refusals
-from tfwrap.workflows.revision.edited_world import EditedWorld
 from tfwrap.workflows.revision.git import Revision
 from tfwrap.workflows.revision.modules import LackingSubmodule, module_moves, submodule_moves
 from tfwrap.workflows.revision.moves import Kind, Move, Side, joined

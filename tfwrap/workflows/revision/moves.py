@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
+from tfwrap.base.edited_world import Files
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Version
 from tfwrap.base.world import World
@@ -13,7 +14,6 @@ from tfwrap.facts.lock import LOCK_FILE, LockedModule, read_lock_file
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
-from tfwrap.workflows.revision.edited_world import Files
 from tfwrap.workflows.session import Root, Session
 
 ANY_VERSION = "any version"
