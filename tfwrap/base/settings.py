@@ -12,6 +12,7 @@ from tfwrap.base.world import World
 
 PROJECT_FILE = ".tfwrap.toml"
 REHEARSAL_TABLE = "rehearsal"  # only `upgrade`, `rehearse` and `bisect` read it
+ACCEPT_TABLE = "accept"  # the differences that a person has accepted; the shim does not read it either
 # A checked-out repository is not trusted with anything that decides what is downloaded or run.
 _PROJECT_KEYS = ("checks", "ignore", "rules", "frozen", "platforms")
 _FOLDER_LISTS = ("rules", "policy")
@@ -118,7 +119,7 @@ def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterat
         return
     for name, written in table.items():
         key = name.lower()
-        if key == REHEARSAL_TABLE:
+        if key in (REHEARSAL_TABLE, ACCEPT_TABLE):
             continue
         if key not in _PROJECT_KEYS:
             allowed = ", ".join(_PROJECT_KEYS)
