@@ -62,7 +62,8 @@ def test_bisect_finds_the_first_release_whose_plan_differs_and_reads_files_besid
     output = box.tfwrap("bisect", "--good", "1.8.5", "--bad", "1.15.5", "--compare-plans").stdout
     assert output.splitlines() == [
         "first bad release: Terraform 1.10.0 (last good: 1.9.8)",
-        "  would replace terraform_data.database; 1.8.5 plans no change (differs in triggers_replace)",
+        "  -/+ terraform_data.database",
+        "    triggers_replace forces replacement",
     ]
     same = box.tfwrap("bisect", "--good", "1.8.5", "--bad", "1.9.8", "--compare-plans", status=1)
     assert "1.9.8 plans the same as 1.8.5" in same.stderr

@@ -79,7 +79,7 @@ def test_in_a_fresh_clone_on_remote_state_the_provider_that_replaces_a_certifica
     assert annotation.startswith(f"::error file=project/{LOCK},line=5,title=hashicorp/tls 4.1.0 to 4.2.0%3A differs")
     for report in (annotation, summary.read_text().replace("\\", "")):
         assert "hashicorp/tls 4.2.0; the newest that agrees is 4.2.1" in report
-        assert "would replace tls_self_signed_cert.ca" in report
+        assert "-/+ tls_self_signed_cert.ca" in report
         assert "max_path_length" in report
         assert "terraform_data.pending" not in report
         assert "a-private-name" not in report
@@ -120,7 +120,7 @@ def test_where_the_code_had_to_change_too_the_baseline_is_the_base_as_it_was(box
     assert blamed(root) == {"hashicorp/tls 4.1.0": None}
     box.write({"main.tf": CERTIFICATE})
     report = box.tfwrap("rehearse", status=1).stdout
-    assert "would replace tls_self_signed_cert.ca" in report
+    assert "-/+ tls_self_signed_cert.ca" in report
     assert "hashicorp/tls 4.1.0, or an edit to the code" in report
     assert "it is the base as it was" in report
 

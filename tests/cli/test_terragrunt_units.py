@@ -130,7 +130,7 @@ def test_upgrade_rehearses_units_through_terragrunt(box):
         assert {method for method, _ in backend.requests} == {"GET"}
     assert (result["roots"], result["to"], result["evidence"]["basis"]) == (["live/app", "live/db"], "1.9.8", "plan")
     rehearsal = first_disagreement(result)
-    assert (rehearsal["root"], rehearsal["differences"][-1]["candidate_action"]) == ("live/db", "replace")
+    assert (rehearsal["root"], rehearsal["differences"][0]["candidate_action"]) == ("live/db", "replace")
     changed = [path for path, content in snapshot(box.project).items() if before.get(path) != content]
     assert sorted(changed) == [str(box.project / "live" / name) for name in (".terraform-version", "root.hcl")]
     assert leftovers(box) == []
@@ -163,7 +163,7 @@ def test_a_state_in_terragrunts_cache_is_planned_against(box):
     only_have(box, "1.9.8", "1.15.5")
     terragrunt(box, "apply", "-auto-approve", cwd=box.project / "live/db")
     rehearsal = first_disagreement(upgrade_one(box, "--only", "live/db"))
-    assert rehearsal["differences"][-1]["current_action"] == "no change"
+    assert rehearsal["differences"][0]["current_action"] == "no change"
 
 
 def test_with_no_terragrunt_the_evidence_is_the_rules_and_says_why(box):

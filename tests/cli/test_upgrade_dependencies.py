@@ -122,7 +122,7 @@ def test_a_provider_that_replaces_a_certificate_is_passed_for_its_mend_and_holds
     before = snapshot(project.box.project)
     text = project.box.tfwrap("upgrade", "--providers", "--dry-run", "--fail-if-held", status=3).stdout
     assert "would move hashicorp/tls 7.0.0 to 7.2.0 in .terraform.lock.hcl" in text
-    assert "would replace tls_self_signed_cert.ca" in text
+    assert "-/+ tls_self_signed_cert.ca" in text
     assert text.count("run `terraform init`") == 1
     assert snapshot(project.box.project) == before
 
@@ -444,9 +444,7 @@ def test_bisect_finds_the_first_module_version_whose_plan_differs_though_a_range
     project.start({"main.tf": call("net", "acme/net/aws", "~> 1.0")})
     project.net({"1.1.0": module(), "1.2.0": module("other"), "1.3.0": module("other")})
     found = project.box.tfwrap("bisect", "--module", "net", "--good", "1.0.0", "--bad", "1.3.0", "--compare-plans")
-    assert found.stdout.startswith(
-        "first bad version: acme/net/aws 1.2.0 (last good: 1.1.0)\n  would replace module.net"
-    )
+    assert found.stdout.startswith("first bad version: acme/net/aws 1.2.0 (last good: 1.1.0)\n  -/+ module.net")
 
 
 def test_a_shared_range_ties_roots_only_if_it_must_be_widened(project):

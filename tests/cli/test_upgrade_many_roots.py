@@ -96,9 +96,11 @@ def test_one_root_that_differs_is_listed_beside_those_that_agree(box):
         apply(box, "1.9.8", cwd=box.project / name)
     box.write({"gone/main.tf": ""})
     lines = [line.strip() for line in box.tfwrap("upgrade", "-r", "--to", "1.15.5", status=1).stdout.splitlines()]
-    start = lines.index("in bad, plans other values for output.o (value)")
-    assert lines[start + 1 : start + 5] == [
-        "bad: differs; both plan 0 to add, 0 to change, 0 to destroy",
+    start = lines.index("in bad:")
+    assert lines[start + 1 : start + 7] == [
+        "+ output.o (1.9.8 also plans to create it)",
+        "value changes",
+        "bad: differs in output.o; both plan 0 to add, 0 to change, 0 to destroy",
         "gone: agrees; both plan 0 to add, 0 to change, 1 to destroy",
         "new: agrees; both plan 1 to add, 0 to change, 0 to destroy",
         "same: agrees; both plan 0 to add, 0 to change, 0 to destroy",

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tfwrap.objects.provider_source import ProviderSource
-from tfwrap.rehearsal.differences import PlanPair
+from tfwrap.rehearsal.describing import described
+from tfwrap.rehearsal.plan_pair import PlanPair
 from tfwrap.rehearsal.plans import Plan
 
 
@@ -32,7 +33,7 @@ def plan_of(after, unknown=None, actions=("create",)):
 )
 def test_what_counts_as_a_difference(current, candidate, attributes):
     pair = PlanPair(current, candidate)
-    found = pair.described(pair.differing)
+    found = described(pair, pair.differing)
     assert [each.attributes for each in found] == ([] if attributes is None else [attributes])
 
 
@@ -69,7 +70,8 @@ def deferred(reason):
         (changing(), changing(after_sensitive={"x": True}), "same"),
         (changing(importing={"id": "1"}), changing(importing={"id": "2"}), "differs"),
         (changing(actions=["no-op"], importing={"id": "1"}), {}, "differs"),
-        (changing(actions=["no-op"], previous="a.old"), changing(actions=["no-op"]), "differs"),
+        (changing(actions=["no-op"], previous="a.old"), {}, "same"),
+        (changing(actions=["update"], previous="a.old"), {}, "differs"),
         (changing(after_unknown={"y": True}), changing(after_unknown={"y": True}), "not compared"),
         (changing(), deferred("provider_config_unknown"), "differs"),
         (deferred("absent_prereq"), deferred("provider_config_unknown"), "differs"),
@@ -114,5 +116,5 @@ def provider_plan(after, unknown=None, actions=("create",), sets=()):
 )
 def test_what_only_a_new_providers_schema_brings_is_no_difference(current, candidate, attributes):
     pair = PlanPair(current, candidate, [ProviderSource("", "hashicorp", "a")])
-    found = pair.described(pair.differing)
+    found = described(pair, pair.differing)
     assert [each.attributes for each in found] == ([] if attributes is None else [attributes])

@@ -39,6 +39,16 @@ def test_rehearsal_alone_finds_the_release_that_replaces_the_database(box):
             "candidate_action": "replace",
             "attributes": ["triggers_replace"],
             "only_sensitivity": False,
+            "moved_from": None,
+            "changes": [
+                {
+                    "path": "triggers_replace",
+                    "differs_in": "value",
+                    "from": "(hidden)",
+                    "to": "(hidden)",
+                    "forces_replacement": True,
+                }
+            ],
         }
     ]
     assert len([each for each in result["candidates"] if each["rehearsals"]]) == 5
@@ -115,12 +125,10 @@ def test_to_refuses_a_release_that_disagrees_unless_forced(box):
     use_project(box, "yaml-number", pin="1.9.8")
     apply(box, "1.9.8")
     refused = box.tfwrap("upgrade", "--to", "1.15.5", status=1)
-    assert (
-        "would replace terraform_data.database; 1.9.8 plans no change (differs in triggers_replace)" in refused.stdout
-    )
+    assert "-/+ terraform_data.database\n        triggers_replace forces replacement\n" in refused.stdout
     assert box.running() == "1.9.8"
     forced = box.tfwrap("upgrade", "--to", "1.15.5", "--force").stdout
-    assert "Taken in spite of\n    1.15.5 would replace" in forced
+    assert "Taken in spite of\n    1.15.5 -/+ terraform_data.database\n" in forced
     assert box.running() == "1.15.5"
 
 
@@ -380,7 +388,11 @@ exit 0
     box.program(box.home / ".tfenv/versions/1.9.7/terraform", b"#!/bin/sh\n")
     box.program(box.home / ".tfenv/versions/1.9.8/terraform", script.encode())
     box.write({"main.tf": "", ".terraform-version": "1.9.7"})
-    assert first_disagreement(upgrade_one(box))["failure"] == {"step": "validate", "message": "Rare (main.tf:1)"}
+    assert first_disagreement(upgrade_one(box))["failure"] == {
+        "step": "validate",
+        "message": "Rare (main.tf:1)",
+        "errors": [{"summary": "Rare", "detail": None, "file": "main.tf", "line": 1}],
+    }
 
 
 UNKNOWN_BESIDE = 'resource "terraform_data" "b" {\n  input = timestamp()\n}\n'

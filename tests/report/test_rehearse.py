@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.support.files import world_in
 from tfwrap.rehearsal.comparison import Comparison, Reached
@@ -56,5 +57,6 @@ def test_markdown_for_200_roots_fits_a_comment_and_keeps_each_verdict():
 def test_a_roots_name_stays_text():
     found = review(result("a\n::error::x,<b>", differing=1))
     assert len(render_annotations(found, WORLD).splitlines()) == 1
-    assert "<b>" not in render_markdown(found, WORLD).replace("\\<", "")
+    markdown = render_markdown(found, WORLD).replace("\\<", "")
+    assert "<b>" not in re.sub(r"`(-/\+ )?module\.a\\n::error::x,<b>\.tls_cert\.n0`", "", markdown)  # code is no markup
     assert "\n::error" not in render_text(found, WORLD)

@@ -22,5 +22,5 @@ def test_the_demo_runs_to_its_end_and_asks_no_release_server(box, outside):
     assert "moved Terraform 1.5.7 to 1.9.8" in result.stdout
     assert "1.10.3 is the first release that disagrees (evidence: plan)" in result.stdout
     assert "hashicorp/tls 4.2.0; the newest that agrees is 4.2.1" in result.stdout
-    assert "would replace tls_self_signed_cert.ca" in result.stdout
+    assert "-/+ tls_self_signed_cert.ca" in result.stdout
     assert outside.requests == []

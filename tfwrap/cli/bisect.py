@@ -10,7 +10,7 @@ from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_flags import check_flags
 from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.report.outline import text_lines
-from tfwrap.report.trials import difference_items
+from tfwrap.report.trials import disagreement_items
 from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
 from tfwrap.workflows.bisect_axes import Axis, DependencyAxis, ReleaseAxis
 from tfwrap.workflows.explain import diagnose
@@ -70,7 +70,7 @@ def command(
 
     noun = "release" if axis.varies_release else "version"
     say(f"first bad {noun}: {axis.title} {boundary.first_bad} (last good: {boundary.last_good})")
-    for line in text_lines(difference_items(boundary.disagreements), depth=1):
+    for line in text_lines(disagreement_items(boundary.disagreements), depth=1):
         say(line)
     for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes if axis.varies_release else ():
         if not cause.rule.holds_on(root.tool, boundary.last_good):

@@ -18,6 +18,7 @@ _PASSED = {
 _OVERRULED = (
     "compact-warnings concise detailed-exitcode input json lock lock-timeout lockfile no-color reconfigure".split()
 )
+_ABOUT_THE_STATE = ("backend", "backend-config", "destroy", "refresh-only", "replace", "state")
 
 
 class Flags(NamedTuple):
@@ -57,6 +58,11 @@ def harmless_flags(invocation: Invocation) -> Flags:
     if not inherited:
         return Flags(tuple(typed))
     return Flags(tuple(typed), ((f"TF_CLI_ARGS_{invocation.subcommand}", shlex.join(inherited)),))
+
+
+def without_state_flags(invocation: Invocation) -> Invocation:
+    """Drop the flags that say where the real state is, or that mean nothing for an empty one."""
+    return invocation._replace(flags=tuple(flag for flag in invocation.flags if flag.name not in _ABOUT_THE_STATE))
 
 
 def _as_one_word(flag: Flag) -> str:

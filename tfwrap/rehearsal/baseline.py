@@ -22,6 +22,7 @@ from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.rehearsal.runner import Runner, running
 from tfwrap.rehearsal.site import Generated, Site
 from tfwrap.rehearsal.variant import Variant
+from tfwrap.rehearsal.variant_code import VariantCode
 
 _TRIES = 3  # the current release may be the one whose fault strikes at random
 _CLOCK_STEP = 1.0  # seconds: plantimestamp() shows no less
@@ -55,6 +56,7 @@ class Baseline:
         self.is_stateless = False
         self.state_is_empty = False  # asked only if there is no plan
         self.copy_is_whole = True
+        self.workspace = site.workspace  # the one that it ran in, which a unit's own settings may choose
         self._generated = generated
         self._vet = vet
         self._first = first
@@ -134,6 +136,7 @@ class Baseline:
                 self.workspaces = listed
         planned = self.no_plan or make_plan(runner)
         self._planned_at = time.monotonic()
+        self.workspace = runner.workspace
         if runner.workspace != self.site.workspace:  # the unit's settings or hooks choose it
             self.workspaces = []
         if isinstance(planned, Failure):
@@ -163,6 +166,19 @@ class Baseline:
         assert isinstance(self.variant, Variant)
         with running(self.site, self.variant, self._generated, top) as runner:
             yield runner, _unless_it_passes(partial(init, runner, self.installed, backend=self.has_backend))
+
+    @cached_property
+    def code(self) -> VariantCode:
+        """Its code, for a baseline whose `init` has passed."""
+        assert isinstance(self.variant, Variant) and self.installed
+        return VariantCode(self.variant, self.installed, self.site.settings.world)
+
+    @property
+    def has_objects(self) -> bool | None:
+        """Whether the state holds a managed object or an output. None if that is not known."""
+        if self.plan:
+            return self.plan.has_objects
+        return False if self.state_is_empty or self.is_stateless else None
 
     @cached_property
     def validation_failure(self) -> Failure | None:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from tfwrap.base.text import series
 from tfwrap.objects.provider_source import ProviderSource
-from tfwrap.rehearsal.differences import Difference
-from tfwrap.rehearsal.failures import Failure
+from tfwrap.rehearsal.differences import AddressChange, Difference
+from tfwrap.rehearsal.failures import Diagnostic, Failure
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.plans import Counts
+from tfwrap.rehearsal.unplanned import Unplanned
 
 MOST_WORKSPACES = 10
 
@@ -51,8 +52,24 @@ class OwnRelease(NamedTuple):
         return f"its template brings a {self.pin_file} of its own, so it does not run the stack's release"
 
 
+class HiddenChange(NamedTuple):
+    """The plans could not compare these attributes, and the code that sets them has changed."""
+
+    differences: tuple[Difference, ...]  # with names, and no values
+
+    def __str__(self) -> str:
+        places = [f"{each.address} ({', '.join(each.attributes) or 'all of it'})" for each in self.differences[:3]]
+        names = series([*places, *(["others"] if self.differences[3:] else [])])
+        return "".join(self.sentence(names))
+
+    @staticmethod
+    def sentence(names: str) -> tuple[str, ...]:
+        """Return the pieces of the sentence, so that a report can give the names in its own form."""
+        return "the move changes the code that sets ", names, ", and no plan can show what that does to the value"
+
+
 # Why two plans that agree say nothing certain of the real folder.
-Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease
+Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease | HiddenChange
 
 
 class Reached(StrEnum):
@@ -86,6 +103,14 @@ class Comparison(NamedTuple):
     # The types in the state that the candidate would write in a later schema. None if that is not known.
     newer_schemas: tuple[tuple[ProviderSource, str], ...] | None = None
     installed: Installed | None = None  # by the candidate
+    has_objects: bool | None = None  # the baseline's state has a managed object or an output; None if not known
+    moved: tuple[AddressChange, ...] = ()  # the objects that the candidate has at another address
+    renames: tuple[AddressChange, ...] = ()  # each a destroy and a create that a `moved` block could join
+    unplanned: tuple[Unplanned, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()  # that only the candidate's plan gives
+    # Only from an empty state: the arguments that the baseline sets, and that the candidate leaves to the provider.
+    lost: tuple[Difference, ...] = ()
+    accepted: tuple[Difference, ...] = ()  # taken out of `differences` by whoever applies [[accept]]
 
     @property
     def differs(self) -> bool:

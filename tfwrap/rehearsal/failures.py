@@ -1,4 +1,4 @@
-"""Turning a failed command's output into one line that is safe to put in a pull request."""
+"""Turning a failed command's output into errors that are safe to put in a pull request."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,20 +11,26 @@ from tfwrap.base.versions import Version
 from tfwrap.binaries.running import Completed
 from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
+from tfwrap.rehearsal.diagnostics import Printed, errors_in, undecorated
 
 _LONGEST = 300
 _SHORTEST_SECRET = 4
-_DECORATION = re.compile(r"^(?:\x1b\[[0-9;]*m)*[╷│╵](?:\x1b\[[0-9;]*m)* ?|\x1b\[[0-9;?]*[A-Za-z]", re.M)
-# `init` puts a general remark, in the form of an error, before the real one.
-_HEADING = re.compile(r"^ *(?:Error: (?!\w+ encountered problems during)|(?=Error [a-z]))(.*)", re.M)
-_NEXT_HEADING = re.compile(r"^(?:Error|Warning): ", re.M)
-_POSITION = re.compile(r"^\s+on (.+?) line (\d+)", re.M)
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*(?:"|$)')
-_NAME = re.compile(r'"(?:[a-z][a-z_]{0,39}\d?)"')
+_PLAIN_WORD = re.compile(r'"[a-z][a-z_]{0,39}\d?"')
+_IDENTIFIER = re.compile(r'"[A-Za-z_][\w.-]{0,99}"')
+# The words after which the binary quotes a name from the code. A resource's name follows its type.
+_BEFORE_NAME = re.compile(
+    r"\b(?:named|argument|attribute|variable|output|block|blocks? of type|resource type|data source|module|call"
+    r'|parameter|function|you mean|(?:resource|data)(?: "[\w-]+")?) $',
+    re.I,
+)
+_AFTER_NAME = re.compile(r": (?:conflicts with|required field|one of|only one of|all of|\[DEPRECATED)| is deprecated")
+# The errors of `plan` whose detail the binary words itself, from names alone.
+_ABOUT_NAMES = re.compile(
+    r"Unsupported (?:argument|attribute|block type)|Missing required argument|Reference to undeclared [a-z ]+"
+    r"|No value for required variable"
+)
 _LEGACY_PROVIDER = re.compile(r"registry\.terraform\.io/-/|Invalid legacy provider address")
-# Terragrunt lists several errors with stars, the cause first. The lines after one may quote the unit's file.
-_TERRAGRUNT_CAUSE = re.compile(r"^\* (.*)", re.M)
-_TERRAGRUNT_ERROR = re.compile(r"^\S* ?ERROR +(?:Error: )?(.*)", re.M)
 _TERM = r"(?:[<>=!~]+ )?\d+(?:\.\d+)*(?:-[\w.-]*\w)?"
 _UNMET = re.compile(
     r"provider (\S+): (?:locked provider \S+ \S+ does not match configured version constraint"
@@ -56,19 +62,45 @@ class Unmet(NamedTuple):
         return [term for term in self.terms if not allowed_by([term], version, Form.PROVIDER_CONSTRAINT)]
 
 
+class Diagnostic(NamedTuple):
+    """An error or a warning of the binary, without values."""
+
+    summary: str
+    detail: str = ""
+    path: str = ""  # from the folder in which the binary ran
+    line: int = 0
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.path else ""
+
+    def __str__(self) -> str:
+        heading = f"{self.summary} ({self.place})" if self.place else self.summary
+        return f"{heading}: {self.detail}" if self.detail else heading
+
+
 class Failure(NamedTuple):
     step: Phase
-    message: str
+    message: str  # of the first error
     place: str = ""  # file:line, if the error is one in the configuration
     legacy_provider: bool = False  # the state names a provider as 0.12 did, with no namespace
     unmet: Unmet | None = None
     is_download: bool = False  # a server failed, which says nothing about the version that was asked for
     is_checksum: bool = False  # the provider lock has no checksum that fits the package
+    errors: tuple[Diagnostic, ...] = ()  # all that the command printed; none if it crashed, hung or was not run
+
+    def without(self, secrets: "Secrets") -> "Failure":
+        """Remove the secrets that have come to light since the command failed."""
+        remove = secrets.remove_from
+        errors = tuple(each._replace(summary=remove(each.summary), detail=remove(each.detail)) for each in self.errors)
+        return self._replace(message=remove(self.message), errors=errors)
+
+    @property
+    def outcome(self) -> str:
+        return "the policy stops `plan`" if self.step is Phase.POLICY else f"`{self.step}` fails"
 
     def __str__(self) -> str:
-        if self.step is Phase.POLICY:
-            return f"the policy stops `plan`: {self.message}"
-        return f"`{self.step}` fails: {self.message}"
+        return f"{self.outcome}: {self.message}"
 
 
 class Secrets:
@@ -76,13 +108,24 @@ class Secrets:
 
     def __init__(self, *sources: Callable[[], Iterable[str]]) -> None:
         self.sources = list(sources)
+        self._gathered: tuple[int, list[str]] = 0, []  # from so many sources; their number only grows
+
+    def including(self, source: Callable[[], Iterable[str]]) -> "Secrets":
+        """Return these secrets and some more, which are not kept for later messages."""
+        return Secrets(self.values, source)
+
+    def values(self) -> list[str]:
+        """Return each line of each secret, the longest first."""
+        sources = self.sources.copy()
+        count, values = self._gathered
+        if count != len(sources):
+            lines = {line.strip() for source in sources for value in source() for line in value.splitlines()}
+            values = sorted(filter(None, lines), key=len, reverse=True)
+            self._gathered = len(sources), values
+        return values
 
     def remove_from(self, text: str) -> str:
-        values: set[str] = set()
-        for source in self.sources:
-            for value in source():
-                values.update(line.strip() for line in value.splitlines())
-        for value in sorted(values, key=len, reverse=True):
+        for value in self.values():
             if len(value) >= _SHORTEST_SECRET:
                 text = text.replace(" ".join(value.split()), "...")
         return text
@@ -91,36 +134,41 @@ class Secrets:
 def failure_of(
     step: Phase, completed: Completed, secrets: Secrets, with_real_paths: Callable[[str], str], tool: Tool = TERRAFORM
 ) -> Failure:
-    """Describe the first error, without source lines or values. After a `plan`, only its heading is kept."""
+    """Describe the errors, without source lines or values."""
     if completed.status is None:
         message = "it did not finish in time; `timeout` in [rehearsal] sets the limit"
         return Failure(step, message, is_download=step is Phase.INIT)
-    text = _DECORATION.sub("", with_real_paths(completed.text)).replace("\r", "")
-    heading = _HEADING.search(text) or _TERRAGRUNT_CAUSE.search(text) or _TERRAGRUNT_ERROR.search(text)
+    text = undecorated(with_real_paths(completed.text))
     if re.search(r"^panic: |(?:TERRAFORM|OPENTOFU) CRASH", text, re.M):
         return Failure(step, "it crashed")
-    if heading is None:
+    printed = dict.fromkeys(_part_to_show(step, error) for error in errors_in(text))
+    errors = tuple(dict.fromkeys(cleaned(error, secrets) for error in printed))
+    if not errors:
         return Failure(step, f"it ended with status {completed.status}")
-    body = _body_under(heading) if heading.re is _HEADING else ""
-    summary = heading.group(1)
-    detail = ""
-    if step in (Phase.INIT, Phase.VALIDATE):  # they see neither the state's values nor a provider's answers
-        detail = _detail(body)
-    else:
-        summary, *_ = summary.split(": ", 1)
-    message = _cleaned(summary, secrets)
-    position = _POSITION.search(body)
-    place = ""
-    if position:
-        name, line = position.groups()
-        place = f"{_cleaned(name, secrets)}:{line}"
-        message += f" ({place})"
-    if detail:
-        message += f": {_cleaned(detail, secrets)}"
     unmet = _unmet(text, tool) if step is Phase.INIT else None
     is_download = step is Phase.INIT and unmet is None and _FAILED_DOWNLOAD.search(text) is not None
     is_checksum = is_download and _WRONG_CHECKSUM.search(" ".join(text.split())) is not None
-    return Failure(step, message, place, _LEGACY_PROVIDER.search(text) is not None, unmet, is_download, is_checksum)
+    is_legacy = _LEGACY_PROVIDER.search(text) is not None
+    return Failure(step, str(errors[0]), errors[0].place, is_legacy, unmet, is_download, is_checksum, errors)
+
+
+def _part_to_show(step: Phase, error: Printed) -> Printed:
+    """Drop what may quote the state or a provider's answer. `init` and `validate` see neither."""
+    if step in (Phase.INIT, Phase.VALIDATE) or _ABOUT_NAMES.fullmatch(error.summary):
+        return error
+    return heading_only(error)
+
+
+def heading_only(printed: Printed) -> Printed:
+    """Keep the place, and the summary as far as its first colon."""
+    summary, _, _ = printed.summary.partition(": ")
+    return printed._replace(summary=summary, detail="")
+
+
+def cleaned(printed: Printed, secrets: Secrets) -> Diagnostic:
+    """Remove the source line, the known secrets, and whatever is in quotes and is not a name."""
+    summary, detail, path = (_cleaned(text, secrets) for text in (printed.summary, printed.detail, printed.path))
+    return Diagnostic(summary, detail, path, printed.line)
 
 
 def _unmet(text: str, tool: Tool) -> Unmet | None:
@@ -129,27 +177,10 @@ def _unmet(text: str, tool: Tool) -> Unmet | None:
     return Unmet(source.for_tool(tool), tuple(match.group(2).split(", "))) if match and source else None
 
 
-def outline_of(completed: Completed) -> tuple[int | None, bool, str]:
-    """Return the status, whether an error was printed, and its place. It is for comparing, and not for showing."""
-    text = _DECORATION.sub("", completed.text)
-    heading = _HEADING.search(text)
-    position = _POSITION.search(_body_under(heading)) if heading else None
-    return completed.status, heading is not None, position.group() if position else ""
-
-
-def _body_under(heading: re.Match[str]) -> str:
-    body, *_ = _NEXT_HEADING.split(heading.string[heading.end() :], maxsplit=1)
-    return body
-
-
-def _detail(body: str) -> str:
-    """Return the first paragraph that is not the indented excerpt of the source."""
-    for paragraph in re.split(r"\n\s*\n", body):
-        paragraph = paragraph.strip("\n")
-        if paragraph and not paragraph[0].isspace():
-            lines = [line for line in paragraph.split("\n") if not line[:1].isspace()]
-            return " ".join(lines)
-    return ""
+def outline_of(completed: Completed) -> tuple[int | None, tuple[str, int] | None]:
+    """Return the status, and the place of the first error if there is one. It is for comparing, and not for showing."""
+    places = ((error.path, error.line) for error in errors_in(completed.text))
+    return completed.status, next(places, None)
 
 
 def _cleaned(text: str, secrets: Secrets) -> str:
@@ -161,5 +192,9 @@ def _cleaned(text: str, secrets: Secrets) -> str:
 
 
 def _name_or_dots(quoted: re.Match[str]) -> str:
-    """Hide what is in quotes, unless it reads as the name of an argument."""
-    return quoted.group() if _NAME.fullmatch(quoted.group()) else '"..."'
+    """Hide what is in quotes, unless it reads as a name from the code."""
+    text = quoted.string
+    is_introduced = _BEFORE_NAME.search(text, max(quoted.start() - _LONGEST, 0), quoted.start())
+    stands_as_name = is_introduced or _AFTER_NAME.match(text, quoted.end())
+    is_name = _PLAIN_WORD.fullmatch(quoted.group()) or (stands_as_name and _IDENTIFIER.fullmatch(quoted.group()))
+    return quoted.group() if is_name else '"..."'

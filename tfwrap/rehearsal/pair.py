@@ -6,21 +6,26 @@ from collections.abc import Callable
 from functools import partial
 
 from tfwrap.language.installed import read_manifest
-from tfwrap.objects.provider_lock import ProviderLock, read_provider_lock
+from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
 from tfwrap.rehearsal.baseline import Baseline, Vet
-from tfwrap.rehearsal.comparison import Comparison, DependsOnFolder, Reached
-from tfwrap.rehearsal.differences import PlanPair, Spot
+from tfwrap.rehearsal.code_pair import CodePair, locked_versions
+from tfwrap.rehearsal.comparison import Comparison, DependsOnFolder, HiddenChange, Reached
+from tfwrap.rehearsal.describing import described, with_differences
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.initialising import init, keep_installed
 from tfwrap.rehearsal.installed import Installed
+from tfwrap.rehearsal.new_warnings import new_warnings
+from tfwrap.rehearsal.plan_pair import PlanPair, Spot
 from tfwrap.rehearsal.planning import make_plan
 from tfwrap.rehearsal.plans import Plan, Subject
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.repeats import first_validation_failure, has_large_providers
 from tfwrap.rehearsal.runner import Runner, running
 from tfwrap.rehearsal.site import Generated
+from tfwrap.rehearsal.unplanned import Unplanned
 from tfwrap.rehearsal.variant import Variant
+from tfwrap.rehearsal.variant_code import VariantCode
 
 _NARROWING_FLAGS = ("target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only")
 
@@ -34,6 +39,7 @@ class _Candidate:
         self.plan: Plan | Failure | None = None
         self.no_plan: Failure | None = None  # why it could not use the state, through no fault of its own
         self.installed: Installed | None = None
+        self.code: VariantCode | None = None
 
 
 class Pair:
@@ -46,6 +52,7 @@ class Pair:
         self._repeats = repeats
         self._unsteady: set[Spot] = set()
         self._confirmed: set[Spot] = set()
+        self._control: Plan | None = None  # the latest plan of the baseline that was read in full
         self._confirmed_failures: set[Failure] = set()
 
     def compare(self, variant: Variant, generated: Generated) -> Comparison:
@@ -68,6 +75,7 @@ class Pair:
             failure = init(runner, baseline.installed, backend=False)
         if failure is None:
             candidate.installed = keep_installed(runner)
+            candidate.code = VariantCode(runner.variant, candidate.installed, runner.settings.world)
             failure = self._vet(runner.variant, candidate.installed)
         if failure or baseline.no_plan or candidate.no_plan:
             candidate.failure = failure or self._validate(runner)
@@ -125,32 +133,41 @@ class Pair:
         if failure not in self._confirmed_failures and failure.unmet is None:
             self.baseline.plan_again()
             self._confirmed_failures.add(failure)
-        message = self.baseline.site.settings.secrets.remove_from(failure.message)  # that plan may have shown more
-        return self._found(Reached.PLAN, failure._replace(message=message))
+        secrets = self.baseline.site.settings.secrets  # that plan may have shown more
+        return self._found(Reached.PLAN, failure.without(secrets))
 
     def _compare_plans(self, candidate: _Candidate, current: Plan, planned: Plan) -> Comparison:
         """A difference counts if the baseline is steady there, and a second pair of plans shows it too."""
-        baseline = self.baseline
-        assert isinstance(baseline.variant, Variant) and baseline.installed and candidate.installed
-        oldest = min(baseline.variant.program.version.line, candidate.runner.program.version.line)
-        moved = _moved_providers(baseline.installed.lock, candidate.installed.lock)
-        paired = partial(PlanPair, moved_providers=moved, output_actions=oldest >= (0, 14))
-        pair = paired(current, planned)
+        assert candidate.code
+        codes = CodePair(self.baseline.code, candidate.code)
+        pair = codes.paired(current, planned)
         spots = pair.differing - self._unsteady
-        if not spots <= self._confirmed:
-            control = baseline.plan_again()
-            self._note_unsteady(current, control)
+        latest = planned
+        # A plan that was not read does not say what is sensitive.
+        if not spots <= self._confirmed or (spots and not planned.is_read):
+            self._control = self.baseline.plan_again()
+            self._note_unsteady(current, self._control)
             spots -= self._unsteady
-            if spots:
-                repeated = make_plan(candidate.runner)
-                if isinstance(repeated, Failure):
-                    return self._failed(repeated)
-                spots &= paired(control, repeated).differing
-                self._confirmed |= spots
-        return self._found(Reached.PLAN)._replace(
-            differences=pair.described(spots),
-            unsteady=pair.described(pair.differing - spots),
-            unknown=pair.described(pair.unknown),
+            repeated = make_plan(candidate.runner, in_full=True) if spots else planned
+            if isinstance(repeated, Failure):
+                return self._failed(repeated)
+            latest = repeated
+        found = self._found(Reached.PLAN)
+        secrets = self.baseline.site.settings.secrets
+        if spots:
+            assert self._control
+            second = codes.paired(self._control, latest)
+            spots &= second.differing
+            self._confirmed |= spots
+            found = with_differences(found, second, spots, secrets)
+        unsteady = pair.differing - spots
+        hidden = codes.hidden_changes(pair, pair.unknown | (unsteady & self._unsteady))
+        return found._replace(
+            unsteady=described(pair, unsteady),
+            unknown=described(pair, pair.unknown),
+            doubts=(HiddenChange(described(pair, hidden)),) if hidden else (),
+            moved=pair.moved,
+            warnings=new_warnings(current.warnings, planned.warnings, secrets.including(latest.sensitive_values)),
             planned=planned.counts,
         )
 
@@ -170,7 +187,7 @@ class Pair:
         asks_record = bool(baseline.site.record.type) and baseline.has_backend and not comparison.differs
         return comparison._replace(
             workspace=runner.workspace if candidate.plan else comparison.workspace,
-            doubts=tuple(baseline.doubts),
+            doubts=(*baseline.doubts, *comparison.doubts),
             pending=baseline.plan.counts if baseline.plan else None,
             is_partial=any(flag.name in _NARROWING_FLAGS for flag in flags),
             is_stateless=baseline.is_stateless,
@@ -179,7 +196,15 @@ class Pair:
             needs_reconfigure=asks_record and runner.record_failure() is not None,
             newer_schemas=_newer_schemas(baseline.plan, candidate.plan),
             installed=candidate.installed,
+            has_objects=baseline.has_objects,
+            unplanned=self._unplanned(candidate),
         )
+
+    def _unplanned(self, candidate: _Candidate) -> tuple[Unplanned, ...]:
+        if self.baseline.installed is None or candidate.code is None:
+            return ()
+        planned = candidate.plan if isinstance(candidate.plan, Plan) else None
+        return CodePair(self.baseline.code, candidate.code).unplanned(self.baseline.plan, planned)
 
 
 def _newer_schemas(
@@ -189,15 +214,6 @@ def _newer_schemas(
         return None
     old = current.schemas
     return tuple(kind for kind, new in planned.schemas.items() if any(map(operator.gt, new, old.get(kind, new))))
-
-
-def _versions(lock: ProviderLock) -> set[tuple[ProviderSource, str]]:
-    return {(source, entry.version) for source, entry in lock.entries.items()}
-
-
-def _moved_providers(old: ProviderLock, new: ProviderLock) -> set[ProviderSource]:
-    before, after = ({(source.short, version) for source, version in _versions(lock)} for lock in (old, new))
-    return {source for source, _ in before ^ after}
 
 
 def _is_stored_resource(address: str, *plans: Plan) -> bool:
@@ -213,4 +229,5 @@ def _needs_init(runner: Runner, installed: Installed) -> bool:
     if runner.terragrunt or not os.path.isdir(data):
         return False
     has_modules = read_manifest(world, data).records == read_manifest(world, installed.path(data)).records
-    return not has_modules or _versions(read_provider_lock(world, runner.site.folder)) != _versions(installed.lock)
+    users_lock = read_provider_lock(world, runner.site.folder)
+    return not has_modules or locked_versions(users_lock) != locked_versions(installed.lock)

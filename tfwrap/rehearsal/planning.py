@@ -1,17 +1,16 @@
 """Running `plan` in a copy, and reading what it plans."""
 
-import json
 import os
 import re
-import zipfile
 
 from tfwrap.base.world import World
 from tfwrap.facts.rehearsal_flags import harmless_flags
 from tfwrap.language.installed import read_manifest
-from tfwrap.objects.provider_source import ProviderSource, stored_source
+from tfwrap.rehearsal.diagnostics import warnings_in
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.plans import Plan, UnreadablePlan
 from tfwrap.rehearsal.runner import Runner
+from tfwrap.rehearsal.stored_state import printed_objects, read_stored_state
 
 _CHECK_BLOCK = re.compile(r'\bcheck\b"?\s*[":\w]')
 _HAS_CHANGES = 2  # the status of `plan -detailed-exitcode`
@@ -22,11 +21,18 @@ def make_plan(runner: Runner, *, in_full: bool = False) -> Plan | Failure:
     invocation = runner.settings.plan(runner.site.workspace)
     flags = harmless_flags(invocation)
     args = ["plan", *flags.args, "-input=false", "-no-color", "-lock=false", "-detailed-exitcode"]
+    if runner.program.version.line >= (1, 0):
+        args.append("-json")  # as text, the binary gives only the first of the warnings that share a summary
     planned = runner.run([*args, f"-out={runner.plan_path}"], dict(flags.environ))
     if planned.status not in (0, _HAS_CHANGES) or re.search(r"^panic: ", planned.text, re.M):
         return runner.failure(Phase.PLAN, planned)
     plan = Plan(_code(runner))
-    plan.schemas = _schemas(runner.plan_path)
+    plan.warnings = warnings_in(runner.copy.with_real_paths(planned.text))
+    stored = read_stored_state(runner.plan_path)
+    if stored:
+        plan.schemas, plan.has_objects = stored
+    else:
+        plan.has_objects = printed_objects(planned.text, invocation)
     refresh_only = invocation.enabled("refresh-only")
     # The status says nothing of check blocks, nor before 1.1 of outputs in every case.
     status_tells_all = runner.program.version.line >= (1, 1) and not _CHECK_BLOCK.search(plan.code)
@@ -42,32 +48,12 @@ def make_plan(runner: Runner, *, in_full: bool = False) -> Plan | Failure:
         return Failure(Phase.SHOW, "it printed no plan in a format that tfwrap knows")
 
 
-def _schemas(plan_path: str) -> dict[tuple[ProviderSource, str], tuple[int, int]] | None:
-    """Return the schema versions, of objects and of their identities, in which `apply` would write each stored type.
-
-    A saved plan holds the state as the providers have upgraded it. None if the plan is encrypted.
-    """
-    try:
-        with zipfile.ZipFile(plan_path) as archive:
-            resources = json.loads(archive.read("tfstate")).get("resources") or ()
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
-        return None
-    schemas = {}
-    for resource in resources:
-        source = stored_source(resource.get("provider", ""))
-        if source and resource.get("mode") == "managed" and resource.get("instances"):
-            first = resource["instances"][0]
-            versions = first.get("schema_version", 0), first.get("identity_schema_version", 0)
-            schemas[source.short, resource["type"]] = versions
-    return schemas
-
-
 def _code(runner: Runner) -> str:
     """Return the text of every module that the binary has loaded."""
     world = World({}, runner.working_folder)
     records = read_manifest(world, runner.data).records.values()
     texts = []
-    for directory in {".", *(record.directory for record in records)}:
+    for directory in sorted({".", *(record.directory for record in records)}):
         folder = world.absolute(directory)
         for name in world.names(folder, runner.program.tool.suffixes):
             texts.append(world.read_if_possible(os.path.join(folder, name)) or b"")

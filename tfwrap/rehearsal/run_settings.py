@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation, read_invocation
+from tfwrap.facts.rehearsal_flags import without_state_flags
 from tfwrap.language.blocks import Block
 from tfwrap.rehearsal.failures import Secrets
 
@@ -28,6 +29,7 @@ class RunSettings(NamedTuple):
     storage: Block | None  # the `backend` or `cloud` block
     runs_remotely: bool
     secrets: Secrets
+    from_empty: bool = False  # the state is an empty one, in place of the backend's
 
     @property
     def through_terragrunt(self) -> bool:
@@ -44,4 +46,4 @@ class RunSettings(NamedTuple):
         invocation = read_invocation([command, *words], self.world, self.directory)
         if invocation.subcommand != command:
             raise TfwrapError(f"TF_CLI_ARGS turns `{command}` into a request for help or for the version; unset it")
-        return invocation
+        return without_state_flags(invocation) if self.from_empty else invocation

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 OWN_INIT = "-tfwrap-rehearsed"  # marks the unit's own `init` among those of its dependencies; the binary never gets it
+# In a working folder, it puts an empty local state in place of the backend. Of override files, the last by name wins.
+EMPTY_STATE_FILE = "~tfwrap_override.tf"
 
 
 class Orders(NamedTuple):

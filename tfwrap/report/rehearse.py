@@ -6,7 +6,14 @@ from typing import NamedTuple
 from tfwrap.base.text import counted, series
 from tfwrap.base.world import World
 from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
-from tfwrap.report.trials import difference_items, omission_items, verdict_items
+from tfwrap.report.trials import (
+    disagreement_items,
+    moved_items,
+    omission_items,
+    unplanned_items,
+    verdict_items,
+    warning_items,
+)
 from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.findings import Reported
 from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict
@@ -88,7 +95,10 @@ def sections(review: Review, group: Group, world: World) -> list[Section]:
     return [
         Section("To blame", list(_blame(review, group.first))),
         Section("Broken", _distinct(refusals)),
-        Section("Differences", difference_items(trials) + _distinct(list(_unmet(trials)))),
+        Section("Differences", disagreement_items(trials) + _distinct(list(_unmet(trials)))),
+        Section("New warnings", warning_items(trials)),
+        Section("Not in any plan", unplanned_items(trials)),
+        Section("New addresses", moved_items(trials)),
         Section("Rules", _distinct([item for result in group.results for item in _rules(result)])),
         Section("Not compared", obstacles + omission_items(trials)),
         Section("Baseline", _distinct([item for result in group.results for item in _baseline(result)])),

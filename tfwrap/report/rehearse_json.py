@@ -3,7 +3,7 @@
 import json
 
 from tfwrap.base.world import World
-from tfwrap.report.trials import trial_fields
+from tfwrap.report.trials_json import trial_fields
 from tfwrap.workflows.findings import Reported
 from tfwrap.workflows.rehearsing.verdicts import Verdict
 from tfwrap.workflows.revision.moves import Move

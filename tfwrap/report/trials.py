@@ -1,50 +1,107 @@
-"""What rehearsals found, for people and for programs. It names objects and attributes, and never a value."""
+"""What rehearsals found, as the items of a report. What several roots have in common is said once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tfwrap.base.text import series
+from tfwrap.base.text import counted, series
+from tfwrap.rehearsal.accepting import entries_to_paste
 from tfwrap.rehearsal.checkout import MOST_OF_REPOSITORY
+from tfwrap.rehearsal.comparison import HiddenChange
 from tfwrap.rehearsal.differences import Difference
-from tfwrap.rehearsal.failures import Failure
-from tfwrap.rehearsal.plans import NOTHING
-from tfwrap.report.outline import Item
+from tfwrap.rehearsal.failures import Diagnostic
+from tfwrap.rehearsal.unplanned import Unplanned, UnplannedKind
+from tfwrap.report.differences import listed, move_line
+from tfwrap.report.outline import Code, Item, Line
 from tfwrap.workflows.evidence import some_of
 from tfwrap.workflows.rehearsing.verdicts import Trial, Verdict, worst
 
-_MOST_DIFFERENCES = 20  # for each root; the JSON has them all
+_MOST_LINES = 20  # of one list, for each root; the JSON has them all
+_MOST_NAMED = 3  # in one sentence
+_MOST_ENTRIES = 30
+_UNPLANNED = {
+    UnplannedKind.LOST_PREVENT_DESTROY: "is no longer protected by `prevent_destroy`",
+    UnplannedKind.NEW_PROVISIONER: "has a new provisioner",
+    UnplannedKind.CHANGED_PROVISIONER: "has a provisioner whose code changes",
+    UnplannedKind.LOST_PROVISIONER: "loses a provisioner",
+    UnplannedKind.NEW_PROGRAM: "runs a new program",
+    UnplannedKind.CHANGED_PROGRAM: "runs a program whose code or arguments change",
+    UnplannedKind.NEW_PROVIDER: "is a new provider",
+}
+
+Items = Callable[[Trial], Iterable[Item]]
 
 
-def folded_by_root(trials: Iterable[Trial], lines: Callable[[Trial], Iterable[str]]) -> dict[str, list[str]]:
-    """Return each line once, with the names of the roots that have it."""
-    roots: dict[str, dict[str, None]] = {}
+def _with_roots(trials: Iterable[Trial], items_of: Items) -> Iterator[tuple[Item, tuple[str, ...]]]:
+    """Yield each item once, with the names of the roots that have it. A lone root in this folder has no name."""
+    found: dict[str, tuple[Item, dict[str, None]]] = {}
     for trial in trials:
-        for line in lines(trial):
-            roots.setdefault(line, {})[trial.name] = None
-    return {line: list(names) for line, names in roots.items()}
+        for item in items_of(trial):
+            _, names = found.setdefault(repr(item), (item, {}))
+            names[trial.name] = None
+    for item, names in found.values():
+        yield item, () if list(names) == ["."] else tuple(names)
 
 
-def _with_roots(trials: Iterable[Trial], lines: Callable[[Trial], Iterable[str]]) -> list[Item]:
-    items = []
-    for line, names in folded_by_root(trials, lines).items():
-        items.append(Item(line if names == ["."] else f"in {some_of(tuple(names))}, {line}"))
+def _sentences(trials: Iterable[Trial], items_of: Items) -> list[Item]:
+    """Start each sentence with the roots that it is about."""
+    return [
+        item._replace(text=Line(f"in {some_of(names)}, ", item.text)) if names else item
+        for item, names in _with_roots(trials, items_of)
+    ]
+
+
+def _under_roots(trials: Iterable[Trial], items_of: Items) -> list[Item]:
+    """Put the items under the roots that they are about."""
+    groups: dict[tuple[str, ...], list[Item]] = {}
+    for item, names in _with_roots(trials, items_of):
+        groups.setdefault(names, []).append(item)
+    own = groups.pop((), [])
+    return [*own, *(Item(f"in {some_of(names)}:", inner=items) for names, items in groups.items())]
+
+
+def _capped(lines: Sequence[str], noun: str, plural: str = "") -> list[Item]:
+    items = [Item(line) for line in lines[:_MOST_LINES]]
+    if left_out := len(lines) - len(items):
+        more = counted(left_out, f"more {noun}", f"more {plural or noun + 's'}")
+        items.append(Item(f"and {more}; `--format json` has them all"))
     return items
+
+
+def _some(names: Sequence[str]) -> Line:
+    """Join the first few names, and count the rest."""
+    shown = list(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        shown.append(f"{len(names) - _MOST_NAMED:,} more")
+    joiners = [*[", "] * (len(shown) - 2), " and ", ""][-len(shown) :]
+    return Line(*(Line(name, joiner) for name, joiner in zip(shown, joiners, strict=True)))
 
 
 def verdict_items(trials: Sequence[Trial]) -> list[Item]:
     """Give every root its verdict and its pending changes. The worst come first."""
     ordered = sorted(trials, key=lambda trial: -list(Verdict).index(trial.verdict))
-    folded = folded_by_root(ordered, lambda trial: [verdict_line(trial)])
-    return [Item(line if names == ["."] else f"{series(names)}: {line}") for line, names in folded.items()]
+    found = _with_roots(ordered, lambda trial: [Item(verdict_line(trial))])
+    return [Item(Line(f"{series(list(names))}: ", item.text)) if names else item for item, names in found]
 
 
 def verdict_line(trial: Trial) -> str:
     pending, planned = trial.comparison.pending, trial.comparison.planned
     if pending is None or (trial.comparison.no_plan and planned is None):
-        return short_verdict([trial]) if trial.verdict is Verdict.AGREES else f"{trial.verdict}; no plan"
+        return short_verdict([trial]) if trial.verdict is Verdict.AGREES else Line(_with_cause(trial), "; no plan")
     if planned == pending:
-        return f"{trial.verdict}; both plan {pending}"
-    own = f"plans {planned}, and " if planned else ""
-    return f"{trial.verdict}; {own}{trial.baseline} plans {pending}"
+        return Line(_with_cause(trial), f"; both plan {pending}")
+    own = f"the new plan has {planned}, and " if planned else ""
+    return Line(_with_cause(trial), f"; {own}{trial.baseline} plans {pending}")
+
+
+def _with_cause(trial: Trial) -> str:
+    """Return the verdict, and what differs if something does."""
+    found = trial.comparison
+    if trial.verdict is Verdict.DIFFERS and found.failure:
+        return f"differs, because {found.failure.outcome}"
+    if trial.verdict is Verdict.DIFFERS and found.differences:
+        return Line("differs in ", _some([Code(each.address) for each in found.differences]))
+    if found.accepted:
+        return f"{trial.verdict}, with {counted(len(found.accepted), 'difference')} accepted"
+    return trial.verdict
 
 
 def short_verdict(trials: Sequence[Trial]) -> str:
@@ -54,47 +111,84 @@ def short_verdict(trials: Sequence[Trial]) -> str:
     return verdict
 
 
-def difference_items(trials: Iterable[Trial]) -> list[Item]:
-    return _with_roots(trials, difference_lines)
+def disagreement_items(trials: Sequence[Trial], values: bool = False) -> list[Item]:
+    """List the errors, and then the differences."""
+    return [*error_items(trials), *difference_items(trials, values)]
 
 
-def difference_lines(trial: Trial) -> Iterator[str]:
-    found = trial.comparison
-    if found.failure:
-        yield str(found.failure)
-    for difference in found.differences[:_MOST_DIFFERENCES]:
-        yield _difference(difference, trial.baseline)
-    if len(found.differences) > _MOST_DIFFERENCES:
-        yield f"{len(found.differences) - _MOST_DIFFERENCES} more objects differ"
+def error_items(trials: Iterable[Trial]) -> list[Item]:
+    """List every error of each candidate that fails."""
+    return _sentences(trials, _errors)
 
 
-def _difference(difference: Difference, baseline: str) -> str:
-    address, old, new = difference.address, difference.current_action, difference.candidate_action
-    if difference.only_sensitivity:
-        return f"would change what is sensitive in {_spot(difference)}"
-    if old == new:
-        return f"plans other {'messages' if new == 'fail' else 'values'} for {_spot(difference)}"
-    if "fail" in (old, new):
-        return f"would {'fail' if new == 'fail' else 'pass'} {address}; {baseline} does not"
-    verb, comma, manner = new.partition(", ")
-    does = f"would {verb} {address}{comma}{manner}"
-    if verb == NOTHING:
-        does = f"would not change {address}{comma}{manner}"
-    text = f"{does}; {baseline} plans {old if old.startswith(NOTHING) else f'to {old}'}"
-    if difference.attributes:
-        return f"{text} (differs in {', '.join(difference.attributes)})"
-    return f"{text} (no value differs, so it may only mark one as sensitive)" if new == "update" else text
+def _errors(trial: Trial) -> Iterator[Item]:
+    failure = trial.comparison.failure
+    if failure and len(failure.errors) > 1:
+        heading = f"{failure.outcome} with {len(failure.errors):,} errors:"
+        yield Item(heading, inner=_capped([_diagnostic_line(each) for each in failure.errors], "error"))
+    elif failure:
+        yield Item(str(failure))
 
 
-def _spot(difference: Difference) -> str:
-    if not difference.attributes:
-        return difference.address
-    return f"{difference.address} ({', '.join(difference.attributes)})"
+def _diagnostic_line(diagnostic: Diagnostic) -> str:
+    place = Line(" (", Code(diagnostic.place), ")") if diagnostic.place else ""
+    return Line(diagnostic.summary, place, f": {diagnostic.detail}" if diagnostic.detail else "")
+
+
+def difference_items(trials: Iterable[Trial], values: bool = False) -> list[Item]:
+    """List the objects that differ. Without `values`, no value shows but true, false and null."""
+    return _under_roots(trials, lambda trial: listed(trial.comparison.differences, trial.baseline, values))
+
+
+def accepted_items(trials: Iterable[Trial], values: bool = False) -> list[Item]:
+    return _under_roots(trials, lambda trial: listed(trial.comparison.accepted, trial.baseline, values))
+
+
+def paste_items(trials: Iterable[Trial], move: str, up_to: str) -> list[Item]:
+    """Give the [[accept]] entries for the differences, if any of them can be accepted."""
+    differences = [each for trial in trials for each in trial.comparison.differences]
+    entries = entries_to_paste(differences, move, up_to).split("\n\n")
+    if not entries[0]:
+        return []
+    part = f" (the first {_MOST_ENTRIES} entries of {len(entries):,})" if len(entries) > _MOST_ENTRIES else ""
+    text = f"to accept these differences, add this to .tfwrap.toml and give your reason{part}:"
+    return [Item(text, block="\n\n".join(entries[:_MOST_ENTRIES]), language="toml")]
+
+
+def warning_items(trials: Iterable[Trial]) -> list[Item]:
+    """List the warnings that only the candidate gives. Those that say the same share a line."""
+    return _sentences(trials, _warnings)
+
+
+def _warnings(trial: Trial) -> list[Item]:
+    places: dict[tuple[str, str], list[str]] = {}
+    for warning in trial.comparison.warnings:
+        places.setdefault((warning.summary, warning.detail), []).extend(filter(None, [Code(warning.place)]))
+    lines = [
+        Line(summary, Line(" (", _some(where), ")") if where else "", f": {detail}" if detail else "")
+        for (summary, detail), where in places.items()
+    ]
+    return _capped(lines, "warning")
+
+
+def moved_items(trials: Iterable[Trial]) -> list[Item]:
+    """List the objects that the candidate has at another address."""
+    return _sentences(trials, lambda trial: _capped([move_line(each) for each in trial.comparison.moved], "move"))
+
+
+def unplanned_items(trials: Iterable[Trial]) -> list[Item]:
+    """List what the candidate changes that no plan shows."""
+    return _sentences(trials, lambda trial: _capped(list(map(_unplanned, trial.comparison.unplanned)), "change"))
+
+
+def _unplanned(change: Unplanned) -> str:
+    place = Line(" (", Code(f"{change.path}:{change.line}"), ")") if change.path else ""
+    return Line(Code(change.address), f" {_UNPLANNED[change.kind]}", place)
 
 
 def omission_items(trials: Iterable[Trial]) -> list[Item]:
     """Say what was not compared, and why."""
-    return _with_roots(trials, _omissions)
+    return _sentences(trials, lambda trial: map(Item, _omissions(trial)))
 
 
 def _omissions(trial: Trial) -> Iterator[str]:
@@ -102,11 +196,12 @@ def _omissions(trial: Trial) -> Iterator[str]:
     if found.no_plan:
         side = "the new release" if found.no_plan.legacy_provider and found.pending else trial.baseline
         yield f"no plan, because on {side} {found.no_plan}"
-    yield from map(str, found.doubts)
+    for doubt in found.doubts:
+        yield Line(*doubt.sentence(_spots(doubt.differences))) if isinstance(doubt, HiddenChange) else str(doubt)
     if found.unsteady:
-        yield f"not compared, as they differ between any two plans: {some_of(tuple(map(_spot, found.unsteady)))}"
+        yield Line("these values differ between any two plans, so they were not compared: ", _spots(found.unsteady))
     if found.unknown:
-        yield f"not compared, as only `apply` will know them: {some_of(tuple(map(_spot, found.unknown)))}"
+        yield Line("only `apply` will know these values, so they were not compared: ", _spots(found.unknown))
     if found.workspaces_left_out:
         yield f"these workspaces were not rehearsed: {series(list(found.workspaces_left_out))}"
     if found.is_partial:
@@ -115,42 +210,25 @@ def _omissions(trial: Trial) -> Iterator[str]:
         yield f"the repository has over {MOST_OF_REPOSITORY}, so the farthest were only linked"
 
 
+def _spots(differences: Sequence[Difference]) -> Line:
+    return _some([_spot(each) for each in differences])
+
+
+def _spot(difference: Difference) -> Line:
+    attributes = f" ({', '.join(difference.attributes)})" if difference.attributes else ""
+    return Line(Code(difference.address), attributes)
+
+
 def init_items(trials: Sequence[Trial], command: str) -> list[Item]:
     """Say where `init` must run before the next `plan`."""
 
-    def steps(trial: Trial) -> Iterator[str]:
+    def steps(trial: Trial) -> Iterator[Item]:
         if trial.comparison.needs_reconfigure:
-            yield f"run `{command} init -reconfigure`, with any -backend-config as before; the state stays where it is"
+            flags = "with any -backend-config as before"
+            yield Item(f"run `{command} init -reconfigure`, {flags}; the state stays where it is")
         elif trial.comparison.needs_init:
-            yield f"run `{command} init`"
+            yield Item(f"run `{command} init`")
 
     by_root = [trial._replace(comparison=trial.comparison._replace(workspace="default")) for trial in trials]
-    folded = folded_by_root(by_root, steps)
-    return [Item(line if names == ["."] else f"in {series(names)}, {line}") for line, names in folded.items()]
-
-
-def trial_fields(trial: Trial) -> dict[str, object]:
-    found = trial.comparison
-    not_compared = [each._asdict() | {"because": "unsteady"} for each in found.unsteady]
-    not_compared += [each._asdict() | {"because": "unknown"} for each in found.unknown]
-    is_untold = trial.verdict is Verdict.CANNOT_TELL
-    return {
-        "root": trial.root,
-        "workspace": found.workspace,
-        "basis": str(trial.basis),
-        "verdict": str(trial.verdict),
-        "agrees": trial.verdict is Verdict.AGREES,
-        "failure": _failure(found.failure),
-        "differences": [difference._asdict() for difference in found.differences],
-        "not_compared": not_compared,
-        "no_plan_because": _failure(found.no_plan),
-        "cannot_tell_because": [str(each) for each in trial.obstacles] if is_untold else [],
-        "pending": found.pending._asdict() if found.pending else None,
-        "planned": found.planned._asdict() if found.planned else None,
-        "workspaces_left_out": found.workspaces_left_out,
-        "copy_is_whole": found.copy_is_whole,
-    }
-
-
-def _failure(failure: Failure | None) -> dict[str, str] | None:
-    return {"step": failure.step, "message": failure.message} if failure else None
+    found = _with_roots(by_root, steps)
+    return [Item(f"in {series(list(names))}, {item.text}") if names else item for item, names in found]

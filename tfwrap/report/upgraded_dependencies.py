@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from tfwrap.base.text import counted, series
 from tfwrap.base.tools import TOOLS
 from tfwrap.report.outline import Item, Section
-from tfwrap.report.trials import difference_items, init_items, omission_items, trial_fields, verdict_items
+from tfwrap.report.trials import disagreement_items, init_items, omission_items, verdict_items
+from tfwrap.report.trials_json import trial_fields
 from tfwrap.workflows.dependencies.provider_locks import Coverage
 from tfwrap.workflows.dependencies.uses import shown
 from tfwrap.workflows.evidence import some_of
@@ -55,7 +56,7 @@ def _sections(upgrade: DependencyUpgrade) -> list[Section]:
     chosen = upgrade.chosen
     return [
         Section("Evidence", list(_evidence(chosen)) if chosen else []),
-        Section("Taken in spite of", [*_holds(chosen), *difference_items(chosen.trials)] if chosen else []),
+        Section("Taken in spite of", [*_holds(chosen), *disagreement_items(chosen.trials)] if chosen else []),
         Section("Not taken", list(_refusals(upgrade))),
         Section("State", list(_state(upgrade))),
         Section("Platforms", list(_narrowings(upgrade))),
@@ -96,7 +97,7 @@ def _refusals(upgrade: DependencyUpgrade) -> Iterator[Item]:
 def _reasons(candidate: DependencyCandidate) -> list[Item]:
     if candidate.status is Status.CANNOT_TELL:
         return [*verdict_items(candidate.trials), *omission_items(candidate.trials)]
-    return [*difference_items(candidate.trials), *_holds(candidate)]
+    return [*disagreement_items(candidate.trials), *_holds(candidate)]
 
 
 def _state(upgrade: DependencyUpgrade) -> Iterator[Item]:

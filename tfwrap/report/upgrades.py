@@ -10,7 +10,7 @@ from tfwrap.facts.state_formats import Incompatibility
 from tfwrap.rehearsal.repeats import VALIDATIONS
 from tfwrap.report import upgraded_dependencies
 from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
-from tfwrap.report.trials import difference_items, init_items, omission_items, verdict_items
+from tfwrap.report.trials import disagreement_items, init_items, omission_items, verdict_items
 from tfwrap.workflows.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.workflows.rehearsing.verdicts import Verdict, worst
 from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
@@ -119,7 +119,7 @@ def _refusals(upgrade: Upgrade) -> Iterator[Item]:
     if first:
         what = "is the first release that disagrees" if len(upgrade.candidates) > 1 else "disagrees"
         causes = [note for note in first.notes if not note.is_deprecation]
-        inner = [*difference_items(first.trials), *verdict_items(first.trials)]
+        inner = [*disagreement_items(first.trials), *verdict_items(first.trials)]
         inner += [*_holds(first), *_concerns(causes, first)]
         if any(each.comparison.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
             inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
@@ -165,7 +165,7 @@ def _short_reasons(candidate: Candidate, first: Candidate | None) -> list[Item]:
 
 
 def _reasons(candidate: Candidate) -> list[Item]:
-    return [*_holds(candidate), *difference_items(candidate.disagreements)]
+    return [*_holds(candidate), *disagreement_items(candidate.disagreements)]
 
 
 def _holds(candidate: Candidate) -> list[Item]:

@@ -2,7 +2,7 @@
 
 import json
 
-from tfwrap.report.trials import trial_fields
+from tfwrap.report.trials_json import trial_fields
 from tfwrap.report.upgraded_dependencies import dependency_fields, hold_fields
 from tfwrap.report.upgrades import next_steps
 from tfwrap.workflows.upgrading.blockers import Breaks, MayBreak

@@ -16,8 +16,8 @@ from tfwrap.binaries.running import run_attended, unattended
 from tfwrap.facts.history import project_directory
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.lock import LOCK_FILE
-from tfwrap.facts.rehearsal_flags import harmless_flags
-from tfwrap.rehearsal.terragrunt_protocol import OWN_INIT, Call, Orders
+from tfwrap.facts.rehearsal_flags import harmless_flags, without_state_flags
+from tfwrap.rehearsal.terragrunt_protocol import EMPTY_STATE_FILE, OWN_INIT, Call, Orders
 
 _ONLY_READ = (
     *("version", "validate", "get", "graph", "output", "show", "modules", "providers", "providers schema"),
@@ -43,12 +43,14 @@ def main() -> NoReturn:
             sys.exit("Error: a dependency has an absolute path, which leads out of the rehearsal's copy")
         if invocation.subcommand == "init":
             _prepare_init(orders, world, unit, environ, is_own=OWN_INIT in args)
+        if unit == orders.unit and os.path.exists(EMPTY_STATE_FILE):
+            invocation = without_state_flags(invocation)
+            _remove_local_states(folder)
         flags = harmless_flags(invocation)
         args = [invocation.subcommand, *flags.args, "-input=false", "-no-color"]
         if invocation.subcommand == "plan":
             args += ["-lock=false", f"-out={orders.plan_path}"]
-        if invocation.enabled("detailed-exitcode"):
-            args.append("-detailed-exitcode")
+            args += [f"-{name}" for name in ("detailed-exitcode", "json") if invocation.enabled(name)]
         environ |= dict(flags.environ)
     elif not _only_reads(invocation):
         sys.exit(f"Error: a rehearsal changes nothing, so it does not run `{invocation.subcommand}`")
@@ -78,6 +80,15 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
     _place_locked_modules(orders, world, environ)
     with open(orders.call_path, "w", encoding="utf-8") as file:
         json.dump(Call(world.cwd, forced, environ)._asdict(), file)
+
+
+def _remove_local_states(folder: str) -> None:
+    """Remove the copy's own, which `init` would offer to move into the empty state."""
+    from tfwrap.rehearsal.data_folder import LOCAL_STATES
+    from tfwrap.rehearsal.private_copy import remove
+
+    for name in LOCAL_STATES:
+        remove(os.path.join(folder, name))
 
 
 def _place_locked_modules(orders: Orders, world: World, environ: dict[str, str]) -> None:
