@@ -1,12 +1,13 @@
 """The rehearsal of one root: every unit that it stands for, in every workspace that its backend lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from tfwrap.rehearsal.baseline import Baseline, Vet
 from tfwrap.rehearsal.comparison import MOST_WORKSPACES, Comparison, Reached, TooManyWorkspaces
 from tfwrap.rehearsal.data_folder import DEFAULT_WORKSPACE
 from tfwrap.rehearsal.failures import Failure, Phase
+from tfwrap.rehearsal.from_empty import EmptyPair
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.pair import Pair
 from tfwrap.rehearsal.process_pool import ProcessPool, together
@@ -17,6 +18,7 @@ from tfwrap.rehearsal.variant import Variant
 
 # Gives what Terragrunt finds and generates in a variant's files.
 Discoveries = Callable[[Site, Variant], Discovery]
+_CompareIn = Callable[[str, Variant, Generated, Generated], list[Comparison]]
 
 
 class Rehearsal:
@@ -35,6 +37,7 @@ class Rehearsal:
         self._vet = vet
         self._discoveries = discoveries
         self._pairs: dict[str, list[Pair]] = {}  # by folder, the selected workspace first
+        self._empty_pairs: dict[tuple[str, str], EmptyPair] = {}  # by folder and workspace
 
     @property
     def installed(self) -> list[Installed]:
@@ -48,6 +51,18 @@ class Rehearsal:
 
     def compare(self, candidate: Variant) -> list[Comparison]:
         """Return one comparison for each unit and workspace."""
+        return self._in_each_folder(candidate, self._compare_in)
+
+    def compare_from_empty(self, candidate: Variant, moved: Mapping[str, str] = {}) -> list[Comparison]:
+        """Compare what each side would create from an empty state, in each unit and workspace.
+
+        Objects are paired through `moved`, from old address to new, and otherwise through the candidate's own `moved`
+        blocks. The real backend is never asked, so the workspaces are those that an earlier `compare` found, or else
+        those of the settings.
+        """
+        return self._in_each_folder(candidate, partial(self._compare_from_empty_in, moved))
+
+    def _in_each_folder(self, candidate: Variant, compare_in: _CompareIn) -> list[Comparison]:
         after = self._discoveries(self._site, candidate)
         before = after if isinstance(self.baseline, Failure) else self._discoveries(self._site, self.baseline)
         folders = self._folders(before)
@@ -56,7 +71,7 @@ class Rehearsal:
         failure = self._folders(after)
         if isinstance(failure, Failure):
             return [Comparison(self._site.folder, self._site.workspace, Reached.VALIDATE, failure)]
-        jobs = [partial(self._compare_in, folder, candidate, before.generated, after.generated) for folder in folders]
+        jobs = [partial(compare_in, folder, candidate, before.generated, after.generated) for folder in folders]
         return [each for found in together(jobs, self._site.pool.jobs) for each in found]
 
     def _folders(self, discovery: Discovery) -> list[str] | Failure:
@@ -89,6 +104,25 @@ class Rehearsal:
         # A unit whose own settings choose the workspace has run in that one each time.
         by_workspace = {each.workspace: each for each in reversed(comparisons)}
         return list(reversed(by_workspace.values()))
+
+    def _compare_from_empty_in(
+        self, moved: Mapping[str, str], folder: str, candidate: Variant, before: Generated, after: Generated
+    ) -> list[Comparison]:
+        jobs = []
+        for workspace, (site, real) in self._known_sites(folder).items():
+            if (folder, workspace) not in self._empty_pairs:
+                self._empty_pairs[folder, workspace] = EmptyPair(site, self.baseline, before, self._vet, real)
+            jobs.append(partial(self._empty_pairs[folder, workspace].compare, candidate, after, moved))
+        return together(jobs, self._site.pool.jobs)
+
+    def _known_sites(self, folder: str) -> dict[str, tuple[Site, Baseline | None]]:
+        """Return a folder's sites by workspace, each with its baseline on the real state if that has run."""
+        baselines = [pair.baseline for pair in self._pairs.get(folder, ())]
+        used = [each for each in baselines if not _is_unused_default(each)] or baselines
+        if used:
+            return {each.workspace: (each.site, each) for each in used}
+        site = first_site(self._site.pool, self.settings, folder)
+        return {name: (site._replace(workspace=name), None) for name in self.settings.workspaces or [site.workspace]}
 
     def _other_workspaces(self, first: Baseline) -> tuple[list[str], list[str]]:
         """Return those to rehearse after the first, and those that the backend lists and that are left out."""
