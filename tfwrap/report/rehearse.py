@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.text import counted, series
 from tfwrap.base.world import World
+from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
+from tfwrap.report.trials import (
+    disagreement_items,
+    moved_items,
+    omission_items,
+    unplanned_items,
+    verdict_items,
+    warning_items,
+)
 from tfwrap.project.evidence import some_of
 from tfwrap.project.findings import Reported
-from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
-from tfwrap.report.trials import difference_items, omission_items, verdict_items
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.workflows.revision.moves import Move
 from tfwrap.workflows.revision.results import Review, RootResult
 
@@ -88,7 +95,10 @@ def sections(review: Review, group: Group, world: World) -> list[Section]:
     return [
         Section("To blame", list(_blame(review, group.first))),
         Section("Broken", _distinct(refusals)),
-        Section("Differences", difference_items(trials) + _distinct(list(_unmet(trials)))),
+        Section("Differences", disagreement_items(trials) + _distinct(list(_unmet(trials)))),
+        Section("New warnings", warning_items(trials)),
+        Section("Not in any plan", unplanned_items(trials)),
+        Section("New addresses", moved_items(trials)),
         Section("Rules", _distinct([item for result in group.results for item in _rules(result)])),
         Section("Not compared", obstacles + omission_items(trials)),
         Section("Baseline", _distinct([item for result in group.results for item in _baseline(result)])),
