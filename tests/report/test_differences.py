@@ -6,13 +6,13 @@ import time
 import pytest
 
 from tests.support.comparing import change, differences_of, plan_with
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.plans import Plan
 from tfwrap.report.differences import listed
 from tfwrap.report.outline import Section, markdown_block, text_lines
 from tfwrap.report.trials import difference_items, paste_items
-from tfwrap.assessment.verdicts import Trial, Verdict
 
 BLOCKS = {"rule": [{"port": {"constant_value": 1}, "name": {"constant_value": 1}}]}
 

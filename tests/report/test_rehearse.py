@@ -1,6 +1,9 @@
 import json
 import re
 
+from tfwrap.workflows.revision.moves import Kind, Move
+from tfwrap.workflows.revision.results import Review, RootResult
+
 from tests.support.files import world_in
 from tfwrap.assessment.verdicts import Trial, verdict_on
 from tfwrap.rehearsal.comparison import Comparison, Reached
@@ -8,8 +11,6 @@ from tfwrap.rehearsal.differences import Difference
 from tfwrap.report.rehearse import render_markdown, render_text
 from tfwrap.report.rehearse_github import render_annotations
 from tfwrap.report.rehearse_json import render_json
-from tfwrap.workflows.revision.moves import Kind, Move
-from tfwrap.workflows.revision.results import Review, RootResult
 
 WORLD = world_in("/repo")
 

@@ -3,6 +3,7 @@
 import json
 
 from tests.support.comparing import change, differences_of, plan_with
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.rehearsal.comparison import Comparison, HiddenChange, Reached
 from tfwrap.rehearsal.differences import AddressChange, Difference
 from tfwrap.rehearsal.failures import Diagnostic, Failure, Phase
@@ -11,7 +12,6 @@ from tfwrap.rehearsal.unplanned import Unplanned, UnplannedKind
 from tfwrap.report import trials
 from tfwrap.report.outline import markdown, text_lines
 from tfwrap.report.trials_json import trial_fields
-from tfwrap.assessment.verdicts import Trial, Verdict
 
 UPDATE = differences_of(Plan(), plan_with(change({"on": True, "size": 2}, before={"on": False, "size": 1})))
 ERRORS = tuple(Diagnostic("Unsupported argument", f'No "{name}".', "main.tf", n) for n, name in enumerate("ab", 3))

@@ -8,6 +8,7 @@ from typing import Protocol
 from tfwrap.assessment.mends import Mend
 from tfwrap.assessment.reasons import Concern, Reason, Weight
 from tfwrap.assessment.verdicts import Trial, Verdict
+from tfwrap.facts.acceptances import Acceptance
 from tfwrap.facts.state_formats import Incompatibility, Release
 from tfwrap.project.evidence import Basis, Evidence
 from tfwrap.project.session import Root
@@ -46,6 +47,8 @@ class Change:
     undone: tuple[WrittenMove, ...] = ()  # moves that today's files have, and that this takes back
     fixes: frozenset[tuple[str, bytes]] = frozenset()  # files that are edited first, by real path
     before: Before | None = None
+    # What the inputs that `fixes` remove used to set: each an address without keys, and an attribute or "" for any.
+    unset: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def own_moves(self) -> list[Move]:
@@ -108,6 +111,7 @@ class Assessment:
     installation: Comparison | None = None  # in place of trials, if only `init` or `validate` was run
     rebuilds: Sequence[Trial] = ()  # from an empty state
     mends: Sequence[Mend] = ()  # that `change.fixes` holds for its own moves
+    outgrown: Sequence[Acceptance] = ()  # entries that are for one of its moves, up to an older version
     after: Variant | None = None
     error: str = ""  # so nothing is known of the move
 
@@ -129,6 +133,11 @@ class Assessment:
     def gravity(self) -> int:
         """How much had to be overruled: 0 for nothing, 1 for a doubt, and 2 for a fault."""
         return max((2 if reason.weight is Weight.FAULT else 1 for reason in self.overruled), default=0)
+
+    @property
+    def telling_trials(self) -> list[Trial]:
+        """The trials on today's state, and those from an empty state that differ."""
+        return [*self.trials, *(each for each in self.rebuilds if each.verdict is Verdict.DIFFERS)]
 
     @property
     def comparisons(self) -> list[Comparison]:

@@ -1,15 +1,16 @@
 """The one judgement of a move. `upgrade`, `rehearse`, blame, `bisect --compare-plans` and `--fix` all ask it."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from tfwrap.assessment.assessments import Assessment, Before, Change, Depth, Findings
+from tfwrap.assessment.assessments import Assessment, Before, Change, Depth
 from tfwrap.assessment.checks.installation import refuse_failed_download
 from tfwrap.assessment.checks.readers import Readers
 from tfwrap.assessment.examination import Examiner
+from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.tolerance import Tolerance
 from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
@@ -29,7 +30,7 @@ from tfwrap.versions.subjects import ReleaseSubject, WrittenMove
 class Progress(Protocol):
     def started(self, root: str, candidate: str, why: str) -> None: ...
 
-    def ended(self, root: str, candidate: str, trials: Sequence[Trial]) -> None: ...
+    def ended(self, root: str, candidate: str, why: str, trials: Sequence[Trial]) -> None: ...
 
 
 class Assessor:
@@ -97,11 +98,14 @@ class Assessor:
             findings = examiner.from_files(change, needs_plan=needs_plan, reads_code=depth is Depth.CODE)
             return self.tolerance.weigh(change, name, findings, ())
         after = self.variant(change)
-        if depth is Depth.PLAN and examiner.rehearses:
+        if depth >= Depth.PLAN and examiner.rehearses:
             rehearsal = self.rehearsal(change)
-            trials = self._trials(change, rehearsal, after, why)
+            trials = self._trials(change, examiner.leeway, after, why, from_empty=False)
             findings = examiner.from_rehearsal(change, rehearsal, after, trials, needs_plan=needs_plan)
-            assessment = self.tolerance.weigh(change, name, findings, trials)
+            is_edited = depth is Depth.REBUILD and bool(change.fixes)
+            rebuilds = self._trials(change, examiner.leeway, after, why, from_empty=True) if is_edited else []
+            assessment = self.tolerance.weigh(change, name, findings, trials, rebuilds)
+            assessment = replace(assessment, outgrown=examiner.leeway.outgrown_by(change.own_moves))
         else:
             installation = self.rehearser.install(change.root, after, validate=depth is Depth.VALIDATE)
             refuse_failed_download([installation])
@@ -117,7 +121,9 @@ class Assessor:
         if change.before is None:
             return after
         before = change.before.variant
-        return after._replace(own_lock=after.own_lock or before.own_lock, own_modules=after.own_modules or before.own_modules)
+        return after._replace(
+            own_lock=after.own_lock or before.own_lock, own_modules=after.own_modules or before.own_modules
+        )
 
     def rehearsal(self, change: Change) -> Rehearsal:
         """Return the rehearsal of a change's baseline, which is planned once, whoever asks."""
@@ -133,23 +139,25 @@ class Assessor:
         except TfwrapError as error:
             return Failure(Phase.INSTALL, str(error))
 
-    def _trials(self, change: Change, rehearsal: Rehearsal, after: Variant, why: str) -> list[Trial]:
+    def _trials(self, change: Change, leeway: Leeway, after: Variant, why: str, *, from_empty: bool) -> list[Trial]:
         root = self._world.shown(change.root.directory)
         baseline, candidate = _names(change)
-        key = change.root, change.before, after.key
+        key = change.root, change.before, after.key, from_empty
         is_new = key not in self._comparisons
         if is_new and self._progress:
             self._progress.started(root, candidate, why)
         try:
-            self._comparisons[key] = self.rehearser.compare(rehearsal, after) if is_new else self._comparisons[key]
+            if is_new:
+                self._comparisons[key] = self.rehearser.compare(self.rehearsal(change), after, from_empty=from_empty)
         except Unsteady as error:
             raise TfwrapError(
                 f"{root}: {baseline} planned once and then failed, so {candidate} cannot be judged ({error}); try again"
             ) from None
         comparisons = self._comparisons[key]
-        trials = self.tolerance.trials(comparisons, [self._world.shown(each.folder) for each in comparisons], baseline)
+        judge = self.tolerance.rebuilds if from_empty else self.tolerance.trials
+        trials = judge(change, leeway, baseline, comparisons)
         if is_new and self._progress:
-            self._progress.ended(root, candidate, trials)
+            self._progress.ended(root, candidate, why, trials)
         if not all(isinstance(move.subject, ReleaseSubject) for move in change.own_moves):
             refuse_failed_download(comparisons)  # where only the release moves, that may be the release's own fault
         return trials
@@ -158,7 +166,9 @@ class Assessor:
 def _refuse_without_locks(assessment: Assessment) -> None:
     """Raise TfwrapError if a provider or a module may move, and no `init` has shown what its lock must hold."""
     moves = assessment.change.own_moves
-    needs_lock = any(not isinstance(each.subject, ReleaseSubject) and not isinstance(each, WrittenMove) for each in moves)
+    needs_lock = any(
+        not isinstance(each.subject, ReleaseSubject) and not isinstance(each, WrittenMove) for each in moves
+    )
     if needs_lock and assessment.agrees and assessment.installed is None:
         reason = next((each.no_plan for each in assessment.comparisons if each.no_plan), "`init` did not run")
         raise TfwrapError(f"the binary could not install it, because {reason}")

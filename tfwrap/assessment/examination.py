@@ -8,15 +8,16 @@ from tfwrap.assessment.checks.constraints import check_places, fetched_constrain
 from tfwrap.assessment.checks.installation import check_failures, check_installed, check_locked
 from tfwrap.assessment.checks.maturity import check_coverage, check_due
 from tfwrap.assessment.checks.module_calls import check_call, check_needs
-from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.assessment.checks.readers import Readers
 from tfwrap.assessment.checks.rules import Judged, check_rules
 from tfwrap.assessment.checks.state import StateCheck, check_readers, contents_in
+from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.reasons import Proof, Reason, ReasonKind, Weight
-from tfwrap.assessment.verdicts import Trial, Verdict, proof_of, worst
+from tfwrap.assessment.verdicts import Trial, Verdict, hidden_in, proof_of, worst
 from tfwrap.assessment.views import View, Views
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Release, cannot_take_over
+from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.project.evidence import evidence_of
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.session import Root
@@ -47,7 +48,10 @@ class Examiner:
         self._root = root
         self._views = Views(rehearser, root)
         self._fetched: Sequence[Installed] = ()  # by the baseline
-        self._proof = Proof.WHOLE_PLAN if rehearses else Proof.NOTHING  # that can be hoped for, until a trial shows less
+        self.leeway = Leeway(rehearser.settings(root))
+        self._proof = (
+            Proof.WHOLE_PLAN if rehearses else Proof.NOTHING
+        )  # that can be hoped for, until a trial shows less
         self._states: dict[Sequence[str], StateCheck] = {}
 
     @property
@@ -87,7 +91,10 @@ class Examiner:
         self._fetched = rehearsal.installed
         findings = self._of_runs(change, after, [trial.comparison for trial in trials], is_rehearsed=True)
         proof = proof_of(trials)
-        if worst(trial.verdict for trial in trials) is not Verdict.DIFFERS or proof < Proof.PLAN:
+        is_of_any_version = not any(hidden_in(trial.comparison) for trial in trials)
+        if is_of_any_version and (
+            worst(trial.verdict for trial in trials) is not Verdict.DIFFERS or proof < Proof.PLAN
+        ):
             self._proof = min(self._proof, proof)
         return _settled(findings, change, proof, needs_plan=needs_plan)
 
@@ -120,7 +127,9 @@ class Examiner:
             before = before if fetched else self._views.of(old.tool, files, installed)
         else:  # Terragrunt's copy of a module is not the file that a fix edits
             is_stale = bool(change.fixes) and self._rehearser.settings(self._root).through_terragrunt
-            after = self._views.of(new.tool, files if change.before or change.fixes else {}, () if is_stale else fetched)
+            after = self._views.of(
+                new.tool, files if change.before or change.fixes else {}, () if is_stale else fetched
+            )
         old_versions = _locked(self._fetched or installed).moved(_versions({move: move.old for move in moves}))
         new_versions = _locked(installed or self._fetched).moved(_versions({move: move.new for move in moves}))
         is_one_of_many = old != new and not installed
@@ -155,7 +164,9 @@ class Examiner:
         if self._readers:
             moving = [move.subject.root for move in change.moves if isinstance(move.subject, ReleaseSubject)]
             names = {self._world.shown(root.directory) for root in moving}
-            findings.reasons += check_readers([each for each in self._readers if each.root not in names], old, new, contents)
+            findings.reasons += check_readers(
+                [each for each in self._readers if each.root not in names], old, new, contents
+            )
         assert findings.evidence is not None
         findings.reasons += check_coverage(findings.evidence.coverage)
         if not isinstance(change.release_move, WrittenMove):
@@ -186,4 +197,6 @@ def _locked(installed: Sequence[Installed]) -> Versions:
 def _versions(revisions: Mapping[Move, Revision]) -> Versions:
     known = {move.subject: version for move, revision in revisions.items() if (version := version_in(revision))}
     providers = {each.source: version for each, version in known.items() if isinstance(each, ProviderSubject)}
-    return Versions(providers, {each.key: version for each, version in known.items() if isinstance(each, ModuleSubject)})
+    return Versions(
+        providers, {each.key: version for each, version in known.items() if isinstance(each, ModuleSubject)}
+    )

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from tfwrap.assessment.reasons import Proof
 from tfwrap.project.evidence import Basis
-from tfwrap.rehearsal.comparison import Comparison, Doubt, Reached
+from tfwrap.rehearsal.comparison import Comparison, Doubt, HiddenChange, Reached
 from tfwrap.rehearsal.data_folder import DEFAULT_WORKSPACE
+from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.failures import Failure
 
 _BASES = {Reached.NOTHING: Basis.RULES, Reached.VALIDATE: Basis.VALIDATE, Reached.PLAN: Basis.PLAN}
+NO_STATE = "the state is empty here, so the rehearsal shows nothing about what exists"
 
 
 class Verdict(StrEnum):
@@ -28,9 +30,14 @@ class Trial(NamedTuple):
     baseline: str  # what the candidate was compared with, such as "1.5.7"
     comparison: Comparison
     verdict: Verdict
+    lacks_state: bool = False  # it has none here, and nothing says that it has none elsewhere
+    is_rebuild: bool = False  # both sides were given an empty state
 
     @property
     def name(self) -> str:
+        if self.is_rebuild:
+            name = self._replace(is_rebuild=False).name
+            return "a plan from an empty state" if name == "." else f"{name}, from an empty state"
         workspace = self.comparison.workspace
         if workspace == DEFAULT_WORKSPACE:
             return self.root
@@ -41,15 +48,15 @@ class Trial(NamedTuple):
         return _BASES[self.comparison.reached]
 
     @property
-    def obstacles(self) -> list[Failure | Doubt]:
+    def obstacles(self) -> list[Failure | Doubt | str]:
         """Why the plans, if there are any, do not speak for the real folder."""
         no_plan = self.comparison.no_plan
-        return [*([no_plan] if no_plan else []), *self.comparison.doubts]
+        return [*([no_plan] if no_plan else []), *([NO_STATE] if self.lacks_state else []), *self.comparison.doubts]
 
     @property
     def compared_plans(self) -> bool:
         """True if plans were compared, and they are those that the real folder would make."""
-        return self.comparison.reached is Reached.PLAN and not self.comparison.doubts
+        return self.comparison.reached is Reached.PLAN and not (self.comparison.doubts or self.lacks_state)
 
     @property
     def left_nothing_out(self) -> bool:
@@ -57,6 +64,11 @@ class Trial(NamedTuple):
         found = self.comparison
         other_workspaces = set(found.workspaces_left_out) - {DEFAULT_WORKSPACE}
         return self.compared_plans and not (found.unsteady or found.unknown or found.is_partial or other_workspaces)
+
+
+def hidden_in(comparison: Comparison) -> list[Difference]:
+    """Return the values whose code has changed, and which no plan could compare."""
+    return [each for doubt in comparison.doubts if isinstance(doubt, HiddenChange) for each in doubt.differences]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

@@ -38,7 +38,9 @@ class View:
     def narrowed(self) -> Sequence[Engine]:
         """The engines, with only the rules that match, so that a hundred releases are as quick to judge as one."""
         for engine in self.engines:
-            rules, gates = (list(filter(engine.hits, each)) for each in (engine.catalogue.rules, engine.catalogue.gates))
+            rules, gates = (
+                list(filter(engine.hits, each)) for each in (engine.catalogue.rules, engine.catalogue.gates)
+            )
             engine.catalogue = engine.catalogue._replace(rules=rules, gates=gates)
         return self.engines
 

@@ -6,16 +6,18 @@ import typer
 from tfwrap.assessment.jobs import default_jobs
 from tfwrap.base.errors import UsageError
 from tfwrap.base.versions import Version
-from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
+from tfwrap.cli.common import ToolOption, ValuesOption, new_session, remark, root_here, say, shows_values, spec_from
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.project.rehearser import Rehearser
 from tfwrap.rehearsal.process_pool import ProcessPool
 from tfwrap.report.outline import text_lines
 from tfwrap.report.trials import disagreement_items
-from tfwrap.workflows.bisect import CommandBisection, bisect_plans, refuse_harm
-from tfwrap.workflows.bisect_axes import Axis, DependencyAxis, ReleaseAxis
+from tfwrap.versions.subjects import SubjectKind
+from tfwrap.workflows.bisect.axis import Axis
+from tfwrap.workflows.bisect.failing_command import CommandBisection, refuse_harm
+from tfwrap.workflows.bisect.plans import bisect_plans
 from tfwrap.workflows.explain.run import diagnose
-from tfwrap.workflows.rehearsing.rehearser import Rehearser
 
 _USAGE = "give two releases in full and a command, as in `tfwrap bisect --good 1.9.8 --bad 1.10.3 -- plan`"
 
@@ -33,6 +35,7 @@ def command(
         int | None, typer.Option(min=1, metavar="N", help="Trials for each version. Default: from how often it fails.")
     ] = None,
     match: Annotated[str | None, typer.Option(metavar="REGEX", help="Count only output that has this as bad.")] = None,
+    values: ValuesOption = False,
     tool: ToolOption = None,
 ) -> None:
     """The command goes after `--`. Each trial runs `init` and then the command, in a private copy of the project."""
@@ -57,20 +60,19 @@ def command(
         session = new_session()
         invocation = read_invocation(args, session.world)
         root = root_here(session, tool, invocation)
-        rehearser = Rehearser(session, pool)
-        name = provider or module
-        axis: Axis = ReleaseAxis(rehearser, root, remark)
-        if name:
-            axis = DependencyAxis(rehearser, root, name, is_provider=bool(provider))
-        if compare_plans:
-            boundary = bisect_plans(rehearser, root, axis, works, fails, _plan_flags(invocation), remark)
-        else:
+        rehearser = Rehearser(session, pool, _plan_flags(invocation) if compare_plans else ())
+        kind = SubjectKind.PROVIDER if provider else SubjectKind.MODULE if module else SubjectKind.RELEASE
+        if not compare_plans:
             refuse_harm(invocation)
-            boundary = CommandBisection(rehearser, root, axis, invocation, match, remark).run(works, fails, repeat)
+        axis = Axis(rehearser, root, kind, provider or module or "", works, remark)
+        if compare_plans:
+            boundary = bisect_plans(axis, works, fails)
+        else:
+            boundary = CommandBisection(axis, invocation, match).run(works, fails, repeat)
 
     noun = "release" if axis.varies_release else "version"
     say(f"first bad {noun}: {axis.title} {boundary.first_bad} (last good: {boundary.last_good})")
-    for line in text_lines(disagreement_items(boundary.disagreements), depth=1):
+    for line in text_lines(disagreement_items(boundary.disagreements, shows_values(values, "text")), depth=1):
         say(line)
     for cause in diagnose(session, root, boundary.output, boundary.first_bad).causes if axis.varies_release else ():
         if not cause.rule.holds_on(root.tool, boundary.last_good):

@@ -32,7 +32,10 @@ JobsOption = Annotated[
     typer.Option("--jobs", "-j", min=1, metavar="N", help="Roots at one time. Default: what cores and memory allow."),
 ]
 AllowValidateOption = Annotated[
-    bool, typer.Option("--allow-validate", help="Where no plan can be made, take `validate` for enough.")
+    bool, typer.Option("--allow-validate", help="Take `validate`, or plans of an empty state, for enough.")
+]
+ValuesOption = Annotated[
+    bool, typer.Option("--values", help="Show the values that differ, as on a terminal. Sensitive ones never show.")
 ]
 DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)]
 
@@ -66,6 +69,11 @@ def configured_roots(
             advice = "" if recursive else "; --recursive looks in its subdirectories"
             raise UsageError(f"there is no configuration in {session.world.shown(root.directory)}{advice}")
     return roots
+
+
+def shows_values(asked: bool, format_: str) -> bool:
+    """A report that is not on a terminal may be pasted into a public place."""
+    return asked or (format_ == "text" and sys.stdout.isatty())
 
 
 def terminal_width() -> int | None:

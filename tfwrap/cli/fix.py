@@ -5,7 +5,7 @@ import typer
 
 from tfwrap.cli import common
 from tfwrap.report import fixes
-from tfwrap.workflows.fixing.run import plan_fixes, write_changes
+from tfwrap.workflows.fix import plan_fixes, write_changes
 
 
 def command(

@@ -8,8 +8,8 @@ from tfwrap.base.files import replace_file
 from tfwrap.base.world import World
 from tfwrap.cli.common import ToolOption, new_session, remark, root_here, say, spec_from
 from tfwrap.facts.pins import Pin, pins
-from tfwrap.versions.pin_edits import with_value
 from tfwrap.project.choosing import choose_release
+from tfwrap.versions.pin_edits import with_value
 
 
 def command(

@@ -9,15 +9,16 @@ from tfwrap.base.errors import UsageError
 from tfwrap.base.tools import TOOLS, Tool
 from tfwrap.cli import common
 from tfwrap.facts.rehearsal_flags import check_flags
+from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.roots import find_roots, roots_to_run
 from tfwrap.project.session import Root
 from tfwrap.rehearsal.process_pool import ProcessPool
+from tfwrap.report.assessments import Style
 from tfwrap.report.rehearsal_progress import RehearsalProgress
 from tfwrap.report.upgrades import render_markdown, render_text
 from tfwrap.report.upgrades_json import render_json
-from tfwrap.workflows.rehearsing.rehearser import Rehearser
-from tfwrap.workflows.upgrading.everything import upgrade
-from tfwrap.workflows.upgrading.request import Reach, UpgradeRequest
+from tfwrap.workflows.upgrade.request import Reach, UpgradeRequest
+from tfwrap.workflows.upgrade.run import Upgrade
 
 _FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_json}
 _HELD_BACK = 3
@@ -52,6 +53,7 @@ def command(
     ] = False,
     dry_run: common.DryRunOption = False,
     recursive: common.RecursiveOption = False,
+    values: common.ValuesOption = False,
     jobs: common.JobsOption = None,
     tool: common.ToolOption = None,
     format_: Annotated[Literal["text", "json", "markdown"], typer.Option("--format")] = "text",
@@ -72,39 +74,40 @@ def command(
         rehearse=not no_rehearse,
         require_plan=require_plan,
         dry_run=dry_run,
-        plan_flags=tuple(context.obj or ()),
+        allow_validate=allow_validate,
+        fix=fix,
         release=all_ or not (providers or provider or modules or module),
         providers=() if providers or all_ else tuple(provider or ()) or None,
         modules=() if modules or all_ else tuple(module or ()) or None,
     )
     if request.moves_dependencies:
-        _refuse_misuse_with_dependencies(request, fix=fix)
+        _refuse_misuse_with_dependencies(request)
     if fix and no_rehearse:
         raise UsageError("--fix keeps its fixes only if the plans agree; to fix with no rehearsal, run `tfwrap fix`")
     if allow_validate and (require_plan or no_rehearse):
         raise UsageError("give only one of --allow-validate, --require-plan and --no-rehearse")
     _refuse_misuse(request, recursive=recursive)
+    plan_flags = tuple(context.obj or ())
+    check_flags("plan", plan_flags, "after `--`")
     with ProcessPool(jobs or default_jobs()) as pool, RehearsalProgress() as progress:
         session = common.new_session(pool.interruptible(progress.download))
-        rehearser = Rehearser(session, pool, progress, allow_validate=allow_validate)
+        rehearser = Rehearser(session, pool, plan_flags)
         search = rehearser.roots_under if request.rehearse else partial(roots_to_run, session)
         roots = find_roots(session, directories or ["."], common.named_tool(tool), recursive=recursive, search=search)
         if request.switch_to:
             roots = _roots_to_switch(roots, request.switch_to)
-        if fix:
-            from tfwrap.workflows.fixing.run import UpgradeFixes
-
-            request = request._replace(fixes=UpgradeFixes(session))
-        results = upgrade(rehearser, roots, request, search)
+        results = Upgrade(rehearser, request, progress).run(roots)
     for complaint in dict.fromkeys(each for root in roots for each in session.complaints(root)):
         common.remark(f"warning: {complaint}")
-    sys.stdout.write(_FORMATS[format_](results, dry_run))
-    errors = [result.error for result in results.parts if result.error]
+    sys.stdout.write(_FORMATS[format_](results, Style(session.world, common.shows_values(values, format_), fix)))
+    if results.is_interrupted:
+        raise KeyboardInterrupt
+    errors = [result.error for result in results.results if result.error]
     for error in dict.fromkeys(errors):
         common.remark(f"error: {error}")
     if errors:
         raise typer.Exit(1)
-    if fail_if_held and any(result.held_back for result in results.parts):
+    if fail_if_held and any(result.held_back for result in results.results):
         common.remark("error: a newer version is held back; the report says why")
         raise typer.Exit(_HELD_BACK)
 
@@ -132,12 +135,11 @@ def _refuse_misuse(request: UpgradeRequest, *, recursive: bool) -> None:
         raise UsageError("--only takes the roots by name, and not with --recursive")
     if request.leave_behind and (request.force or request.switch_to):
         raise UsageError("--leave-behind parts roots by their rehearsals on one tool; drop --force and --switch-to")
-    check_flags("plan", request.plan_flags, "after `--`")
 
 
-def _refuse_misuse_with_dependencies(request: UpgradeRequest, *, fix: bool) -> None:
-    if request.switch_to or request.only or (fix and not request.release):
-        raise UsageError("--switch-to, --only and --fix are for the release; move providers and modules by themselves")
+def _refuse_misuse_with_dependencies(request: UpgradeRequest) -> None:
+    if request.switch_to or request.only:
+        raise UsageError("--switch-to and --only are for the release; move providers and modules by themselves")
     if request.to and request.release:
         raise UsageError("--to needs exactly one thing to move; name it with --provider or --module, or drop --all")
     if request.to and (request.to.oldest or (request.to.exact and request.to.exact.pre)):

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
+from tfwrap.facts.pin_formats import PinValues, line_of, meaningful_lines, quoted_value, shared_text
 from tfwrap.facts.pin_formats.mise import MiseFiles
-from tfwrap.facts.pin_formats import PinValues, line_of, quoted_value, meaningful_lines, shared_text
 
 _PLACEHOLDER = r"\{\{-?\s*(.*?)\s*-?\}\}"
 _QUOTED = r"""(?:'([^']*)'|"([^"]*)")"""

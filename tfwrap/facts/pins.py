@@ -6,14 +6,21 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.files import replace_file
-from tfwrap.base.tools import TERRAFORM, UNIT_FILES, Tool
-from tfwrap.base.versions import Version, parse_version
+from tfwrap.base.tools import UNIT_FILES, Tool
+from tfwrap.base.versions import parse_version
 from tfwrap.base.world import World
 from tfwrap.facts import managers
 from tfwrap.facts.history import project_directory
+from tfwrap.facts.pin_formats import (
+    PinSearch,
+    PinValues,
+    meaningful_lines,
+    pin_formats,
+    read_one_value,
+    shared_text,
+    tfswitch,
+)
 from tfwrap.facts.pin_formats.mise import MiseFiles
-from tfwrap.facts.pin_formats import PinSearch, PinValues, meaningful_lines, pin_formats, read_one_value, shared_text, tfswitch
 from tfwrap.facts.version_spec import VersionSpec, parse_spec
 
 if TYPE_CHECKING:
@@ -114,7 +121,9 @@ def _terragrunt_files_above(world: World, directory: str) -> Iterator["Unit"]:
             unit = Unit(world, path, in_place=name in UNIT_FILES and not is_copy(world, folder))
             text = "" if unit.is_readable else shared_text(world, path, [TERRAGRUNT_CONSTRAINT])
             if any(TERRAGRUNT_CONSTRAINT in line.text for line in meaningful_lines(text)):
-                raise TfwrapError(f"{world.shown(path)}: cannot read {TERRAGRUNT_CONSTRAINT}: the file has a syntax error")
+                raise TfwrapError(
+                    f"{world.shown(path)}: cannot read {TERRAGRUNT_CONSTRAINT}: the file has a syntax error"
+                )
             yield unit
 
 
@@ -163,5 +172,3 @@ def _readable_spec(value: str, source: str, *, constraint_only: bool = False) ->
             "write 1.9.8, 1.9, latest, latest:REGEX, min-required or a constraint such as ~> 1.9"
         )
     return spec
-
-

@@ -18,6 +18,7 @@ _PASSED = {
 _OVERRULED = (
     "compact-warnings concise detailed-exitcode input json lock lock-timeout lockfile no-color reconfigure".split()
 )
+NARROWING_FLAGS = ("target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only")
 _ABOUT_THE_STATE = ("backend", "backend-config", "destroy", "refresh-only", "replace", "state")
 
 

@@ -20,6 +20,7 @@ class RehearsalSettings(NamedTuple):
     plan: tuple[str, ...] = ()
     workspaces: tuple[str, ...] = ()  # none means the one that is selected
     timeout: float = 1800.0  # seconds, for each command
+    stateless: bool = False  # the root has no state anywhere, so `validate` or a plan of nothing is all there is
 
 
 def read_rehearsal_settings(world: World, directory: str) -> RehearsalSettings:
@@ -61,6 +62,10 @@ def _converted(table: dict[str, Any], where: str) -> dict[str, Any]:
             values[key] = _flags(key, value, f"{where}.{written}")
         elif key == "workspaces":
             values[key] = _workspaces(value, f"{where}.{written}")
+        elif key == "stateless":
+            if not isinstance(value, bool):
+                raise UsageError(f"{where}.{written} must be true or false, with no quotes")
+            values[key] = value
         elif key == "timeout":
             values[key] = _seconds(value, f"{where}.{written}")
         elif isinstance(value, dict):

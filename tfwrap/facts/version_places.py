@@ -4,18 +4,18 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from tfwrap.base.errors import TfwrapError
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import Tool
 from tfwrap.base.versions import Term, Version, parse_constraint
 from tfwrap.base.world import World
 from tfwrap.facts.constraint_text import moved_constraint, moved_pin_value
-from tfwrap.facts.version_spec import parse_spec
 from tfwrap.facts.terragrunt_file import generated_file
 from tfwrap.facts.terragrunt_unit import Unit
-from tfwrap.language.blocks import Argument, File, Place
+from tfwrap.facts.version_spec import parse_spec
+from tfwrap.language.blocks import Argument, File
 from tfwrap.language.edits import Edit, apply_edits
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Literal

@@ -11,13 +11,12 @@ from tfwrap.facts.terragrunt_unit import unit_file
 from tfwrap.language.alignment import keep_aligned
 from tfwrap.language.blocks import Argument, Block, File
 from tfwrap.language.bodies import member_spans
-from tfwrap.language.edits import Edit, apply_edits, indentation, line_end, line_start, newline_near
+from tfwrap.language.edits import Edit, apply_edits, line_end, newline_near
 from tfwrap.language.folder import Folder
 from tfwrap.language.second_opinion import still_parses
 from tfwrap.language.syntax import Object, Reference, Splat, is_call
 from tfwrap.project.session import Root, Session
 from tfwrap.rules.fixes import members
-from tfwrap.rules.fixes.site import NoFix
 from tfwrap.versions.module_code import OutputUse, output_uses
 from tfwrap.versions.subjects import ModuleSubject
 
@@ -45,7 +44,9 @@ class Caller:
 
     def inputs(self, session: Session, root: Root) -> dict[str, Argument]:
         blocks = reversed(self.blocks(session, root))
-        return {name: each for block in blocks for name, each in (block.arguments if self.root else block.inputs).items()}
+        return {
+            name: each for block in blocks for name, each in (block.arguments if self.root else block.inputs).items()
+        }
 
     def output_uses(self, session: Session, root: Root) -> list[OutputUse]:
         return [] if self.root else list(output_uses(self.module(session, root), self.call_name))
@@ -53,7 +54,10 @@ class Caller:
 
 def caller_of(module: ModuleSubject) -> Caller:
     if module.call is None:
-        return Caller(module.root._replace(directory=module.template or module.root.directory), module.template or module.root.directory)
+        return Caller(
+            module.root._replace(directory=module.template or module.root.directory),
+            module.template or module.root.directory,
+        )
     return Caller(None, module.call.scope.folder.path, module.call.block.name)
 
 
@@ -79,7 +83,9 @@ def mended_files(session: Session, root: Root, caller: Caller, mends: Sequence[M
             content = apply_edits(file.source, edits)
             if not still_parses(file.source, content):
                 raise TfwrapError(f"an edit would break {session.world.shown(path)}; make the move by hand")
-            files[path] = keep_aligned(file.source, content) if step is _changed_inputs and not file.is_json else content
+            files[path] = (
+                keep_aligned(file.source, content) if step is _changed_inputs and not file.is_json else content
+            )
     return files
 
 
@@ -89,10 +95,16 @@ def _renamed_outputs(session: Session, root: Root, caller: Caller, mends: Sequen
         if use.name in new_names:
             file, name = use.argument.block.file, use.name.encode()
             if isinstance(use.node, Reference):
-                after = file.source.index(caller.call_name.encode(), use.node.at + len("module")) + len(caller.call_name)
+                after = file.source.index(caller.call_name.encode(), use.node.at + len("module")) + len(
+                    caller.call_name
+                )
             else:
                 after = use.node.parts[0].end
-            start = file.source.index(name, after) if isinstance(use.node, Reference | Splat) else file.source.rindex(name, after, use.node.end)
+            start = (
+                file.source.index(name, after)
+                if isinstance(use.node, Reference | Splat)
+                else file.source.rindex(name, after, use.node.end)
+            )
             yield file, Edit(start, start + len(name), new_names[use.name].encode())
 
 
@@ -122,7 +134,12 @@ def _new_inputs(session: Session, root: Root, caller: Caller, mends: Sequence[Me
     if caller.root and (block is None or os.path.dirname(block.file.path) != caller.folder):
         path = unit_file(session.world, caller.folder) or ""
         file = File(path, session.world.read(path) or b"")
-        yield file, _appending(file, len(file.source), [b"inputs = {", *(b"  " + each if each else b"" for each in lines[1:]), b"}"])
+        yield (
+            file,
+            _appending(
+                file, len(file.source), [b"inputs = {", *(b"  " + each if each else b"" for each in lines[1:]), b"}"]
+            ),
+        )
         return
     assert block is not None
     source, newline = block.file.source, newline_near(block.file.source, block.start)

@@ -51,7 +51,9 @@ class Drafter:
                 new_code = self._editor.sources.code(module, new)
                 try:
                     old_code = self._editor.sources.code(module, old)
-                    found = ModuleChange(self._session, module, old_code, new_code, self._limits_of(module.root).refusal)
+                    found = ModuleChange(
+                        self._session, module, old_code, new_code, self._limits_of(module.root).refusal
+                    )
                     self._versions[found] = str(new)
                 except TfwrapError:  # the old version may be gone from its server, or have had another source
                     pass
@@ -74,12 +76,19 @@ class Drafter:
             files |= mended_files(session, first.module.root, caller, list(distinct.values()), self._versions[first])
         own: dict[Root, list[Mend]] = {}
         for change in changes:
-            own[change.root] = [mend for each, found in mends.items() if each.module.root == change.root for mend in found]
+            own[change.root] = [
+                mend for each, found in mends.items() if each.module.root == change.root for mend in found
+            ]
             if change.own_moves:
                 fixed = self._rule_fixes(change, files)
                 files |= fixed.contents
                 own[change.root] += _mends_in(fixed)
-        return [Draft(replace(each, fixes=self._read_by(each.root, files)), tuple(own[each.root])) for each in changes]
+        drafts = []
+        for change in changes:
+            unset = [each.once_set_by(found) for each, found in mends.items() if each.module.root == change.root]
+            edited = replace(change, fixes=self._read_by(change.root, files), unset=frozenset().union(*unset))
+            drafts.append(Draft(edited, tuple(own[change.root])))
+        return drafts
 
     def _rule_fixes(self, change: Change, earlier: Mapping[str, bytes]) -> Fixed:
         """Only what stands in the way of the new versions is fixed. Versions that have the same rules share the work."""
@@ -88,7 +97,9 @@ class Drafter:
         moves = [(move.subject, numbered(move.new)) for move in change.own_moves]
         providers = {each.source: version for each, version in moves if isinstance(each, ProviderSubject) and version}
         catalogue = self._session.catalogue(root)
-        rules = frozenset(rule.id for rule in (*catalogue.rules, *catalogue.gates) if rule.fix and rule.affects(tool, release))
+        rules = frozenset(
+            rule.id for rule in (*catalogue.rules, *catalogue.gates) if rule.fix and rule.affects(tool, release)
+        )
         key = root, rules, frozenset(providers.items()), self._read_by(change.root, earlier)
         if key not in self._fixed:
             goal = Goal(release, None, deprecations=False, versions=Versions(providers) if providers else None)
@@ -97,7 +108,9 @@ class Drafter:
 
     def _read_by(self, root: Root, files: Mapping[str, bytes]) -> frozenset[tuple[str, bytes]]:
         read = self.paths_read_by(root) if files else set()
-        return frozenset((path, content) for path, content in files.items() if path in read or os.path.dirname(path) in read)
+        return frozenset(
+            (path, content) for path, content in files.items() if path in read or os.path.dirname(path) in read
+        )
 
     def paths_read_by(self, root: Root) -> set[str]:
         """Return the real paths of a root's own folders, and of the files elsewhere that it links to or includes."""
@@ -119,6 +132,16 @@ class Drafter:
 
 def _mends_in(fixed: Fixed) -> Iterator[Mend]:
     for each in fixed.applied:
-        yield Mend(MendKind.RULE, "", each.rule, text=each.title, path=each.path, line=each.line, changes_backend=each.changes_backend)
+        yield Mend(
+            MendKind.RULE,
+            "",
+            each.rule,
+            text=each.title,
+            path=each.path,
+            line=each.line,
+            changes_backend=each.changes_backend,
+        )
     for left in fixed.unfixed:
-        yield Mend(MendKind.BY_HAND, "", left.rule, text=f"{left.change}, since {left.reason}", path=left.path, line=left.line)
+        yield Mend(
+            MendKind.BY_HAND, "", left.rule, text=f"{left.change}, since {left.reason}", path=left.path, line=left.line
+        )

@@ -17,12 +17,21 @@ def is_exercised(change: ModuleChange, mend: Mend, planned: Collection[str]) -> 
     if mend.kind is MendKind.RENAME_INPUT:
         return any(_is_planned(block, key, planned) for block, _ in change.flows.sinks()[mend.new_name])
     if mend.kind is MendKind.REMOVE_INPUT:  # the plans show that it had no effect, unless the whole module is off
-        return any(address.startswith(f"{address_of(key)}." if key else "") for address in planned) or not Flows(change.old).sinks()[mend.name]
+        return (
+            any(address.startswith(f"{address_of(key)}." if key else "") for address in planned)
+            or not Flows(change.old).sinks()[mend.name]
+        )
     if mend.kind is MendKind.RENAME_OUTPUT:
         caller = change.caller.module(change.session, change.module.root)
         uses = change.caller.output_uses(change.session, change.module.root)
-        own = [use.argument for use in uses if use.name == mend.name and use.argument.block.file.line_at(use.node.at) == mend.line]
-        return any(_is_planned(block, key.rpartition(".")[0], planned) for each in own for block in _holders(caller, each))
+        own = [
+            use.argument
+            for use in uses
+            if use.name == mend.name and use.argument.block.file.line_at(use.node.at) == mend.line
+        ]
+        return any(
+            _is_planned(block, key.rpartition(".")[0], planned) for each in own for block in _holders(caller, each)
+        )
     return True
 
 
@@ -30,7 +39,9 @@ def _is_planned(block: Block, key: str, planned: Collection[str]) -> bool:
     prefix = f"{address_of(key)}." if key else ""
     if block.type == "module":
         return any(address.startswith(f"{prefix}module.{block.name}.") for address in planned)
-    return prefix + ".".join(block.labels) in planned if block.type == "resource" else block.type == "output" and not key
+    return (
+        prefix + ".".join(block.labels) in planned if block.type == "resource" else block.type == "output" and not key
+    )
 
 
 def _holders(folder: Folder, start: Argument) -> set[Block]:

@@ -32,7 +32,9 @@ class Flows:
         found: dict[str, set[tuple[Block, Sink]]] = {name: set() for name in self._code.variables}
         for block in (each for each in self._code.folder.blocks if each.type in _HOLDERS):
             for argument in block.all_arguments():
-                within = [each.generated_type for each in argument.block.ancestry() if each.parent and each.type != "content"]
+                within = [
+                    each.generated_type for each in argument.block.ancestry() if each.parent and each.type != "content"
+                ]
                 sink = (block.labels[0], *reversed(within), argument.name)
                 for name in self.variables_behind([argument], self._top) & found.keys():
                     found[name].add((block, sink))
@@ -75,7 +77,7 @@ class Flows:
                 return [(scope.folder.locals[name], scope)] if name in scope.folder.locals else []
             case ("each", *_):
                 return [(each, scope) for each in [argument.block.top.repetition] if each]
-            case ("module", name, output, *_) if (child := scope.child(name)):
+            case ("module", name, output, *_) if child := scope.child(name):
                 block = child.folder.named("output", output)
                 return [(block.arguments["value"], child)] if block and "value" in block.arguments else []
             case ("count" | "path" | "terraform", *_) | (_,):

@@ -30,7 +30,9 @@ def symptoms_in(comparisons: Iterable[Comparison]) -> set[Symptom]:
 
 
 def _attributes(difference: Difference) -> tuple[str, ...]:
-    comes_or_goes = CREATE in (difference.verb, difference.current_action) and difference.verb != difference.current_action
+    comes_or_goes = (
+        CREATE in (difference.verb, difference.current_action) and difference.verb != difference.current_action
+    )
     return ("",) if comes_or_goes or difference.verb == DESTROY else difference.attributes or ("",)
 
 
@@ -51,13 +53,20 @@ def remedies(change: ModuleChange, comparison: Comparison) -> Iterator[Remedy]:
             if difference.verb == CREATE and block.labels[0] in destroyed:  # it may be a rename, with other values
                 read |= change.flows.variables_behind(block.all_arguments(), scope)
             found = [defaults[name] for name in sorted(read & defaults.keys())]
-            if not found and difference.verb == CREATE and difference.current_action == NOTHING and block.labels[0] not in destroyed:
+            if (
+                not found
+                and difference.verb == CREATE
+                and difference.current_action == NOTHING
+                and block.labels[0] not in destroyed
+            ):
                 found = list(_switch(change, read))
             yield from (Remedy(mend, (difference.address, attribute), len(found) == 1) for mend in found)
     for difference in (each for each in comparison.differences if not _within(change, each.address)):
         used = {use.name for use in change.caller.output_uses(change.session, change.module.root)}
         outputs = [block for name, block in change.new.outputs.items() if name in used or change.caller.root]
-        read = change.flows.variables_behind([each for block in outputs for each in block.all_arguments()], change.new.scope)
+        read = change.flows.variables_behind(
+            [each for block in outputs for each in block.all_arguments()], change.new.scope
+        )
         for name in sorted(read & defaults.keys()):  # the value may come straight from a variable
             yield Remedy(defaults[name], (difference.address, _attributes(difference)[0]), is_only_one=False)
 
@@ -75,14 +84,25 @@ def _within(change: ModuleChange, address: str) -> Address:
     """Return the steps of an address that lie within the module. There are none if it is not in the module."""
     steps, depth = parse(address, Dialect()) or (), _depth(change)
     is_inside = not depth or ".".join(step.name for step in steps[:depth] if step.kind == "module") == change.module.key
-    return steps[depth:] if is_inside and steps[depth:] and steps[-1].kind == "resource" and not address.startswith("output.") else ()
+    return (
+        steps[depth:]
+        if is_inside and steps[depth:] and steps[-1].kind == "resource" and not address.startswith("output.")
+        else ()
+    )
 
 
-def _read_by(change: ModuleChange, calls: list[tuple[Block, Scope]], block: Block, scope: Scope, attribute: str) -> set[str]:
+def _read_by(
+    change: ModuleChange, calls: list[tuple[Block, Scope]], block: Block, scope: Scope, attribute: str
+) -> set[str]:
     """Return the variables behind one attribute of a resource, or with none, behind its instances."""
     if not attribute:
         repeated = [(each.repetition or each.enabled, within) for each, within in (*calls, (block, scope))]
-        return {name for argument, within in repeated if argument for name in change.flows.variables_behind([argument], within)}
+        return {
+            name
+            for argument, within in repeated
+            if argument
+            for name in change.flows.variables_behind([argument], within)
+        }
     name = attribute.removesuffix("_all")  # a provider adds its default tags to `tags`
     nested = [argument for inner in block.blocks if inner.generated_type == name for argument in inner.all_arguments()]
     return change.flows.variables_behind([*filter(None, [block.arguments.get(name)]), *nested], scope)
@@ -96,8 +116,15 @@ def _changed_defaults(change: ModuleChange) -> dict[str, Mend]:
     for old_name, name in names.items():
         old, new = change.old.variables[old_name], change.new.variables.get(name)
         is_given = old_name in change.inputs or name in change.inputs
-        if new and "default" in old.arguments and not is_given and _default(change.old, old) != _default(change.new, new):
-            mends[name] = _setting(change, MendKind.KEEP_DEFAULT, new, old.arguments["default"].text.decode(errors="replace"))
+        if (
+            new
+            and "default" in old.arguments
+            and not is_given
+            and _default(change.old, old) != _default(change.new, new)
+        ):
+            mends[name] = _setting(
+                change, MendKind.KEEP_DEFAULT, new, old.arguments["default"].text.decode(errors="replace")
+            )
     return mends
 
 
@@ -110,9 +137,17 @@ def _default(code: ModuleCode, variable: Block) -> object:
 def _switch(change: ModuleChange, read: set[str]) -> Iterator[Mend]:
     """Yield the new switch that is on by default and governs the fewest resources. Two as likely give none."""
     heirs = {name for names in change.successors.values() for name in names}
-    fresh = [change.new.variables[name] for name in sorted(read - change.old.variables.keys() - heirs - change.inputs.keys()) if name in change.new.variables]
+    fresh = [
+        change.new.variables[name]
+        for name in sorted(read - change.old.variables.keys() - heirs - change.inputs.keys())
+        if name in change.new.variables
+    ]
     sinks = change.flows.sinks()
-    reach = {each: len({block for block, _ in sinks[each.name] if block.type != "data"}) for each in fresh if each.literal("default") is True}
+    reach = {
+        each: len({block for block, _ in sinks[each.name] if block.type != "data"})
+        for each in fresh
+        if each.literal("default") is True
+    }
     narrowest = [each for each, count in reach.items() if count == min(reach.values())]
     if len(narrowest) == 1:
         yield _setting(change, MendKind.TURN_OFF, narrowest[0], "false")
@@ -120,7 +155,11 @@ def _switch(change: ModuleChange, read: set[str]) -> Iterator[Mend]:
 
 def _setting(change: ModuleChange, kind: MendKind, variable: Block, value: str) -> Mend:
     is_sensitive = variable.is_true("sensitive")
-    by_hand = f"give `{variable.name}` its old default" if is_sensitive else f"set `{variable.name} = {' '.join(value.split())}`"
+    by_hand = (
+        f"give `{variable.name}` its old default"
+        if is_sensitive
+        else f"set `{variable.name} = {' '.join(value.split())}`"
+    )
     refusal = why_no_new_input(change.session, change.module.root, change.caller)
     new_default = (variable.text_of("default") or b"").decode(errors="replace")
     mend = change.mend(kind, variable.name, change.place, by_hand, refusal)
@@ -132,5 +171,7 @@ def _moving(change: ModuleChange, old: str, new: str) -> Mend:
     origin, destination = (spell((parse(each, Dialect()) or ())[max(_depth(change) - 1, 0) :]) for each in (old, new))
     place = change.place if change.module.call else None
     refusal = "the file is JSON" if place and place.file.is_json else ""
-    mend = change.mend(MendKind.MOVE_OBJECT, origin, place, f"add a `moved` block from `{origin}` to `{destination}`", refusal)
+    mend = change.mend(
+        MendKind.MOVE_OBJECT, origin, place, f"add a `moved` block from `{origin}` to `{destination}`", refusal
+    )
     return replace(mend, new_name=destination)

@@ -1,7 +1,7 @@
 """The mends that two versions of a module give by themselves: renamed and dropped inputs, and renamed outputs."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,7 +21,9 @@ Refusal = Callable[[str], str]  # says why a file may not be edited, or nothing 
 class ModuleChange:
     """One call, and the two versions of its module."""
 
-    def __init__(self, session: Session, module: ModuleSubject, old: ModuleCode, new: ModuleCode, refusal: Refusal) -> None:
+    def __init__(
+        self, session: Session, module: ModuleSubject, old: ModuleCode, new: ModuleCode, refusal: Refusal
+    ) -> None:
         self.session = session
         self.module = module
         self.old = old
@@ -36,7 +38,9 @@ class ModuleChange:
         """Of the inputs. Two that are gone cannot both take one name."""
         found = input_successors(self.old, self.new)
         taken = [names[0] for gone, names in found.items() if len(names) == 1 and gone in self.inputs]
-        return {gone: names * 2 if len(names) == 1 and taken.count(names[0]) > 1 else names for gone, names in found.items()}
+        return {
+            gone: names * 2 if len(names) == 1 and taken.count(names[0]) > 1 else names for gone, names in found.items()
+        }
 
     @property
     def place(self) -> Place | None:
@@ -51,9 +55,24 @@ class ModuleChange:
             return Mend(MendKind.BY_HAND, self.module.name, name, text=text, path=path, line=line)
         return Mend(kind, self.module.name, name, path=path, line=line)
 
+    def once_set_by(self, mends: Sequence[Mend]) -> set[tuple[str, str]]:
+        """Return the objects, each with an attribute, that the removed inputs reached in the old version."""
+        removed = [mend.name for mend in mends if mend.kind is MendKind.REMOVE_INPUT]
+        sinks = Flows(self.old).sinks() if removed else {}
+        prefix = f"{self.module.name}." if self.module.call else ""
+        return {
+            (f"{prefix}module.{block.name}", "")
+            if block.type == "module"
+            else (prefix + ".".join(block.labels), sink[1])
+            for name in removed
+            for block, sink in sinks[name]
+        }
+
     def interface_mends(self) -> Iterator[Mend]:
         yield from self._of_inputs()
-        uses = [use for use in self.caller.output_uses(self.session, self.module.root) if use.name not in self.new.outputs]
+        uses = [
+            use for use in self.caller.output_uses(self.session, self.module.root) if use.name not in self.new.outputs
+        ]
         successors = output_successors(self.old, self.new) if uses else {}
         for use in (each for each in uses if each.name in successors):
             place = Place(use.argument.block.file, use.node.at)
@@ -76,7 +95,9 @@ class ModuleChange:
                     is_shared = self.caller.root and os.path.dirname(argument.block.file.path) != self.caller.folder
                     if not is_shared:  # in an included file it may be for other modules, and Terragrunt ignores it
                         refusal = "the file is JSON" if argument.block.file.is_json else ""
-                        yield self.mend(MendKind.REMOVE_INPUT, name, argument.place, f"remove the input `{name}`", refusal)
+                        yield self.mend(
+                            MendKind.REMOVE_INPUT, name, argument.place, f"remove the input `{name}`", refusal
+                        )
                 case names:
                     yield self.mend(MendKind.BY_HAND, name, argument.place, _gone("input", name, names))
 

@@ -66,7 +66,9 @@ class Mender:
             raise
         except TfwrapError as error:
             shown = self._session.world.shown
-            return [Assessment(each, shown(each.root.directory), Verdict.CANNOT_TELL, error=str(error)) for each in changes]
+            return [
+                Assessment(each, shown(each.root.directory), Verdict.CANNOT_TELL, error=str(error)) for each in changes
+            ]
         return self._answers[key]
 
     def _assessed(self, changes: Sequence[Change], mends: _Mends, depth: Depth, why: str) -> list[Assessment]:
@@ -95,7 +97,10 @@ class Mender:
             if not fresh:
                 break
             tried += fresh
-            more = {each: list(dict.fromkeys([*own, *(remedy.mend for one, remedy in fresh if one is each)])) for each, own in mends.items()}
+            more = {
+                each: list(dict.fromkeys([*own, *(remedy.mend for one, remedy in fresh if one is each)]))
+                for each, own in mends.items()
+            }
             attempt = self._proved(changes, more, "with edits for the differences")
             if any(each.failure for each in _comparisons(attempt)):  # an old default may not suit the new code
                 break
@@ -107,7 +112,11 @@ class Mender:
         return [_with_proof(each, mends) for each in found]
 
     def _without_needless(
-        self, changes: Sequence[Change], mends: _Mends, found: list[Assessment], tried: Sequence[tuple[ModuleChange, Remedy]]
+        self,
+        changes: Sequence[Change],
+        mends: _Mends,
+        found: list[Assessment],
+        tried: Sequence[tuple[ModuleChange, Remedy]],
     ) -> tuple[_Mends, list[Assessment]]:
         """Keep only the defaults and switches that the plans need. A plan is spent only where that is not evident."""
         left = symptoms_in(_comparisons(found))
@@ -119,7 +128,10 @@ class Mender:
             fewer = {**mends, module_change: [each for each in mends[module_change] if each != mend]}
             if left:  # nothing will be written, so the report names only the edits that may have helped
                 if all(remedy.symptom in left for remedy in own) and not self._assessor.tolerance.force:
-                    mends, found = fewer, [replace(each, mends=tuple(one for one in each.mends if one != mend)) for each in found]
+                    mends, found = (
+                        fewer,
+                        [replace(each, mends=tuple(one for one in each.mends if one != mend)) for each in found],
+                    )
                 continue
             attempt = self._proved(changes, fewer, f"to see whether `{mend.name}` is needed")
             if all(each.agrees for each in attempt) and not symptoms_in(_comparisons(attempt)):
@@ -143,7 +155,9 @@ def _with_proof(assessment: Assessment, mends: _Mends) -> Assessment:
     planned = {address for trial in assessment.rebuilds for address in trial.comparison.planned_blocks}
     owners = {mend: each for each, own in mends.items() if each.module.root == assessment.change.root for mend in own}
     marked = [
-        replace(mend, is_exercised=is_exercised(owners[mend], mend, planned)) if mend in owners and assessment.rebuilds else mend
+        replace(mend, is_exercised=is_exercised(owners[mend], mend, planned))
+        if mend in owners and assessment.rebuilds
+        else mend
         for mend in assessment.mends
     ]
     return replace(assessment, mends=tuple(marked))

@@ -16,7 +16,9 @@ Successors = dict[str, list[str]]  # for each name that is gone: none, the one t
 
 def input_successors(old: ModuleCode, new: ModuleCode) -> Successors:
     """Judge by where each variable's value goes, and then by its type, description and name."""
-    old_sinks, new_sinks = ({name: {sink for _, sink in found} for name, found in Flows(code).sinks().items()} for code in (old, new))
+    old_sinks, new_sinks = (
+        {name: {sink for _, sink in found} for name, found in Flows(code).sinks().items()} for code in (old, new)
+    )
 
     def score(gone: str, fresh: str) -> float:
         was, now = old.variables[gone], new.variables[fresh]
@@ -47,18 +49,22 @@ def _matched(
     for gone in (name for name in before if name not in after):
         scores = {fresh: score(gone, fresh) for fresh in sorted(choices)}
         best = max(scores.values(), default=0)
-        successors[gone] = [fresh for fresh, each in scores.items() if best >= _LEAST_SCORE and best - each < _LEAST_LEAD]
+        successors[gone] = [
+            fresh for fresh, each in scores.items() if best >= _LEAST_SCORE and best - each < _LEAST_LEAD
+        ]
     return successors
 
 
 def _weighed(same_flow: float, was: Block, now: Block) -> float:
     """Join the evidence. The words count for little, unless they are the same."""
-    descriptions = [str(block.literal("description") or "").lower() for block in (was, now)]
-    same_description = SequenceMatcher(None, *(text.split() for text in descriptions)).ratio() if all(descriptions) else 0
+    old_words, new_words = (str(block.literal("description") or "").lower().split() for block in (was, now))
+    same_description = SequenceMatcher(None, old_words, new_words).ratio() if old_words and new_words else 0
     same_name = _overlap(*(set(re.split(r"[_-]", block.name)) for block in (was, now)))
     if not same_flow:
         return _LEAST_SCORE + 0.1 * same_name if same_description == 1 and same_name else 0
-    return _LEAST_SCORE + 0.4 * same_flow + 0.15 * same_description + 0.15 * same_name if same_flow > 0.5 or same_name or same_description > 0.5 else 0
+    if same_flow <= 0.5 and not same_name and same_description <= 0.5:
+        return 0
+    return _LEAST_SCORE + 0.4 * same_flow + 0.15 * same_description + 0.15 * same_name
 
 
 def _overlap(first: AbstractSet[object], second: AbstractSet[object]) -> float:

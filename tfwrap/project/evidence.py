@@ -128,7 +128,9 @@ def rules_evidence(session: Session, root: Root, version: Version, engine: Engin
 
 def evidence_of(engine: Engine, release: Version, unread: tuple[str, ...], moved: Versions | None = None) -> Evidence:
     """Describe what the rules could judge. `moved` are versions in place of those that would run."""
-    dependencies = engine.dependencies.moved(moved) if moved and (moved.providers or moved.modules) else engine.dependencies
+    dependencies = (
+        engine.dependencies.moved(moved) if moved and (moved.providers or moved.modules) else engine.dependencies
+    )
     unversioned: set[str] = set()
     for rule in filter(engine.heeds, engine.catalogue.dependency_rules):
         unversioned.update(dependency.source for dependency in dependencies.without_version(rule))

@@ -13,7 +13,8 @@ FETCHED_FOLDERS = frozenset([".terraform", ".terragrunt-cache", ".terragrunt-sta
 
 def is_fetched(world: World, root: Root, path: str) -> bool:
     """True if a path is in what `init` or Terragrunt has downloaded or generated."""
-    if not FETCHED_FOLDERS.isdisjoint(path.split(os.sep)):
+    project = repository_top(root.directory) or os.path.realpath(world.cwd)
+    if not FETCHED_FOLDERS.isdisjoint(path.removeprefix(project + os.sep).split(os.sep)):
         return True
     return is_under(path, os.path.realpath(data_folder(world, root.directory)))
 

@@ -1,7 +1,7 @@
 """Running a project's roots in private copies: the binaries, the settings, the policy, and what Terragrunt lists."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
@@ -21,9 +21,9 @@ from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.initialising import init, keep_installed
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.process_pool import ProcessPool, together
+from tfwrap.rehearsal.rendering import Rendered, render
 from tfwrap.rehearsal.root import Rehearsal
 from tfwrap.rehearsal.run_settings import RootKind, RunSettings
-from tfwrap.rehearsal.rendering import Rendered, render
 from tfwrap.rehearsal.runner import running
 from tfwrap.rehearsal.site import Generated, Site, first_site
 from tfwrap.rehearsal.stacks import Discovery, discover
@@ -79,13 +79,9 @@ class Rehearser:
     def rehearsal(self, root: Root, baseline: Variant | Failure) -> Rehearsal:
         return Rehearsal(self.pool, self.settings(root), baseline, partial(self.vet, root), self.discovery)
 
-    def compare(self, rehearsal: Rehearsal, candidate: Variant) -> list[Comparison]:
+    def compare(self, rehearsal: Rehearsal, candidate: Variant, *, from_empty: bool = False) -> list[Comparison]:
         with self._others_go_on():
-            return rehearsal.compare(candidate)
-
-    def compare_from_empty(self, rehearsal: Rehearsal, candidate: Variant, moved: Mapping[str, str]) -> list[Comparison]:
-        with self._others_go_on():
-            return rehearsal.compare_from_empty(candidate, moved)
+            return rehearsal.compare_from_empty(candidate) if from_empty else rehearsal.compare(candidate)
 
     def install(self, root: Root, variant: Variant, *, validate: bool = False) -> Comparison:
         """Run `init` with no backend, and `validate` if asked. The result has what was installed, or the failure."""
@@ -106,7 +102,9 @@ class Rehearser:
             folders = [root.directory]
             if site.settings.kind is RootKind.STACK:
                 folders = _or_raise(found.failure or found.stacks.get(root.directory, []))
-            return found.generated, {each: _or_raise(render(site._replace(folder=each), variant, found.generated)) for each in folders}
+            return found.generated, {
+                each: _or_raise(render(site._replace(folder=each), variant, found.generated)) for each in folders
+            }
 
     def site(self, root: Root) -> Site:
         return first_site(self.pool, self.settings(root), root.directory)

@@ -159,7 +159,9 @@ def _folders_under(tops: Sequence[str], tool: Tool | None, depth: int | None) ->
     return [folder for top in tops for folder in _configured(top, (tool or OPENTOFU).suffixes, depth)]
 
 
-def _roots_among(session: Session, folders: list[str], tool: Tool | None, *, may_have_state: bool = False) -> list[Root]:
+def _roots_among(
+    session: Session, folders: list[str], tool: Tool | None, *, may_have_state: bool = False
+) -> list[Root]:
     """A root is a Terragrunt unit or stack, or a folder of configuration that has a backend or that none calls.
 
     With `may_have_state`, so is one that has a local state, or that only examples and tests call.
@@ -203,7 +205,9 @@ def _applied_though_called(world: World, surveys: dict[str, _Survey]) -> set[str
         used.update(survey.calls if survey.calls and not lies_under(world, folder, _EXAMPLE_FOLDERS) else ())
     roots = set()
     for folder in (folder for folder, survey in surveys.items() if survey.has_work):
-        has_state = any(os.path.exists(os.path.join(folder, name)) for name in ("terraform.tfstate", "terraform.tfstate.d"))
+        has_state = any(
+            os.path.exists(os.path.join(folder, name)) for name in ("terraform.tfstate", "terraform.tfstate.d")
+        )
         if has_state or (folder not in used and not lies_under(world, folder, LIBRARY_FOLDERS)):
             roots.add(folder)
     return roots

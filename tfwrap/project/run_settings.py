@@ -1,5 +1,7 @@
 """Reading how one root is run from the user's files, and which of its values are secret."""
 
+import json
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +12,10 @@ from tfwrap.facts.inputs import Inputs
 from tfwrap.facts.rehearsal_settings import read_rehearsal_settings
 from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.language.evaluate import Evaluator
+from tfwrap.language.folder import Folder
+from tfwrap.language.syntax import Object, Reference
 from tfwrap.language.tree import Configuration
+from tfwrap.objects.providers import required_providers
 from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.data_folder import users_data_folder, users_workspace
 from tfwrap.rehearsal.failures import Secrets
@@ -35,11 +40,29 @@ def run_settings(session: Session, root: Root, plan_flags: Sequence[str] = ()) -
         storage=config.root.folder.storage,
         runs_remotely=Evaluator(config, None).runs_remotely or bool(given and given.type == "remote"),
         secrets=Secrets(),
+        stand_ins={} if unit else _alias_blocks(config.root.folder),
     )
     for workspace in known_workspaces(settings):
         settings.init(workspace)  # which refuses flags that it cannot read
         settings.secrets.sources.append(partial(_given_secrets, settings, config, workspace))
     return settings
+
+
+def _alias_blocks(folder: Folder) -> dict[str, bytes]:
+    """Return a file with the provider blocks that a module expects from its caller, and cannot be validated without."""
+    blocks = []
+    for entry in required_providers(folder).values() if folder.mentions(b"configuration_aliases") else ():
+        listed = (
+            entry.expression.named_members().get("configuration_aliases")
+            if isinstance(entry.expression, Object)
+            else None
+        )
+        for node in listed.parts if listed else ():
+            names = node.names if isinstance(node, Reference) else str(getattr(node, "value", "")).split(".")
+            configured = [block.literal("alias") for block in folder.of("provider") if block.name == names[0]]
+            if len(names) == 2 and names[1] not in configured:
+                blocks.append(f"provider {json.dumps(names[0])} {{\n  alias = {json.dumps(names[1])}\n}}\n")
+    return {os.path.join(folder.path, "tfwrap_aliases.tf"): "".join(blocks).encode()} if blocks else {}
 
 
 def known_workspaces(settings: RunSettings) -> Sequence[str]:

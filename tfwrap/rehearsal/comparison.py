@@ -70,7 +70,15 @@ class HiddenChange(NamedTuple):
 
 
 # Why two plans that agree say nothing certain of the real folder.
-Doubt = DependsOnFolder | StateElsewhere | TooManyWorkspaces | StateInDownloads | OwnRelease | ChangesInPartialCopy | HiddenChange
+Doubt = (
+    DependsOnFolder
+    | StateElsewhere
+    | TooManyWorkspaces
+    | StateInDownloads
+    | OwnRelease
+    | ChangesInPartialCopy
+    | HiddenChange
+)
 
 
 class Reached(StrEnum):
@@ -111,6 +119,7 @@ class Comparison(NamedTuple):
     warnings: tuple[Diagnostic, ...] = ()  # that only the candidate's plan gives
     # Only from an empty state: the arguments that the baseline sets, and that the candidate leaves to the provider.
     lost: tuple[Difference, ...] = ()
+    planned_blocks: frozenset[str] = frozenset()  # only from an empty state: what it creates, without keys
     accepted: tuple[Difference, ...] = ()  # taken out of `differences` by whoever applies [[accept]]
 
     @property

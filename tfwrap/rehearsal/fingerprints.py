@@ -10,11 +10,12 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
-from typing import Any
+from typing import Any, Protocol
 
+from tfwrap.base.world import World
 from tfwrap.language import declared_types
 from tfwrap.language.blocks import Argument, Block
-from tfwrap.language.evaluate import Scope
+from tfwrap.language.evaluate import Evaluator, Scope
 from tfwrap.language.syntax import (
     Attribute,
     Conditional,
@@ -34,12 +35,13 @@ from tfwrap.language.syntax import (
     is_call,
     walk,
 )
+from tfwrap.language.tree import Configuration
 from tfwrap.language.values import UNKNOWN
 from tfwrap.objects.address import Address, Step
-from tfwrap.rehearsal.checkout import FOLDER_PREFIX
+from tfwrap.rehearsal.listings import FOLDER_PREFIX
 from tfwrap.rehearsal.module_files import contents_matching
 from tfwrap.rehearsal.plans import Path
-from tfwrap.rehearsal.variant_code import VariantCode, module_address
+from tfwrap.rehearsal.variant_code import module_address
 
 _META = ("count", "for_each", "depends_on", "provider", "lifecycle")
 _FOLDERS = (("path", "module"), ("path", "root"), ("path", "cwd"))
@@ -55,11 +57,24 @@ _NULL = _digest("value", None)
 _NO_MEMBER = _digest("no such member")
 
 
+class ReadCode(Protocol):
+    """One side of a rehearsal, or one version of a module."""
+
+    @property
+    def world(self) -> World: ...
+
+    @property
+    def configuration(self) -> Configuration: ...
+
+    @property
+    def evaluator(self) -> Evaluator: ...
+
+
 class Fingerprints:
     """Its methods may raise RecursionError, as locals can refer to each other in a chain of any length."""
 
     def __init__(
-        self, code: VariantCode, variables: Mapping[str, Any], renamed: Callable[[Address], Address] | None = None
+        self, code: ReadCode, variables: Mapping[str, Any], renamed: Callable[[Address], Address] | None = None
     ) -> None:
         """`variables` are the root's values. `renamed` gives a resource the address that the other version has."""
         self._code = code

@@ -15,13 +15,13 @@ from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.initialising import init, keep_installed
 from tfwrap.rehearsal.plan_pair import PlanPair, Spot
 from tfwrap.rehearsal.planning import make_plan
-from tfwrap.rehearsal.plans import Plan
+from tfwrap.rehearsal.plans import Plan, without_instance_keys
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.redaction import Redaction
 from tfwrap.rehearsal.runner import running
 from tfwrap.rehearsal.site import Generated, Site
 from tfwrap.rehearsal.terragrunt_protocol import EMPTY_STATE_FILE
-from tfwrap.rehearsal.variant import NewFiles, Variant
+from tfwrap.rehearsal.variant import Variant
 from tfwrap.rehearsal.variant_code import VariantCode
 
 _NOT_EMPTY = Failure(Phase.INIT, "an empty state could not be put in place of the backend")
@@ -46,15 +46,15 @@ class EmptyPair:
         self._site = site._replace(settings=settings, backend_settings={})
         self._workspace = real.workspace if real else site.workspace
         self._vet = vet
-        self._emptying = NewFiles(_empty_state(site, {site.workspace, self._workspace}))
-        emptied = variant if isinstance(variant, Failure) else variant.changed_by(self._emptying)
+        self._emptying = _empty_state(site, {site.workspace, self._workspace})
+        emptied = variant if isinstance(variant, Failure) else variant.with_files(self._emptying)
         self._baseline = Baseline(self._site, emptied, generated, vet, real)
 
     def compare(self, variant: Variant, generated: Generated, moved: Mapping[str, str]) -> Comparison:
         """It may raise OSError and Unsteady."""
         baseline = self._baseline
         with self._site.pool.turns:
-            run_candidate = partial(self._plan, variant.changed_by(self._emptying), generated)
+            run_candidate = partial(self._plan, variant.with_files(self._emptying), generated)
             sides: list[Callable[[], _Planned | Failure | None]] = [run_candidate, baseline.run]
             candidate, _ = together(sides)
             found = Comparison(self._site.folder, self._workspace, Reached.PLAN, has_objects=False)
@@ -92,6 +92,7 @@ class EmptyPair:
             unknown=described(pair, pair.unknown),
             moved=pair.moved,
             planned=pair.candidate.counts,
+            planned_blocks=frozenset(map(without_instance_keys, pair.candidate.objects)),
         )
 
     @cached_property

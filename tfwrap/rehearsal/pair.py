@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
+from tfwrap.facts.rehearsal_flags import NARROWING_FLAGS
 from tfwrap.language.installed import read_manifest
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import ProviderSource
@@ -26,8 +27,6 @@ from tfwrap.rehearsal.site import Generated
 from tfwrap.rehearsal.unplanned import Unplanned
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.rehearsal.variant_code import VariantCode
-
-_NARROWING_FLAGS = ("target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only")
 
 
 class _Candidate:
@@ -189,7 +188,7 @@ class Pair:
             workspace=runner.workspace if candidate.plan else comparison.workspace,
             doubts=(*baseline.doubts, *comparison.doubts),
             pending=baseline.plan.counts if baseline.plan else None,
-            is_partial=any(flag.name in _NARROWING_FLAGS for flag in flags),
+            is_partial=any(flag.name in NARROWING_FLAGS for flag in flags),
             is_stateless=baseline.is_stateless,
             copy_is_whole=baseline.copy_is_whole,
             needs_init=candidate.installed is not None and _needs_init(runner, candidate.installed),

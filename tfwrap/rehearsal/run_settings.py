@@ -1,6 +1,6 @@
 """How one root is initialised and planned."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class RunSettings(NamedTuple):
     storage: Block | None  # the `backend` or `cloud` block
     runs_remotely: bool
     secrets: Secrets
+    stand_ins: Mapping[str, bytes] = {}  # files that every variant gets, by real path
     from_empty: bool = False  # the state is an empty one, in place of the backend's
 
     @property

@@ -28,6 +28,9 @@ class Variant(NamedTuple):
     own_lock: bool = False  # its own provider lock is used as it is, or none, and nothing of the baseline's
     own_modules: bool = False  # it fetches every module as a fresh checkout would
 
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Variant":
+        return self._replace(files={**self.files, **files})
+
     @property
     def key(self) -> Hashable:
         """What tells it from another variant."""

@@ -16,7 +16,7 @@ from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.variant import Variant
 
 
-class _UnknownInputs:
+class UnknownInputs:
     """Makes the root's variables unknown, so that only what the code itself decides is worked out."""
 
     def gives(self, name: str) -> bool:
@@ -49,7 +49,7 @@ class VariantCode:
 
     @cached_property
     def evaluator(self) -> Evaluator:
-        return Evaluator(self.configuration, _UnknownInputs())
+        return Evaluator(self.configuration, UnknownInputs())
 
     def shown(self, place: Place) -> str:
         """Return a file's path from the folder in which the binary ran, as its own messages give it."""

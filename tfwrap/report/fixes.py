@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfwrap.base.text import counted, printable
 from tfwrap.base.world import World
 from tfwrap.report.patch import patch
-from tfwrap.workflows.fixing.run import Change, Outcome, RootFixes
+from tfwrap.workflows.fix import Change, Outcome, RootFixes
 
 
 def render(world: World, outcome: Outcome, *, written: bool) -> str:

@@ -50,9 +50,23 @@ class Section(NamedTuple):
     items: list[Item]
 
 
-def text_block(headline: str, sections: Sequence[Section]) -> list[str]:
-    lines = [printable(headline)]
-    for section in sections:
+class Part(NamedTuple):
+    """A heading of a report, and what stands under it."""
+
+    headline: str
+    sections: Sequence[Section] = ()
+    why: str = ""  # with `next_step`, the two lines under the report's first heading
+    next_step: str = ""
+    links: Sequence[Link] = ()  # only Markdown shows them
+
+    @property
+    def lead(self) -> list[tuple[str, str]]:
+        return [(label, text) for label, text in (("Why:", self.why), ("Next:", self.next_step)) if text]
+
+
+def text_block(part: Part) -> list[str]:
+    lines = [printable(part.headline), *(printable(f"{label} {text}") for label, text in part.lead)]
+    for section in part.sections:
         if section.items:
             lines += [f"  {section.title}", *text_lines(section.items, depth=2)]
     return lines
@@ -60,7 +74,7 @@ def text_block(headline: str, sections: Sequence[Section]) -> list[str]:
 
 def text_lines(items: Sequence[Item], depth: int) -> Iterator[str]:
     for item in items:
-        links = [f"({link.name}: {link.url})" if isinstance(link, Link) else link for link in item.links]
+        links = [link for link in item.links if not isinstance(link, Link)]
         yield "  " * depth + printable(" ".join([item.text, *links]))
         yield from _indented(_block_lines(item), depth + 1)
         yield from text_lines(item.inner, depth + 1)
@@ -74,9 +88,10 @@ def _indented(lines: Sequence[str], depth: int) -> list[str]:
     return ["  " * depth + line if line else "" for line in lines]
 
 
-def markdown_block(headline: str, sections: Sequence[Section]) -> str:
-    lines = [f"### {markdown(headline)}", ""]
-    for section in sections:
+def markdown_block(part: Part) -> str:
+    lines = [f"### {markdown(part.headline)}{''.join(map(_markdown_link, part.links))}"]
+    lines += [*(f"- **{label}** {markdown(text)}" for label, text in part.lead), ""]
+    for section in part.sections:
         if section.items:
             lines += [f"**{section.title}**", "", *_markdown_list(section.items), ""]
     return "\n".join(lines)

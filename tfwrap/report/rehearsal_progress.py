@@ -39,17 +39,21 @@ class RehearsalProgress:
         if self._display:
             self._display.stop()
 
-    def started(self, root: str, candidate: str) -> None:
+    def started(self, root: str, candidate: str, why: str) -> None:
         self._started += 1
         if self._display and self._line is not None:
             where = "" if root == "." else f" in {root}"
-            description = printable(f"rehearsing {candidate}{where} (run {self._started})")
+            description = printable(f"rehearsing {candidate}{where} (run {self._started}{why and ', ' + why})")
             self._display.update(self._line, description=description, refresh=True)
 
-    def ended(self, root: str, candidate: str, trials: Sequence[Trial]) -> None:
+    def ended(self, root: str, candidate: str, why: str, trials: Sequence[Trial]) -> None:
         if self._display is None:
             where = "" if root == "." else f" in {root}"
-            sys.stderr.write(printable(f"tfwrap: rehearsed {candidate}{where}: {short_verdict(trials)}") + "\n")
+            self.say(f"rehearsed {candidate}{where}: {short_verdict(trials)}{why and f' ({why})'}")
+
+    def say(self, text: str) -> None:
+        """Print a line that stays. On a terminal, it goes above the one that is erased."""
+        sys.stderr.write(printable(f"tfwrap: {text}") + "\n")
 
     @contextmanager
     def download(self, label: str) -> Iterator[Callable[[int, int | None], None]]:

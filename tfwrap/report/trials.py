@@ -1,8 +1,10 @@
 """What rehearsals found, as the items of a report. What several roots have in common is said once."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from tfwrap.assessment.verdicts import NO_STATE, Trial, Verdict, worst
 from tfwrap.base.text import counted, series
+from tfwrap.project.evidence import some_of
 from tfwrap.rehearsal.accepting import entries_to_paste
 from tfwrap.rehearsal.checkout import MOST_OF_REPOSITORY
 from tfwrap.rehearsal.comparison import HiddenChange
@@ -11,8 +13,6 @@ from tfwrap.rehearsal.failures import Diagnostic
 from tfwrap.rehearsal.unplanned import Unplanned, UnplannedKind
 from tfwrap.report.differences import listed, move_line
 from tfwrap.report.outline import Code, Item, Line
-from tfwrap.project.evidence import some_of
-from tfwrap.assessment.verdicts import Trial, Verdict, worst
 
 _MOST_LINES = 20  # of one list, for each root; the JSON has them all
 _MOST_NAMED = 3  # in one sentence
@@ -105,7 +105,7 @@ def _with_cause(trial: Trial) -> str:
 
 
 def short_verdict(trials: Sequence[Trial]) -> str:
-    verdict = worst(trials)
+    verdict = worst(trial.verdict for trial in trials)
     if verdict is Verdict.AGREES and not all(trial.compared_plans for trial in trials):
         return "passes `validate`; no plan"
     return verdict
@@ -144,11 +144,11 @@ def accepted_items(trials: Iterable[Trial], values: bool = False) -> list[Item]:
     return _under_roots(trials, lambda trial: listed(trial.comparison.accepted, trial.baseline, values))
 
 
-def paste_items(trials: Iterable[Trial], move: str, up_to: str) -> list[Item]:
-    """Give the [[accept]] entries for the differences, if any of them can be accepted."""
-    differences = [each for trial in trials for each in trial.comparison.differences]
-    entries = entries_to_paste(differences, move, up_to).split("\n\n")
-    if not entries[0]:
+def paste_items(differences: Mapping[tuple[str, str], Sequence[Difference]]) -> list[Item]:
+    """Give the [[accept]] entries for differences, which are listed by the entry's `move` and `up_to`."""
+    texts = [entries_to_paste(found, move, up_to) for (move, up_to), found in differences.items()]
+    entries = [entry.strip() for text in texts if text for entry in text.split("\n\n")]
+    if not entries:
         return []
     part = f" (the first {_MOST_ENTRIES} entries of {len(entries):,})" if len(entries) > _MOST_ENTRIES else ""
     text = f"to accept these differences, add this to .tfwrap.toml and give your reason{part}:"
@@ -196,6 +196,8 @@ def _omissions(trial: Trial) -> Iterator[str]:
     if found.no_plan:
         side = "the new release" if found.no_plan.legacy_provider and found.pending else trial.baseline
         yield f"no plan, because on {side} {found.no_plan}"
+    if trial.lacks_state:
+        yield NO_STATE
     for doubt in found.doubts:
         yield Line(*doubt.sentence(_spots(doubt.differences))) if isinstance(doubt, HiddenChange) else str(doubt)
     if found.unsteady:
@@ -207,7 +209,7 @@ def _omissions(trial: Trial) -> Iterator[str]:
     if found.is_partial:
         yield "only what the flags of `plan` select was compared"
     if not found.copy_is_whole:
-        yield f"the repository has over {MOST_OF_REPOSITORY}, so the farthest were only linked"
+        yield f"the repository has over {MOST_OF_REPOSITORY}, so the copy leaves some out, first those that git ignores"
 
 
 def _spots(differences: Sequence[Difference]) -> Line:

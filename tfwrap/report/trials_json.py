@@ -1,11 +1,11 @@
 """What one rehearsal found, for programs. Without `values`, it has no value but true, false and null."""
 
+from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.rehearsal.differences import AddressChange, Aspect, Difference, ValueChange
 from tfwrap.rehearsal.failures import Diagnostic, Failure
 from tfwrap.rehearsal.plans import Counts
 from tfwrap.rehearsal.unplanned import Unplanned
 from tfwrap.report.values import path_text, value_text
-from tfwrap.assessment.verdicts import Trial, Verdict
 
 Fields = dict[str, object]
 _ASPECTS = {

@@ -1,334 +1,273 @@
-"""What `upgrade` did or would do, for a terminal or for a pull request. Both lead with the verdict."""
+"""What `upgrade` did or would do, for a terminal or for a pull request. It leads with the verdict."""
 
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from tfwrap.base.text import counted, series
-from tfwrap.base.tools import OPENTOFU
-from tfwrap.base.versions import Version
-from tfwrap.facts.state_formats import Incompatibility
-from tfwrap.rehearsal.repeats import VALIDATIONS
-from tfwrap.report import upgraded_dependencies
-from tfwrap.report.outline import Item, Section, markdown_block, text_block, within_limit
-from tfwrap.report.trials import disagreement_items, init_items, omission_items, verdict_items
-from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
+from tfwrap.assessment.assessments import weakest_basis
+from tfwrap.assessment.reasons import Concern, Weight
 from tfwrap.assessment.verdicts import Verdict, worst
-from tfwrap.workflows.upgrading.blockers import Breaks, Concern, Hold, MayBreak
-from tfwrap.workflows.upgrading.dependency_results import Results
-from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, folded, totals
+from tfwrap.base.text import counted, series
+from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
+from tfwrap.rehearsal.repeats import VALIDATIONS
+from tfwrap.report.assessments import Style, agreement, cause, circumstances, side_effect_sections, trials_of, way_on
+from tfwrap.report.mends import mend_sections
+from tfwrap.report.outline import Item, Line, Part, Section, markdown_block, text_block, within_limit
+from tfwrap.report.reasons import by_rule, concern_item, few, is_of_a_rule, reason_items
+from tfwrap.report.refusals import noun_for, refusal_items
+from tfwrap.report.release_notes import release_notes
+from tfwrap.report.trials import disagreement_items, omission_items, verdict_items
+from tfwrap.report.upgrade_steps import init_steps, own_steps, platform_items, state_items
+from tfwrap.versions.subjects import SubjectKind, shown
+from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults, VersionResult, folded, totals
+
+_FIX = "tfwrap upgrade --fix"
 
 
-def headline(upgrade: Upgrade, dry_run: bool) -> str:
-    lead = "" if list(upgrade.roots) == ["."] else f"{_few(upgrade.roots)}: "
-    if upgrade.error:
-        return f"{lead}not upgraded: {upgrade.error}"
-    if upgrade.target is None:
-        kept = ""
-        if upgrade.files:
-            kept = f", and {'would get' if dry_run else 'gets'} {some_of(tuple(upgrade.files))}"
-        return f"{lead}{upgrade.tool.title} stays on {upgrade.current}{kept}: {_why_it_stays(upgrade)}"
-    target = str(upgrade.target)
-    if upgrade.new_tool != upgrade.tool:
-        target = f"{upgrade.new_tool.title} {target}"
-    where = f"in {some_of(tuple(upgrade.files))}" if upgrade.files else "on this machine (`tfwrap lock` shares that)"
-    verb = "would move" if dry_run else "moved"
-    return f"{lead}{verb} {upgrade.tool.title} {upgrade.current} to {target} {where}"
+def render_text(results: UpgradeResults, style: Style) -> str:
+    lines = [line for part in _parts(results, style) for line in (*text_block(part), "")]
+    return "\n".join([*lines, *_totals_lines(results), ""])
 
 
-def _few(names: Sequence[str]) -> str:
-    if len(names) < 4:
-        return series(list(names))
-    return series([*names[:2], f"{len(names) - 2} more"])
+def render_markdown(results: UpgradeResults, style: Style) -> str:
+    blocks = [markdown_block(part) for part in _parts(results, style)]
+    return within_limit(blocks, f"**Totals:** {'; '.join(_totals_lines(results))}\n")
 
 
-def _why_it_stays(upgrade: Upgrade) -> str:
-    if not upgrade.candidates:
-        return "there is no newer release on this machine" if upgrade.unlisted else "there is no newer release"
-    if untold := upgrade.with_status(Status.CANNOT_TELL):
-        return f"a rehearsal cannot tell whether {untold.version} is safe"
-    if waiting := upgrade.with_status(Status.LEFT_BEHIND):
-        return f"it cannot go as far as the others; the next upgrade can take it to {waiting.version}"
-    nearest = upgrade.candidates[-1]
-    if nearest.status is Status.DISAGREES:
-        return f"{nearest.version} disagrees with it in a rehearsal"
-    if nearest.holds and not isinstance(nearest.holds[0], Breaks | MayBreak):
-        return f"{nearest.version} {nearest.holds[0]}"
-    return "every newer release is held back"
-
-
-def _sections(upgrade: Upgrade) -> list[Section]:
-    chosen = upgrade.chosen
-    return [
-        Section("Evidence", list(_evidence(upgrade))),
-        Section("Taken in spite of", list(_accepted(upgrade))),
-        Section("Not taken", list(_refusals(upgrade))),
-        Section(f"What {upgrade.new_tool.title} lacks", _lacking(upgrade)),
-        Section("Roots that move", _moving_roots(upgrade)),
-        Section("Fixed by the move", _concerns(chosen.fixes if chosen else ())),
-        Section("Notes", _concerns(chosen.notes, chosen) if chosen else []),
-        Section("State", list(_state(upgrade))),
-        Section("Next", list(next_steps(upgrade))),
+def _parts(results: UpgradeResults, style: Style) -> list[Part]:
+    """A lone move has all under its own heading. Several get a heading above them, and what they share at the end."""
+    told = [each for each in folded(results.results) if each.kind is SubjectKind.RELEASE or each.versions or each.error]
+    parts = [_part(each, results, style) for each in told]
+    final = results.final
+    edits = "Edits that would be made" if results.dry_run else "Edits"
+    shared = [
+        *mend_sections([mend for each in final for mend in each.mends], style.world, edits, style.values),
+        *side_effect_sections(trials_of(final), style),
+        Section("Next steps", [*init_steps(final), *(step for each in told for step in own_steps(each))]),
     ]
+    why, next_step = _lead(told, results, style)
+    notes = circumstances(trials_of(final))
+    if len(parts) == 1 and not results.is_interrupted:
+        (only,) = parts
+        return [Part(only.headline + notes, [*only.sections, *shared], why, next_step, only.links)]
+    closing = [Part("with all that moves", shared)] if any(section.items for section in shared) else []
+    return [Part(_overall(told, results) + notes, (), why, next_step), *parts, *closing]
 
 
-def _evidence(upgrade: Upgrade) -> Iterator[Item]:
-    evidence, deciding = upgrade.evidence, upgrade.deciding
-    if upgrade.unlisted:
-        yield Item(f"only the releases on this machine were considered, as {upgrade.unlisted}")
-    if evidence is None or deciding is None:
+def _overall(told: Sequence[MoveResult], results: UpgradeResults) -> str:
+    if results.is_interrupted:
+        return "interrupted, so nothing was changed"
+    lists = {
+        "would move" if results.dry_run else "moved": [each for each in told if each.target],
+        "held back": [each for each in told if each.held_back and not each.error],
+        "could not upgrade": [each for each in told if each.error],
+    }
+    clauses = [f"{verb} {few(list({each.name: None for each in found}))}" for verb, found in lists.items() if found]
+    return "; ".join(clauses) or "nothing moves"
+
+
+def _lead(told: Sequence[MoveResult], results: UpgradeResults, style: Style) -> tuple[str, str]:
+    """Return the cause and the next step, from the move that most needs a person."""
+    moved = any(each.target for each in told)
+    finish = "run it again without `--dry-run`" if results.dry_run else "commit the changed files"
+    if any(init_steps(results.final)) or any(step for each in told for step in own_steps(each)):
+        finish = finish if results.dry_run else 'follow "Next steps" below, and commit the changed files'
+    finish = "run it again to finish" if results.is_interrupted else finish
+    for result in told:
+        if result.error and not (result.is_refusal and result.refused):
+            return result.error, "mend that, and run it again"
+    for result in sorted(told, key=lambda each: (not each.error, not each.first_disagreement)):
+        if refused := _nearest_refusal(result):
+            name = result.new_tool.title if result.kind is SubjectKind.RELEASE else result.name
+            where = few([each.name for each in refused.assessments if not each.agrees] or list(result.roots))
+            why = Line(
+                "" if where == "." else f"in {where}, ",
+                f"{name} {shown(refused.version)} ",
+                cause(refused.trials, refused.reasons),
+            )
+            way = way_on(refused.assessments, style, _FIX)
+            if any(reason.weight is Weight.RANGE for reason in refused.reasons) and not way:
+                way = "run it again with `--bump`"
+            way = way or 'see "Not taken" below'
+            return why, f"{finish}; to go further, {way}" if moved else way
+    if not moved:
+        return (
+            ("nothing was refused so far", finish)
+            if results.is_interrupted
+            else ("nothing newer is due", "nothing to do")
+        )
+    overruled = any(
+        each.overruled or any(trial.verdict is not Verdict.AGREES for trial in each.trials) for each in results.final
+    )
+    return "you chose it, in spite of what is listed below" if overruled else agreement(
+        trials_of(results.final)
+    ), finish
+
+
+def _nearest_refusal(result: MoveResult) -> VersionResult | None:
+    stopped = [
+        each for each in reversed(result.refused) if each.status in (Status.DISAGREES, Status.CANNOT_TELL, Status.HELD)
+    ]
+    return result.first_disagreement or next(
+        (each for each in stopped if not any(reason.is_not_due for reason in each.reasons)), None
+    )
+
+
+def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Part:
+    chosen = result.chosen
+    findings = [each.findings for each in chosen.assessments] if chosen and result.kind is SubjectKind.RELEASE else []
+    ended = [
+        concern
+        for each in (chosen.assessments if chosen else ())
+        for concern in each.findings.ended
+        if _is_about(concern, result)
+    ]
+    sections = [
+        Section("Evidence", list(_evidence(result))),
+        Section("Taken in spite of", list(_overruled(result, style))),
+        Section("Not taken", list(refusal_items(result, style, "" if style.is_fixing else _FIX))),
+        Section(f"What {result.new_tool.title} lacks", _lacking(result)),
+        Section("Roots that move", _moving_roots(result, style)),
+        Section("Fixed by the move", _notes(ended)),
+        Section(
+            "Notes", _notes([note for each in findings for note in each.notes], f"tfwrap fix --version {result.target}")
+        ),
+        Section("State", list(state_items(result))),
+        Section("Platforms", list(platform_items(result))),
+    ]
+    links = release_notes(result.subjects[0], result.target) if result.subjects else []
+    return Part(_headline(result, results), sections, links=links)
+
+
+def _is_about(concern: Concern, result: MoveResult) -> bool:
+    return result.name in concern.about if result.kind is not SubjectKind.RELEASE else not concern.about
+
+
+def _headline(result: MoveResult, results: UpgradeResults) -> str:
+    lead = "" if list(result.roots) == ["."] else f"{few(result.roots)}: "
+    current = shown(result.current or "")
+    if result.target and results.is_interrupted:
+        return f"{lead}{result.name} {current} agrees with {shown(result.target)}"
+    if result.target:
+        target = f"{result.new_tool.title} {result.target}" if result.new_tool != result.tool else shown(result.target)
+        where = f"in {some_of(tuple(result.files))}" if result.files else "on this machine (`tfwrap lock` shares that)"
+        return f"{lead}{'would move' if results.dry_run else 'moved'} {result.name} {current} to {target} {where}"
+    if result.error:
+        return f"{lead}{result.name} not upgraded: {result.error}"
+    kept = f", and {'would get' if results.dry_run else 'gets'} {some_of(tuple(result.files))}" if result.files else ""
+    return f"{lead}{result.name} stays on {current}{kept}: {_why_it_stays(result)}"
+
+
+def _why_it_stays(result: MoveResult) -> str:
+    noun = noun_for(result)
+    if not result.versions:
+        return f"there is no newer {noun} on this machine" if result.unlisted else f"there is no newer {noun}"
+    if waiting := result.with_status(Status.LEFT_BEHIND):
+        return f"it cannot go as far as the others; the next upgrade can take it to {waiting.version}"
+    if untold := result.with_status(Status.CANNOT_TELL):
+        return f"a rehearsal cannot tell whether {shown(untold.version)} is safe"
+    nearest = next(
+        (each for each in reversed(result.refused) if each.status is not Status.PASSED_OVER), result.versions[-1]
+    )
+    if nearest.status is Status.DISAGREES:
+        return f"{shown(nearest.version)} disagrees in a rehearsal"
+    if nearest.reasons and not (is_of_a_rule(nearest.reasons[0]) and result.kind is SubjectKind.RELEASE):
+        return f"{shown(nearest.version)} {cause((), nearest.reasons)}"
+    return f"every newer {noun} is held back"
+
+
+def _evidence(result: MoveResult) -> Iterator[Item]:
+    deciding = result.deciding
+    evidence = deciding.evidence if deciding else None
+    is_release = result.kind is SubjectKind.RELEASE
+    if result.unlisted:
+        yield Item(f"only the releases on this machine were considered, as {result.unlisted}")
+    if (
+        deciding is None
+        or evidence is None
+        or not (is_release or deciding.status is Status.CHOSEN or deciding.is_untold)
+    ):
         return
-    verdicts = [] if deciding is upgrade.first_disagreement else verdict_items(deciding.trials)
-    yield Item(f"{evidence.basis}: {_meaning(upgrade, evidence.basis)}", inner=verdicts)
+    verdicts = [] if deciding is result.first_disagreement else verdict_items(deciding.trials)
+    yield Item(f"{evidence.basis}: {_meaning(result, deciding)}", inner=verdicts)
     yield from omission_items(deciding.trials)
-    if evidence.unread:
+    if is_release and evidence.unread:
         yield Item(f"no rule read {some_of(evidence.unread)}")
-    advice = "" if evidence.coverage.known else f". {NEWER_CATALOGUE}"
-    yield Item(f"{evidence.coverage}{advice}")
+    if is_release:
+        yield Item(f"{evidence.coverage}{'' if evidence.coverage.known else f'. {NEWER_CATALOGUE}'}")
 
 
-def _in(name: str) -> str:
-    return "" if name == "." else f" in {name}"
-
-
-def _meaning(upgrade: Upgrade, basis: Basis) -> str:
-    trials = upgrade.deciding.trials if upgrade.deciding else ()
-    agreed = worst(trials) is not Verdict.DIFFERS
+def _meaning(result: MoveResult, deciding: VersionResult) -> str:
+    trials, is_release = deciding.trials, result.kind is SubjectKind.RELEASE
+    verdict, basis = worst(trial.verdict for trial in trials), weakest_basis(trials)
     if basis is Basis.RULES:
-        return "the catalogue alone; no binary has confirmed it"
+        return (
+            "the catalogue alone; no binary has confirmed it"
+            if is_release
+            else "the catalogue and `init` alone; no plan has confirmed it"
+        )
     if basis is Basis.VALIDATE:
-        result = f"`init` and {VALIDATIONS} runs of `validate` pass" if agreed else "`init` and `validate` were run"
-        extent = " for every root" if len(upgrade.roots) > 1 else ""
-        return f"{result}; plans were not compared{extent}"
-    if agreed and worst(trials) is Verdict.CANNOT_TELL:
+        runs = f"{VALIDATIONS} runs of " if is_release else ""
+        outcome = (
+            f"`init` and {runs}`validate` pass" if verdict is not Verdict.DIFFERS else "`init` and `validate` were run"
+        )
+        return f"{outcome}; plans were not compared{' for every root' if len(result.roots) > 1 else ''}"
+    if verdict is Verdict.CANNOT_TELL:
         return "the plans show no difference, but they do not speak for all that the move governs"
-    if agreed:
+    if verdict is Verdict.AGREES:
         rest = "" if all(each.left_nothing_out for each in trials) else ", where those could be compared"
-        return f"both releases plan the same actions and values{rest}"
-    return "the current release planned, and the candidates were compared with it"
+        rest += ", apart from what is accepted" if any(each.comparison.accepted for each in trials) else ""
+        return f"both {noun_for(result)}s plan the same actions and values{rest}"
+    return f"the current {noun_for(result)} planned, and the candidates were compared with it"
 
 
-def _accepted(upgrade: Upgrade) -> Iterator[Item]:
-    if upgrade.chosen and upgrade.target:
-        for reason in _reasons(upgrade.chosen):
-            yield reason._replace(text=f"{upgrade.chosen.version} {reason.text}")
+def _overruled(result: MoveResult, style: Style) -> Iterator[Item]:
+    if chosen := result.chosen:
+        for item in (*reason_items(chosen.reasons), *disagreement_items(chosen.trials, style.values)):
+            yield item._replace(text=Line(f"{shown(chosen.version)} ", item.text))
 
 
-def _refusals(upgrade: Upgrade) -> Iterator[Item]:
-    """Give the first release that disagrees, and then each reason once, with the releases that it holds."""
-    first = upgrade.first_disagreement
-    if first:
-        what = "is the first release that disagrees" if len(upgrade.candidates) > 1 else "disagrees"
-        causes = [note for note in first.notes if not note.is_deprecation]
-        inner = [*disagreement_items(first.trials), *verdict_items(first.trials)]
-        inner += [*_holds(first), *_concerns(causes, first)]
-        if any(each.comparison.failure for each in first.trials) and upgrade.new_tool == upgrade.tool:
-            inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
-        yield Item(f"{first.version} {what} (evidence: {first.basis})", inner=inner)
-    oldest_first = upgrade.refused[::-1]
-    sharing: dict[str, list[int]] = {}
-    reasons: dict[str, Item] = {}
-    for index, candidate in enumerate(oldest_first):
-        for reason in _short_reasons(candidate, first):
-            reasons[reason.text] = reason
-            sharing.setdefault(reason.text, []).append(index)
-    for text, reason in reasons.items():
-        yield reason._replace(text=f"{_spans(oldest_first, sharing[text])}: {text}")
-
-
-def _spans(candidates: list[Candidate], indexes: list[int]) -> str:
-    runs: list[list[Candidate]] = []
-    for index in indexes:
-        if index - 1 not in indexes:
-            runs.append([])
-        runs[-1].append(candidates[index])
-    names = []
-    for run in runs:
-        if len(run) < 3:
-            names += [str(each.version) for each in run]
-        else:
-            names.append(f"{run[0].version} to {run[-1].version} ({len(run)} releases)")
-    return series(names)
-
-
-def _short_reasons(candidate: Candidate, first: Candidate | None) -> list[Item]:
-    if candidate is first:
-        return []
-    if candidate.status is Status.CANNOT_TELL:
-        untold = [each for each in candidate.trials if each.verdict is Verdict.CANNOT_TELL]
-        advice = f"`--to {candidate.version}` moves all the same"
-        if all(each.basis is Basis.VALIDATE for each in untold):
-            advice += ", and with `--allow-validate`, `validate` is enough"
-        return [Item(f"cannot tell{_in(some_of(tuple(each.name for each in untold)))}; {advice}")]
-    if candidate.status is Status.HELD or first is None:
-        return _reasons(candidate) or [Item("not tried")]
-    return [Item(f"later than {first.version}; each one that was tried disagrees too")]
-
-
-def _reasons(candidate: Candidate) -> list[Item]:
-    return [*_holds(candidate), *disagreement_items(candidate.disagreements)]
-
-
-def _holds(candidate: Candidate) -> list[Item]:
+def _notes(concerns: Sequence[Concern], fix_command: str = "") -> list[Item]:
     items = []
-    for kind, verb in ((Breaks, "breaks on"), (MayBreak, "may break on")):
-        concerns = [hold.concern for hold in candidate.holds if isinstance(hold, kind)]
-        for concern in _by_rule(concerns):
-            fix = "; `tfwrap upgrade --fix` tries its fix" if concern.has_fix else ""
-            items.append(_with_workaround(concern, f"{verb} {concern}{fix}"))
-    others: list[Hold] = [hold for hold in candidate.holds if not isinstance(hold, Breaks | MayBreak)]
-    return items + [Item(text) for text in dict.fromkeys(map(str, others))]
-
-
-def _by_rule(concerns: Iterable[Concern]) -> list[Concern]:
-    """Return one concern for each rule, with its first few places."""
-    alike: dict[tuple[str, str], list[Concern]] = {}
-    for concern in concerns:
-        alike.setdefault((concern.rule, concern.message), []).append(concern)
-    merged = []
-    for own in alike.values():
-        places = list(dict.fromkeys(each.place for each in own if each.place))
-        merged.append(own[0]._replace(place=_few(places)))
-    return merged
-
-
-def _with_workaround(concern: Concern, text: str) -> Item:
-    return Item(text, concern.links, [Item(concern.workaround)] if concern.workaround else [])
-
-
-def _concerns(concerns: Sequence[Concern], fixable_for: Candidate | None = None) -> list[Item]:
-    items = []
-    for concern in _by_rule(concerns):
-        fix = f"; `tfwrap fix --version {fixable_for.version}` has a fix" if fixable_for and concern.has_fix else ""
-        items.append(Item(f"{concern}{fix}", () if concern.is_deprecation else concern.links))
+    for concern in by_rule(concerns):
+        fix = f"; `{fix_command}` has a fix" if fix_command and concern.has_fix else ""
+        items.append(Item(f"{concern}{fix}", () if concern.is_deprecation else concern.upstream))
     return items
 
 
-def _lacking(upgrade: Upgrade) -> list[Item]:
-    if upgrade.switch is None:
+def lacking_in(result: MoveResult) -> list[Concern]:
+    assessments = result.deciding.assessments if result.deciding else ()
+    return list(dict.fromkeys(concern for each in assessments for concern in each.findings.lacking))
+
+
+def _lacking(result: MoveResult) -> list[Item]:
+    if result.new_tool == result.tool or not result.versions:
         return []
-    items = [_with_workaround(concern, str(concern)) for concern in _by_rule(upgrade.switch.lacking)]
+    items = [concern_item(concern, str(concern)) for concern in by_rule(lacking_in(result))]
     return items or [Item("nothing that this project uses, as far as the rules know")]
 
 
-def _moving_roots(upgrade: Upgrade) -> list[Item]:
-    """Name every root, unless their verdicts have done so."""
-    currents = {outcome.current: None for outcome in upgrade.outcomes}
-    is_named = len(currents) == 1 and upgrade.chosen is not None and upgrade.chosen.trials
-    if upgrade.target is None or len(upgrade.outcomes) < 2 or is_named:
+def _moving_roots(result: MoveResult, style: Style) -> list[Item]:
+    """Name every root with its old version, unless their verdicts have said as much."""
+    by_current: dict[str, dict[str, None]] = {}
+    for subject in result.subjects:
+        by_current.setdefault(shown(subject.current or ""), {})[style.world.shown(subject.root.directory)] = None
+    if result.chosen is None or len(result.roots) < 2 or (len(by_current) == 1 and result.chosen.trials):
         return []
-    items = []
-    for current in currents:
-        roots = [outcome.directory for outcome in upgrade.outcomes if outcome.current == current]
-        items.append(Item(f"from {current}: {series(roots)}"))
-    return items
+    return [Item(f"from {current}: {series(list(roots))}") for current, roots in by_current.items()]
 
 
-def _state(upgrade: Upgrade) -> Iterator[Item]:
-    if upgrade.target is None:
-        return
-    target = f"{upgrade.new_tool.title} {upgrade.target}"
-    kinds: dict[tuple[Version, Incompatibility | None], list[str]] = {}
-    for outcome in upgrade.outcomes:
-        kinds.setdefault((outcome.current, outcome.cannot_go_back), []).append(outcome.directory)
-    for (current, problem), sharing in kinds.items():
-        old = f"{upgrade.tool.title} {current}"
-        where = _in(some_of(tuple(sharing))) if len(kinds) > 1 else ""
-        if problem:
-            yield Item(f"once {target} has applied{where}, {old} cannot read the state: {problem.value}")
-        else:
-            yield Item(f"{old} can still read the state that {target} writes{where}")
-    if upgrade.switch:
-        renames = [Item(f"provider {old} becomes {new}") for old, new in upgrade.switch.providers]
-        yield Item(f"the first apply records {upgrade.target} as the state's writer", inner=renames)
-    for reader in upgrade.readers:
-        reads = "reads" if reader.certain else "may read"
-        owner = "this state" if reader.producer == "." else f"the state of {reader.producer}"
-        moving = "moves too" if reader.root in upgrade.roots else f"runs {reader.release}"
-        yield Item(f"{reader.root} {reads} {owner}, and {moving}")
+def _totals_lines(results: UpgradeResults) -> Iterator[str]:
+    if results.asked_release:
+        yield _totals_line(results.releases, results, "root", "roots")
+    if results.asked_dependencies and results.dependencies:
+        yield _totals_line(results.dependencies, results, "provider or module", "providers and modules")
+    elif results.asked_dependencies and not results.is_interrupted:
+        yield "no provider or module is held by a lock, an exact version or a tag, so none can move"
 
 
-def next_steps(upgrade: Upgrade) -> Iterator[Item]:
-    if upgrade.apply_first:
-        major, minor = upgrade.apply_first
-        yield _apply_first(f"{major}.{minor}")
-    if upgrade.target is None:
-        return
-    for pin in upgrade.pins_left:
-        yield Item(f"also move the pin in {pin}")
-    trials = upgrade.chosen.trials if upgrade.chosen else ()
-    if upgrade.backend_changed:
-        where = _in(series(list(upgrade.backend_changed)))
-        yield Item(f"a fix changed the backend{where}, so run `init -reconfigure`; the state stays where it is")
-    asked = [each for each in trials if each.root not in upgrade.backend_changed]
-    if upgrade.switch:  # whose own steps begin with `init`
-        asked = [each for each in asked if each.comparison.needs_reconfigure]
-    yield from init_items(asked, upgrade.new_tool.command)
-    if upgrade.switch:
-        yield from _steps_of_switch(upgrade)
-
-
-def _apply_first(line: str) -> Item:
-    advice = []
-    if line == "0.13":
-        command = "terraform state replace-provider -- -/NAME hashicorp/NAME"
-        advice.append(Item(f"if `init` cannot find a provider -/NAME, as with a mirror, first run `{command}`"))
-    return Item(
-        f"no later release can use the state until {line} has applied to it: in each root and workspace run "
-        f"`terraform {line}upgrade`, `terraform init` and `terraform apply`, and then `tfwrap upgrade` again",
-        inner=advice,
-    )
-
-
-def _steps_of_switch(upgrade: Upgrade) -> Iterator[Item]:
-    assert upgrade.switch is not None
-    old, new = upgrade.tool.command, upgrade.new_tool.command
-    yield Item(f"run `{new} init`, and before any apply keep a copy of the state: `{new} state pull > backup.tfstate`")
-    yield Item("check that .terraform.lock.hcl has the same provider versions as before, and commit it")
-    if upgrade.new_tool != OPENTOFU:
-        yield from _replace_providers(new, upgrade.switch.providers, "before the first plan, run")
-    yield Item(f"run `{new}` in place of `{old}` in scripts and pipelines")
-    if upgrade.switch.has_units:
-        yield Item(f"where Terragrunt is given TG_TF_PATH, set it to {new}")
-    steps = [Item(f"revert the changes to {some_of((*upgrade.files, '.terraform.lock.hcl'))}")]
-    if upgrade.new_tool == OPENTOFU:
-        backwards = [(after, before) for before, after in upgrade.switch.providers]
-        steps += _replace_providers(old, backwards, "if OpenTofu has applied, run")
-    steps.append(Item(f"run `{old} init` and `{old} plan`; this works while you use nothing that {old} lacks"))
-    yield Item("to go back:", inner=steps)
-
-
-def _replace_providers(command: str, renames: Sequence[tuple[str, str]], lead: str) -> Iterator[Item]:
-    for old, new in renames:
-        yield Item(f"{lead} `{shlex.join([command, 'state', 'replace-provider', old, new])}`")
-
-
-def totals_line(upgrades: Sequence[Upgrade], dry_run: bool) -> str:
-    counts = totals(upgrades)
-    moved = "would move" if dry_run else "moved"
+def _totals_line(some: Sequence[MoveResult], results: UpgradeResults, noun: str, plural: str) -> str:
+    counts = totals(some)
+    part_way = f" ({counts.part_way} not to the newest)" if counts.part_way else ""
     return (
-        f"{counted(counts.roots, 'root')}: {counts.moved} {moved}, {counts.held_back} held back from a newer release, "
-        f"{counts.up_to_date} up to date, {counts.failed} failed"
+        f"{counted(counts.all, noun, plural)}: {counts.moved} {'would move' if results.dry_run else 'moved'}{part_way}, "
+        f"{counts.held} held back, {counts.up_to_date} up to date, {counts.failed} failed"
     )
-
-
-def _blocks(results: Results, dry_run: bool) -> Iterator[tuple[str, list[Section]]]:
-    for upgrade in folded(results.releases or ()):
-        yield headline(upgrade, dry_run), _sections(upgrade)
-    yield from upgraded_dependencies.blocks(results.dependencies or (), dry_run)
-
-
-def _totals_lines(results: Results, dry_run: bool) -> Iterator[str]:
-    if results.releases is not None:
-        yield totals_line(results.releases, dry_run)
-    if results.dependencies is not None:
-        yield upgraded_dependencies.totals_line(results.dependencies, dry_run)
-
-
-def render_text(results: Results, dry_run: bool) -> str:
-    lines = [line for block in _blocks(results, dry_run) for line in (*text_block(*block), "")]
-    return "\n".join([*lines, *_totals_lines(results, dry_run), ""])
-
-
-def render_markdown(results: Results, dry_run: bool) -> str:
-    blocks = [markdown_block(*block) for block in _blocks(results, dry_run)]
-    return within_limit(blocks, f"**Totals:** {'; '.join(_totals_lines(results, dry_run))}\n")

@@ -1,27 +1,36 @@
 """What `upgrade` did or would do, for a program."""
 
 import json
+from collections.abc import Sequence
 
+from tfwrap.assessment.reasons import ReasonKind
+from tfwrap.report.assessments import Style
+from tfwrap.report.mends import mend_fields
+from tfwrap.report.reasons import Fields, concern_fields, is_of_a_rule, reason_fields
 from tfwrap.report.trials_json import trial_fields
-from tfwrap.report.upgraded_dependencies import dependency_fields, hold_fields
-from tfwrap.report.upgrades import next_steps
-from tfwrap.workflows.upgrading.blockers import Breaks, MayBreak
-from tfwrap.workflows.upgrading.dependency_results import Results
-from tfwrap.workflows.upgrading.results import Candidate, Status, Upgrade, totals
+from tfwrap.report.upgrade_steps import init_steps, own_steps, pins_left, platform_items, readers_of, unreadable_types
+from tfwrap.report.upgrades import lacking_in
+from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults, VersionResult, totals
 
-Fields = dict[str, object]
+_UNLISTED = (Status.PASSED_OVER, Status.NOT_NEEDED, Status.AGREES)  # a provider may have hundreds
 
 
-def render_json(results: Results, dry_run: bool) -> str:
-    upgrades = results.releases or ()
-    document = {
-        "changed": not dry_run and any(each.target for each in results.parts),
-        "dry_run": dry_run,
-        "held_back": any(each.held_back for each in results.parts),
-        "upgrades": [_upgrade(each) for each in upgrades],
-        "totals": totals(upgrades)._asdict(),
-        **({} if results.dependencies is None else dependency_fields(results.dependencies)),
+def render_json(results: UpgradeResults, style: Style) -> str:
+    document: Fields = {
+        "changed": not results.dry_run and any(each.target for each in results.results),
+        "dry_run": results.dry_run,
+        "interrupted": results.is_interrupted,
+        "held_back": any(each.held_back for each in results.results),
+        "upgrades": [_move(each, each.versions, style) | _of_release(each) for each in results.releases],
+        "totals": {"roots": totals(results.releases).all} | _totals(results.releases),
+        "edits": mend_fields([mend for each in results.final for mend in each.mends], style.world),
     }
+    if results.asked_dependencies:
+        document["dependencies"] = [
+            _move(each, [one for one in each.versions if one.status not in _UNLISTED], style) | _of_dependency(each)
+            for each in results.dependencies
+        ]
+        document["dependency_totals"] = _totals(results.dependencies)
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -29,60 +38,95 @@ def _text(value: object) -> str | None:
     return str(value) if value else None
 
 
-def _upgrade(upgrade: Upgrade) -> Fields:
-    first = upgrade.first_disagreement
-    fields: Fields = {
-        "tool": upgrade.tool.name,
-        "to_tool": upgrade.new_tool.name,
-        "roots": upgrade.roots,
-        "files": upgrade.files,
-        "from": _text(upgrade.current),
-        "to": _text(upgrade.target),
-        "error": _text(upgrade.error),
-        "held_back": upgrade.held_back,
-        "evidence": upgrade.evidence.fields() if upgrade.evidence else None,
-        "first_disagreement": _text(first and first.version),
-        "only_installed_because": _text(upgrade.unlisted),
-        "pins_left": upgrade.pins_left,
-        "left_behind": upgrade.left_behind,
-        "next": [step.text for step in next_steps(upgrade)],
-        "state": _state(upgrade),
-        "candidates": [_candidate(upgrade, each) for each in upgrade.candidates],
+def _totals(results: Sequence[MoveResult]) -> Fields:
+    """One that moves part of the way counts in `moved` and in `held_back`."""
+    counts = totals(results)
+    return {
+        "moved": counts.moved,
+        "held_back": counts.held + counts.part_way,
+        "up_to_date": counts.up_to_date,
+        "failed": counts.failed,
     }
-    if upgrade.switch:
-        fields["lacking"] = [concern._asdict() for concern in upgrade.switch.lacking]
-        fields["providers"] = dict(upgrade.switch.providers)
+
+
+def _move(result: MoveResult, versions: Sequence[VersionResult], style: Style) -> Fields:
+    evidence = result.deciding.evidence if result.deciding else None
+    steps = [
+        *init_steps(result.chosen.assessments if result.chosen else ()),
+        *own_steps(result),
+        *platform_items(result),
+    ]
+    return {
+        "roots": result.roots,
+        "files": result.files,
+        "from": _text(result.current),
+        "to": _text(result.target),
+        "error": _text(result.error),
+        "held_back": result.held_back,
+        "evidence": evidence.fields() if evidence else None,
+        "first_disagreement": _text(result.first_disagreement and result.first_disagreement.version),
+        "next": [step.text for step in steps],
+        "candidates": [_candidate(each, style) for each in versions],
+    }
+
+
+def _of_release(result: MoveResult) -> Fields:
+    can_go_back = not any(each.findings.cannot_go_back for each in result.chosen.assessments) if result.chosen else None
+    readers = [
+        {"root": each.root, "release": str(each.release.version), "producer": each.producer, "certain": each.certain}
+        for each in readers_of(result)
+    ]
+    fields: Fields = {
+        "tool": result.tool.name,
+        "to_tool": result.new_tool.name,
+        "only_installed_because": _text(result.unlisted),
+        "pins_left": pins_left(result),
+        "left_behind": result.left_behind,
+        "state": {
+            "old_release_can_read": can_go_back,
+            "apply_first": ".".join(map(str, result.apply_first or ())) or None,
+            "readers": readers,
+        },
+    }
+    if result.new_tool != result.tool:
+        fields["lacking"] = [concern_fields(concern) for concern in lacking_in(result)]
+        fields["providers"] = dict(result.renamed_providers)
     return fields
 
 
-def _state(upgrade: Upgrade) -> Fields:
-    can_go_back = None
-    if upgrade.target:
-        can_go_back = not any(outcome.cannot_go_back for outcome in upgrade.outcomes)
+def _of_dependency(result: MoveResult) -> Fields:
     return {
-        "old_release_can_read": can_go_back,
-        "apply_first": ".".join(map(str, upgrade.apply_first or ())) or None,
-        "readers": [reader._asdict() | {"release": str(reader.release.version)} for reader in upgrade.readers],
+        "kind": _text(result.kind) or "",
+        "name": result.name,
+        "source": next((subject.package for subject in result.subjects), ""),
+        "old_version_cannot_read": unreadable_types(result),
+        "fewer_platforms_in": [each.path for each in result.narrowed],
+        "not_tried": [str(each.version) for each in reversed(result.refused) if each.status is Status.PASSED_OVER],
     }
 
 
-def _candidate(upgrade: Upgrade, candidate: Candidate) -> Fields:
-    breaks = [hold.concern.cited for hold in candidate.holds if isinstance(hold, Breaks)]
-    warns = [hold.concern.cited for hold in candidate.holds if isinstance(hold, MayBreak)]
-    held = next((str(hold) for hold in candidate.holds if not isinstance(hold, Breaks | MayBreak)), "")
-    verdict = str(candidate.status)
-    if candidate.status is Status.HELD:
+def _candidate(version: VersionResult, style: Style) -> Fields:
+    breaks, warns = (
+        list(dict.fromkeys(each.concern.cited for each in version.reasons if each.kind is kind and each.concern))
+        for kind in (ReasonKind.BREAKS, ReasonKind.MAY_BREAK)
+    )
+    held = next((each.text for each in version.reasons if not is_of_a_rule(each)), "")
+    verdict = str(version.status)
+    if version.status is Status.HELD:
         verdict = "breaks" if breaks else held or "doubtful"
+    findings = [each.findings for each in version.assessments]
     return {
-        "version": str(candidate.version),
-        "status": str(candidate.status),
+        "version": str(version.version),
+        "status": str(version.status),
         "verdict": verdict,
-        "evidence": upgrade.evidence_of(candidate).fields(),
+        "evidence": version.evidence.fields() if version.evidence else None,
         "breaks": breaks,
         "warns": warns,
-        "fixes": [concern.cited for concern in candidate.fixes],
+        "fixes": list(dict.fromkeys(concern.cited for each in findings for concern in each.ended)),
         "held": held,
-        "holds": [hold_fields(hold) for hold in candidate.holds],
-        "notes": [concern._asdict() for concern in candidate.notes],
-        "rehearsals": [trial_fields(each) for each in candidate.trials],
+        "holds": [reason_fields(reason) for reason in version.reasons],
+        "notes": [concern_fields(note) for note in dict.fromkeys(note for each in findings for note in each.notes)],
+        "tried_with": version.tried_with,
+        "edits": mend_fields([mend for each in version.assessments for mend in each.mends], style.world),
+        "rehearsals": [trial_fields(each, style.values) for each in version.trials],
     }

@@ -47,7 +47,13 @@ class Editor:
         earlier = next((rewrite.release for rewrite in undone if rewrite.release), None)
         return earlier or Release(root.tool, self.sources.release_of(root))
 
-    def files(self, moves: Sequence[Move], undone: Sequence[Rewrite] = (), fixes: Files | None = None, layout: PinLayout | None = None) -> Files:
+    def files(
+        self,
+        moves: Sequence[Move],
+        undone: Sequence[Rewrite] = (),
+        fixes: Files | None = None,
+        layout: PinLayout | None = None,
+    ) -> Files:
         """Return the files with these fixes and moves, bar the module lock and the provider lock.
 
         `undone` takes back moves that are written already.
@@ -55,7 +61,9 @@ class Editor:
         fixes, layout = fixes or {}, layout or self.layout
         key = tuple(moves), tuple(map(id, undone)), frozenset(fixes.items()), layout
         if key not in self._files:
-            self._files[key] = self._edited([move for move in moves if not isinstance(move, WrittenMove)], undone, fixes, layout)
+            self._files[key] = self._edited(
+                [move for move in moves if not isinstance(move, WrittenMove)], undone, fixes, layout
+            )
         return self._files[key]
 
     def _edited(self, moves: Sequence[Move], undone: Sequence[Rewrite], fixes: Files, layout: PinLayout) -> Files:
@@ -119,7 +127,9 @@ class Editor:
             program=self._rehearser.program(root._replace(tool=tool), version),
             files=self.files(moves, undone, fixes),
             providers={each.source: str(new) for each, new in providers if each.lock_path or self._exactly},
-            moving_units=frozenset(m.subject.root.directory for m in unwritten if isinstance(m.subject, ReleaseSubject)),
+            moving_units=frozenset(
+                m.subject.root.directory for m in unwritten if isinstance(m.subject, ReleaseSubject)
+            ),
             # With no lock, the constraints decide, as on a fresh runner.
             own_lock=any(not each.lock_path for each, _ in providers) or bool((providers or modules) and not has_lock),
             # A wider range would still fit what the baseline installed.
@@ -127,7 +137,7 @@ class Editor:
         )
         if not modules:
             return variant
-        return variant._replace(files={**variant.files, **self.module_lock(root, variant, own)})
+        return variant.with_files(self.module_lock(root, variant, own))
 
     def module_lock(self, root: Root, variant: Variant, moves: Sequence[Move]) -> Files:
         """Return a root's module lock as it must be for a variant's files, if it has one."""

@@ -98,7 +98,9 @@ def _called(
         place = _place_in_call(session, root, call, plan, numbers, Form.TAG)
         current = padded_version(numbers)
     places = (place._replace(is_own=place.is_own and is_own(session.world, root, place.path)),) if place else ()
-    return ModuleSubject(root=root, current=current, places=places, key=call.key, source=source, call=call, locked=locked)
+    return ModuleSubject(
+        root=root, current=current, places=places, key=call.key, source=source, call=call, locked=locked
+    )
 
 
 def _place_in_call(

@@ -13,7 +13,7 @@ from tfwrap.base.world import World
 from tfwrap.facts.pin_formats import meaningful_lines, pin_formats
 from tfwrap.facts.pins import Pin, file_pins
 from tfwrap.facts.version_places import Form, VersionPlace, edited_files, traced_place
-from tfwrap.language.edits import Edit, apply_edits, line_end, line_start, newline_near
+from tfwrap.language.edits import Edit, apply_edits, line_end, newline_near
 from tfwrap.project.session import Root
 
 _PREFIX = "prefix:"  # mise also writes "prefix:1.9" as { prefix = "1.9" }

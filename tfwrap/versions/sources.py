@@ -15,7 +15,6 @@ from tfwrap.facts.lock import LockedModule, locked_modules
 from tfwrap.facts.module_calls import CallReader
 from tfwrap.facts.provider_installation import Origin, origins_of
 from tfwrap.facts.version_places import Form, allowed_by, version_of_tag
-from tfwrap.language.folder import Folder
 from tfwrap.language.module_source import SourceKind
 from tfwrap.language.tree import Loader
 from tfwrap.objects.provider_source import ProviderSource
@@ -23,7 +22,7 @@ from tfwrap.project.choosing import choose_release
 from tfwrap.project.ownership import own_module
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.session import Root
-from tfwrap.rehearsal.variant import Program, Variant
+from tfwrap.rehearsal.variant import Variant
 from tfwrap.versions.module_code import ModuleCode
 from tfwrap.versions.subjects import ModuleSubject, Move, ProviderSubject, ReleaseSubject, Revision, Subject
 
@@ -39,7 +38,7 @@ class Sources:
         self._offered: dict[Tool, tuple[set[Version], str]] = {}
         self._published: dict[Tool, Published] = {}
         self._recorders: dict[Tool, Recorder] = {}
-        self._fetched: dict[Hashable, Fetched] = {}
+        self._fetched: dict[Package, Fetched] = {}
         self._code: dict[Hashable, ModuleCode] = {}
         self.running: dict[Root, Version] = {}  # the release of each root, as far as it was asked for
 

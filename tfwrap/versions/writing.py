@@ -56,7 +56,12 @@ class ProviderLocks:
             return
         path = os.path.realpath(own.file.path)
         blocks = self.blocks.setdefault(path, {})
-        entries = {source: entry for each in comparisons if each.installed for source, entry in each.installed.lock.entries.items()}
+        entries = {
+            source: entry
+            for each in comparisons
+            if each.installed
+            for source, entry in each.installed.lock.entries.items()
+        }
         for source, entry in entries.items():
             old = own.entries.get(source)
             if old is None or old.version != entry.version:

@@ -159,7 +159,7 @@ def _findings_of(
     debug.log(f"findings: {', '.join(finding.rule.id for finding in found) or 'none'}")
     if not found:
         return []
-    from tfwrap.workflows.described import describe_all
+    from tfwrap.mending.described import describe_all
 
     return describe_all(session, root, engine, found, version)
 

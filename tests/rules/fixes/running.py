@@ -12,7 +12,7 @@ from tests.support.rule_fixtures import SessionWith, catalogue
 from tfwrap.base.tools import BY_NAME
 from tfwrap.facts.version_spec import parse_spec
 from tfwrap.project.session import Root, Session
-from tfwrap.workflows.fixing.run import plan_fixes
+from tfwrap.workflows.fix import plan_fixes
 
 
 def tool_and_number(release):

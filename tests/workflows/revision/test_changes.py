@@ -5,6 +5,8 @@ import os
 import shutil
 
 import pytest
+from tfwrap.workflows.revision.changes import changed_roots
+from tfwrap.workflows.revision.moves import Kind, files_undoing
 
 from tests.support.files import world_in, write_files
 from tests.support.registries import Repository
@@ -12,8 +14,6 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.lock import LockedModule, LockFile
 from tfwrap.project.session import Session
 from tfwrap.workflows.rehearse.git import read_revision
-from tfwrap.workflows.revision.changes import changed_roots
-from tfwrap.workflows.revision.moves import Kind, files_undoing
 
 LOCK = ".terraform.lock.hcl"
 CODE = 'resource "tls_private_key" "a" {\n  algorithm = "ED25519"\n}\n'

@@ -43,10 +43,14 @@ def installed_version(world: World, subject: Subject, installed: Installed | Non
     return ""
 
 
-def check_failures(world: World, change: Change, comparisons: Sequence[Comparison], *, is_rehearsed: bool) -> Iterator[Reason]:
+def check_failures(
+    world: World, change: Change, comparisons: Sequence[Comparison], *, is_rehearsed: bool
+) -> Iterator[Reason]:
     """Yield the failures that --force cannot overrule, as no files could be written that `init` accepts."""
     moves = change.own_moves
-    writes_locks = any(not isinstance(move.subject, ReleaseSubject) and not isinstance(move, WrittenMove) for move in moves)
+    writes_locks = any(
+        not isinstance(move.subject, ReleaseSubject) and not isinstance(move, WrittenMove) for move in moves
+    )
     for failure in filter(None, (comparison.failure for comparison in comparisons)):
         if failure.step is Phase.POLICY:
             text = f"is stopped by the policy, which --force does not lift: {failure.message}"
@@ -67,15 +71,24 @@ def check_installed(world: World, moves: Sequence[Move], installed: Sequence[Ins
         found = {version_in(version) for each in installed if (version := installed_version(world, move.subject, each))}
         if wanted and found and wanted not in found:
             text = f"was not what `init` installed, which was {move.name} {min(map(str, found))}"
-            yield Reason(ReasonKind.NOT_INSTALLED, Weight.LIMIT if not isinstance(move, WrittenMove) else Weight.CAUTION, text, move.name)
+            yield Reason(
+                ReasonKind.NOT_INSTALLED,
+                Weight.LIMIT if not isinstance(move, WrittenMove) else Weight.CAUTION,
+                text,
+                move.name,
+            )
 
 
-def check_locked(world: World, folder: str, before: Sequence[Installed], after: Sequence[Installed]) -> Iterator[Reason]:
+def check_locked(
+    world: World, folder: str, before: Sequence[Installed], after: Sequence[Installed]
+) -> Iterator[Reason]:
     """Yield a reason for each provider that the new versions bring in, and that the root's provider lock lacks."""
     path = os.path.join(folder, PROVIDER_LOCK)
     if not world.is_file(path) or not before:
         return
     known = {*read_provider_lock(world, folder).entries, *(source for each in before for source in each.lock.entries)}
-    for source in sorted({source.short for each in after for source in each.lock.entries} - {each.short for each in known}):
+    for source in sorted(
+        {source.short for each in after for source in each.lock.entries} - {each.short for each in known}
+    ):
         text = f"needs the provider {source}, which {world.shown(path)} lacks; run `init`, and commit the lock"
         yield Reason(ReasonKind.NOT_LOCKED, Weight.FAULT, text)

@@ -6,13 +6,8 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tfwrap.assessment.assessments import StateReader
-from tfwrap.base.world import repository_top
-from tfwrap.project.git import configured_folders
-from tfwrap.project.rehearser import Rehearser
-from tfwrap.project.roots import roots_under
-from tfwrap.project.ownership import surroundings
-from tfwrap.project.run_settings import known_workspaces
 from tfwrap.base.errors import TfwrapError
+from tfwrap.base.world import repository_top
 from tfwrap.facts.backends import partial
 from tfwrap.facts.backends.objects import remote_states
 from tfwrap.facts.backends.record import read_backend_record
@@ -26,6 +21,11 @@ from tfwrap.language.syntax import Node, Reference, Template
 from tfwrap.language.tree import data_folder
 from tfwrap.language.values import UNKNOWN
 from tfwrap.project.choosing import predict_release
+from tfwrap.project.git import configured_folders
+from tfwrap.project.ownership import surroundings
+from tfwrap.project.rehearser import Rehearser
+from tfwrap.project.roots import roots_under
+from tfwrap.project.run_settings import known_workspaces
 from tfwrap.project.session import Root, Session
 from tfwrap.rehearsal.backend import settings_beside_block
 

@@ -75,7 +75,9 @@ def _avoidable(before: Judged, after: Judged) -> tuple[set[str], set[str]]:
 
 def _has_clean_version(finding: Finding, side: Judged) -> bool:
     dependency, release = finding.dependency, side.release.version
-    return dependency is not None and bool(side.engines[0].dependencies.nearest_clean(dependency, finding.rule, release))
+    return dependency is not None and bool(
+        side.engines[0].dependencies.nearest_clean(dependency, finding.rule, release)
+    )
 
 
 def _warning(finding: Finding, concern: Concern) -> Reason:

@@ -59,12 +59,16 @@ class Attempts:
             if version := proposal.get(group, None if alone else group.accepted):
                 moves += [move for move in group.moves(version) if move.subject.root == root or not group.written]
         moved = {move.subject for move in moves}
-        return replace(start, moves=tuple(moves), undone=tuple(each for each in start.undone if each.subject not in moved))
+        return replace(
+            start, moves=tuple(moves), undone=tuple(each for each in start.undone if each.subject not in moved)
+        )
 
     def screened(self, group: Group, version: Revision) -> list[Assessment]:
         """Return what the files alone say of one version, in each of the group's roots."""
         moves = tuple(group.moves(version))
-        changes = [replace(self._start(root), moves=moves) for root in dict.fromkeys(move.subject.root for move in moves)]
+        changes = [
+            replace(self._start(root), moves=moves) for root in dict.fromkeys(move.subject.root for move in moves)
+        ]
         return self.judge.assess_all(changes, Depth.FILES)
 
     def open_versions(self, group: Group) -> list[Revision]:
@@ -114,7 +118,9 @@ class Attempts:
         answer = group.answers[version]
         if not answer.is_free and len(answer.assessments) < len(group.roots):
             why = "to see which other roots agree"
-            group.answers[version] = replace(answer, assessments=self._assessed({group: version}, Depth.PLAN, why, in_full=True))
+            group.answers[version] = replace(
+                answer, assessments=self._assessed({group: version}, Depth.PLAN, why, in_full=True)
+            )
 
     def accept(self, attempt: Attempt) -> None:
         for group, version in attempt.proposal.items():
@@ -135,7 +141,9 @@ class Attempts:
                 continue
             limits = needs.setdefault(provider, [])
             limits += need.refusing(tried)
-            fitting = [each for each in self._could_take(provider) if allowed_by(limits, each, Form.PROVIDER_CONSTRAINT)]
+            fitting = [
+                each for each in self._could_take(provider) if allowed_by(limits, each, Form.PROVIDER_CONSTRAINT)
+            ]
             if fitting and fitting[0] > tried:
                 return {**proposal, provider: fitting[0]}
             may_stay = allowed_by(limits, standing, Form.PROVIDER_CONSTRAINT)
@@ -161,7 +169,9 @@ class Attempts:
 
     def waits_for_modules(self, provider: Group) -> bool:
         """True if a provider is held back only by modules that may move too."""
-        modules = [group for root in provider.roots for group in self._groups_in[root] if group.kind is SubjectKind.MODULE]
+        modules = [
+            group for root in provider.roots for group in self._groups_in[root] if group.kind is SubjectKind.MODULE
+        ]
         keys = [subject.key for group in modules for subject in group.subjects if isinstance(subject, ModuleSubject)]
         refused = provider.nearest_refused
         faults = provider.answers[refused].faults if refused else frozenset()

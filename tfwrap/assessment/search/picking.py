@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from enum import Enum, auto
 
 from tfwrap.assessment.assessments import Depth, Fault, Faults
+from tfwrap.assessment.leeway import reaches
 from tfwrap.assessment.search.attempts import Attempts, Proposal
 from tfwrap.assessment.search.groups import Answer, Group
 from tfwrap.assessment.search.pivots import MOST_TRIED, next_to_try
@@ -57,7 +58,9 @@ class Picker:
             return next_to_try(versions, known, _NO_BUDGET, current, only_bisect=True)
         if group.looks_for_mends and len(known) < MOST_TRIED:
             return next_to_try(versions, known, MOST_TRIED - len(known), current)
-        return next_to_try(versions, known, self.tries_left(group) - _fetched(group, guessed), current, only_bisect=True)
+        return next_to_try(
+            versions, known, self.tries_left(group) - _fetched(group, guessed), current, only_bisect=True
+        )
 
     def tries_left(self, group: Group) -> int:
         """Return at most how many more versions of a group are tried."""
@@ -82,7 +85,9 @@ class Picker:
         if group.kind is SubjectKind.MODULE:
             if self._is_refused(group, version, context, Depth.CODE):
                 return Guess.REFUSED
-            planned = {each: answer for each, answer in planned.items() if any(a.comparisons for a in answer.assessments)}
+            planned = {
+                each: answer for each, answer in planned.items() if any(a.comparisons for a in answer.assessments)
+            }
             if not any(fails_early):
                 return self._by_code(group, version, planned)
         if not any(fails_early) or group.kind is SubjectKind.RELEASE:
@@ -99,7 +104,9 @@ class Picker:
         faults = frozenset(f for each in own for f in each.faults if depth is Depth.VALIDATE or f.subject in names)
         group.error = attempt.error
         if faults:
-            group.answers[version] = Answer([with_only(each, faults) if context else each for each in own], faults, True)
+            group.answers[version] = Answer(
+                [with_only(each, faults) if context else each for each in own], faults, True
+            )
         return bool(faults or group.error)
 
     def _by_code(self, group: Group, version: Version, planned: dict[Revision, Answer]) -> Guess:
@@ -111,12 +118,21 @@ class Picker:
             return Guess.UNKNOWN
         is_as_current = True
         for refused, answer in planned.items():
-            found = [each for one in answer.assessments for trial in one.trials for each in trial.comparison.differences]
+            if any(reaches(entry, version) for each in answer.assessments for entry in each.outgrown):
+                is_as_current = False  # an [[accept]] entry covers this version, and not the refused one
+                continue
+            found = [
+                each for one in answer.assessments for trial in one.trials for each in trial.comparison.differences
+            ]
             try:
-                codes = [self._sources.code(module, each) for each in (current, version, version_in(refused) or current)]
+                codes = [
+                    self._sources.code(module, each) for each in (current, version, version_in(refused) or current)
+                ]
             except TfwrapError:  # the current version may be gone from its server
                 return Guess.UNKNOWN
-            digests: list[tuple[Hashable, ...]] = list(zip(*(code_behind(module, code, found) for code in codes), strict=True))
+            digests: list[tuple[Hashable, ...]] = list(
+                zip(*(code_behind(module, code, found) for code in codes), strict=True)
+            )
             telling = [(old, own, bad) for old, own, bad in digests if bad is not None and bad != old]
             if whole_code(codes[1]) == whole_code(codes[2]) or any(own == bad for _, own, bad in telling):
                 group.answers[version] = Answer((), answer.faults, is_free=True, like=refused)

@@ -91,5 +91,3 @@ def last_good(versions: Sequence[Version], is_good: Callable[[Version], bool]) -
         else:
             bad = middle
     return good
-
-

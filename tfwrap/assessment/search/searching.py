@@ -29,7 +29,9 @@ class _Suspicion:
 class Search:
     """Whatever a group has `accepted` has had a whole rehearsal, with all else that is accepted, in each of its roots."""
 
-    def __init__(self, rehearser: Rehearser, sources: Sources, judge: Judge, start: Callable[[Root], Change] = Change) -> None:
+    def __init__(
+        self, rehearser: Rehearser, sources: Sources, judge: Judge, start: Callable[[Root], Change] = Change
+    ) -> None:
         self.attempts = Attempts(judge, start)
         self._rehearser = rehearser
         self._sources = sources
@@ -50,7 +52,11 @@ class Search:
         self._search_all(SubjectKind.MODULE)
         moved = {root for group, version in before.items() if group.accepted != version for root in group.roots}
         for group in groups:  # a new module may have lifted what held a provider back
-            if group.kind is SubjectKind.PROVIDER and moved & set(group.roots) and self.attempts.waits_for_modules(group):
+            if (
+                group.kind is SubjectKind.PROVIDER
+                and moved & set(group.roots)
+                and self.attempts.waits_for_modules(group)
+            ):
                 self.reopen(group)
         self._search_all(SubjectKind.PROVIDER)
 
@@ -166,7 +172,9 @@ class Search:
 
     def _is_in_question(self, group: Group, version: Version) -> bool:
         offered = [] if group.untold else self.attempts.open_versions(group)
-        is_better = version in offered and (group.accepted not in offered or offered.index(version) < offered.index(group.accepted))
+        is_better = version in offered and (
+            group.accepted not in offered or offered.index(version) < offered.index(group.accepted)
+        )
         return is_better and version not in group.answers
 
     def _try(self, group: Group, version: Revision) -> None:
@@ -181,7 +189,11 @@ class Search:
     def _discard(self, group: Group, keep: Sequence[Revision | None]) -> None:
         """Delete the packages of a provider that were tried, and that no root has or is about to ask for."""
         alike = [each for each in self.attempts.groups if each.first.package == group.first.package]
-        kept = {*keep, *(each.accepted for each in alike), *(subject.current for each in alike for subject in each.subjects)}
+        kept = {
+            *keep,
+            *(each.accepted for each in alike),
+            *(subject.current for each in alike for subject in each.subjects),
+        }
         kept.update(each.current for each in alike)
         for each in alike:
             if (each in self._waiting and not each.answers) or self.attempts.waits_for_modules(each):

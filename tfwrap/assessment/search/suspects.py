@@ -44,10 +44,13 @@ def _clues(session: Session, assessment: Assessment, fault: Fault) -> tuple[list
         return ([], []) if is_output or not steps else ([key], [steps[-1].name.partition(".")[0]])
     if key:
         return [key], ["*"]
-    keys, types = [""], []
+    keys = [""]
+    types: list[str] = []
     for block, text in _code_at(session, assessment, fault.place):
         keys += [block.name] if block.type == "module" else re.findall(r"\bmodule\.([\w-]+)", text)
-        types += block.labels[:1] if block.type in ("resource", "data", "provider") else re.findall(r"(\w+_\w+)\.", text)
+        types += (
+            block.labels[:1] if block.type in ("resource", "data", "provider") else re.findall(r"(\w+_\w+)\.", text)
+        )
     return keys, types
 
 

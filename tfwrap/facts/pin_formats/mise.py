@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from tfwrap.base.tools import Tool
 from tfwrap.base.world import World
 from tfwrap.facts.pin_formats import PinSearch, PinValues, shared_text
-from tfwrap.base.tools import Tool
 
 TOOL_VERSIONS = ".tool-versions"
 _IN_A_FOLDER = (

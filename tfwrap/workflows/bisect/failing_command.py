@@ -1,29 +1,22 @@
-"""Finding the first version on which a command fails, or a plan differs. Each trial runs in a private copy."""
+"""Finding the first version on which a command fails. Each trial runs in a private copy."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tfwrap.project.run_settings import run_settings
-from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.base.versions import Version, newest_first
+from tfwrap.base.versions import Version
 from tfwrap.binaries.running import Completed
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.rehearsal_flags import harmless_flags
-from tfwrap.project.session import Root
 from tfwrap.rehearsal.baseline import settled_site
 from tfwrap.rehearsal.failures import Failure, Phase
 from tfwrap.rehearsal.initialising import init_failure, keep_installed, run_init
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.rehearsal.runner import Runner, running
-from tfwrap.rehearsal.search import last_good
-from tfwrap.rehearsal.site import first_site
-from tfwrap.workflows.bisect_axes import Axis, Log
+from tfwrap.workflows.bisect.axis import Axis, Boundary, neighbours
 from tfwrap.workflows.explain.run import flatten
-from tfwrap.workflows.rehearsing.rehearser import Rehearser
 
 _HARMLESS = (
     *("init", "get", "validate", "plan", "graph", "console", "fmt", "version", "modules", "output", "show"),
@@ -36,13 +29,6 @@ _OVERRULING = {"plan": "-lock=false", "fmt": "-write=false"}
 _SAMPLES = 5  # of the bad release, to learn how often it fails
 _MOST_TRIALS = 25
 _MISS = 0.002  # the chance of taking a bad release for good that more trials are not worth lowering
-
-
-class Boundary(NamedTuple):
-    last_good: Version
-    first_bad: Version
-    output: str = ""  # what the command printed on the bad one; it may hold secrets
-    disagreements: Sequence[Trial] = ()
 
 
 class _Failed(NamedTuple):
@@ -58,73 +44,21 @@ def refuse_harm(invocation: Invocation) -> None:
         )
 
 
-def _versions_after(axis: Axis, good: Version, bad: Version) -> list[Version]:
-    """Return the versions from the one next to `good` as far as `bad`, whichever is the newer."""
-    ordered = newest_first({good, bad, *axis.between(good, bad)})
-    if ordered.index(good) > ordered.index(bad):
-        ordered.reverse()
-    return ordered[ordered.index(good) + 1 : ordered.index(bad) + 1]
-
-
-def _neighbours(good: Version, releases: list[Version], is_good: Callable[[Version], bool]) -> tuple[Version, Version]:
-    index = last_good(releases, is_good)
-    return [good, *releases][index + 1], releases[index + 1]
-
-
-def bisect_plans(
-    rehearser: Rehearser, root: Root, axis: Axis, good: Version, bad: Version, plan_flags: Sequence[str], log: Log
-) -> Boundary:
-    """Find the first version that fails to plan, or plans something other than `good` does."""
-    rehearsal = rehearser.rehearsal(root, run_settings(rehearser.session, root, plan_flags), axis.variant(good))
-    disagreements: dict[Version, list[Trial]] = {}
-
-    def agrees(version: Version) -> bool:
-        trials = rehearser.trials(rehearsal, axis.variant(version), (str(good), str(version)))
-        axis.done_with(version)
-        for failure in filter(None, (trial.comparison.failure for trial in trials)):
-            axis.refuse(failure, version)
-        disagreements[version] = differences_among(trials, str(version))
-        log(f"{version}: {'bad' if disagreements[version] else 'good'}")
-        return not disagreements[version]
-
-    if agrees(bad):
-        raise TfwrapError(f"{bad} plans the same as {good}")
-    last, first = _neighbours(good, _versions_after(axis, good, bad), agrees)
-    return Boundary(last, first, disagreements=disagreements[first])
-
-
-def differences_among(trials: Sequence[Trial], candidate: str) -> list[Trial]:
-    """Return the trials that differ. It is an error if they show the candidate to be neither good nor bad."""
-    for trial in trials:
-        failure = trial.comparison.failure
-        if failure and failure.step is Phase.POLICY:
-            raise TfwrapError(f"on {candidate}, {failure}")
-        if no_plan := trial.comparison.no_plan:
-            raise TfwrapError(f"there is no plan to compare with, because on {trial.baseline} {no_plan}")
-    differing = [trial for trial in trials if trial.verdict is Verdict.DIFFERS]
-    doubts = [doubt for trial in trials for doubt in trial.comparison.doubts]
-    if doubts and not differing:
-        raise TfwrapError(f"cannot tell whether {candidate} plans the same: {doubts[0]}")
-    return differing
-
-
 class CommandBisection:
-    def __init__(
-        self, rehearser: Rehearser, root: Root, axis: Axis, invocation: Invocation, symptom: str | None, log: Log
-    ) -> None:
-        self.rehearser = rehearser
-        self.root = root
+    def __init__(self, axis: Axis, invocation: Invocation, symptom: str | None) -> None:
+        self.rehearser = axis.rehearser
+        self.root = axis.root
         self.axis = axis
         self.invocation = invocation
         self.symptom = symptom
-        self.log = log
-        self._site = first_site(rehearser.pool, run_settings(rehearser.session, root), root.directory)
+        self.log = axis.log
+        self._site = self.rehearser.site(self.root)
         if self._site.settings.kind is RootKind.STACK:
             raise UsageError("for a stack, use --compare-plans, or bisect a command in one of its units")
         self._leader: Installed | None = None  # the first whose `init` passed: the rest use its modules and providers
 
     def run(self, good: Version, bad: Version, repeat: int | None) -> Boundary:
-        releases = _versions_after(self.axis, good, bad)
+        releases = self.axis.versions_after(good, bad)
         self._settle_backend(good, bad)
         samples = [self._trial(bad) for _ in range(repeat or _SAMPLES)]
         while not repeat and len(samples) < _MOST_TRIALS and not any(samples):
@@ -147,7 +81,7 @@ class CommandBisection:
                 outputs[version] = failed.output
             return failed is None
 
-        last, first = _neighbours(good, releases, passes)
+        last, first = neighbours(good, releases, passes)
         return Boundary(last, first, outputs[first])
 
     def _first_failure(self, version: Version, trials: int) -> _Failed | None:

@@ -14,6 +14,7 @@ from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
 from tfwrap.facts.pin_formats import line_of
 from tfwrap.facts.version_spec import VersionSpec
 from tfwrap.language.blocks import Place
+from tfwrap.mending.described import describe_all
 from tfwrap.project.addressing import ADDRESS_RULE, review_addresses
 from tfwrap.project.choosing import predict_release
 from tfwrap.project.evidence import Evidence, coverage, rules_evidence
@@ -30,7 +31,6 @@ from tfwrap.rules.engine import Engine
 from tfwrap.rules.lower_bound import lower_bound_finding
 from tfwrap.rules.rule import Finding, Severity
 from tfwrap.workflows.check import waived
-from tfwrap.workflows.described import describe_all
 
 POLICY_RULE = "policy"
 NO_RELEASE_RULE = "no-release"

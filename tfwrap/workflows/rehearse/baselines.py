@@ -60,7 +60,9 @@ class Baselines:
         for move in self._change.moves:  # a link to a folder is no file of the revision
             files |= move.undo.files if move.undo and move.path in self._revision.folder_links else {}
         if base.root.directory != now:
-            inside = {path: old for path, old in files.items() if is_under(path, base.root.directory) and old is not None}
+            inside = {
+                path: old for path, old in files.items() if is_under(path, base.root.directory) and old is not None
+            }
             files |= {now + path.removeprefix(base.root.directory): old for path, old in inside.items()}
         program = self._rehearser.program(self._root._replace(tool=base.root.tool), choose_release(*base).version)
         return Before(BASE, self._fresh(Variant(program, files)), is_old_code=True)
@@ -78,7 +80,9 @@ class Baselines:
         for path, content in self._revision.files.items():
             is_anothers = path.endswith((".tf", ".tofu")) and os.path.dirname(path) not in folders
             is_anothers &= not self._rehearser.settings(self._root).through_terragrunt
-            if content != undone.get(path, b"") and not (is_anothers or is_documentation(path) or path.endswith(_LOCKS)):
+            if content != undone.get(path, b"") and not (
+                is_anothers or is_documentation(path) or path.endswith(_LOCKS)
+            ):
                 return True
         return False
 

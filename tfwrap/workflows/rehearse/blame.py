@@ -12,9 +12,8 @@ from tfwrap.assessment.search.suspects import causes_of, with_only
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
-from tfwrap.facts.version_places import padded_version, version_of_tag
 from tfwrap.project.session import Root
-from tfwrap.versions.subjects import ModuleSubject, ReleaseSubject, Revision, WrittenMove, numbered
+from tfwrap.versions.subjects import ModuleSubject, ReleaseSubject, WrittenMove, numbered
 from tfwrap.workflows.rehearse.results import Alternative, RootReview
 
 
@@ -24,19 +23,26 @@ def with_blame(assessor: Assessor, reviews: Sequence[RootReview]) -> list[RootRe
     starts: dict[Root, Change] = {}
     groups: dict[WrittenMove, Group] = {}
     for review in (each for each in reviews if each.root in differing and len(each.moves) > 1):
-        if all(move.undo for move in review.moves) and not review.uses_base_code:  # so each can be tried without the others
+        if (
+            all(move.undo for move in review.moves) and not review.uses_base_code
+        ):  # so each can be tried without the others
             change = differing[review.root].change
             starts[change.root] = replace(change, moves=(), undone=tuple(review.moves))
             groups |= {move: Group([move.subject], [move.new], {move.subject: move}) for move in review.moves}
     Search(assessor.rehearser, assessor.editor.sources, assessor, starts.__getitem__).run(list(groups.values()))
-    return [_blamed(assessor, each, differing[each.root], groups, starts) if each.root in differing else each for each in reviews]
+    return [
+        _blamed(assessor, each, differing[each.root], groups, starts) if each.root in differing else each
+        for each in reviews
+    ]
 
 
 def _blamed(
-    assessor: Assessor, review: RootReview, whole: Assessment, groups: Mapping[WrittenMove, Group], starts: Mapping[Root, Change]
+    assessor: Assessor,
+    review: RootReview,
+    whole: Assessment,
+    groups: Mapping[WrittenMove, Group],
+    starts: Mapping[Root, Change],
 ) -> RootReview:
-    if len(review.moves) == 1:
-        return replace(review, blamed={review.moves[0]: whole})
     own = {move: groups[move] for move in review.moves if move in groups}
     refused = {move: group.answers[move.new].assessments[0] for move, group in own.items() if group.nearest_refused}
     # A move that fails only for want of a provider which is itself refused is not at fault.
@@ -44,19 +50,25 @@ def _blamed(
     blamed = {
         move: each
         for move, each in refused.items()
-        if each.verdict is Verdict.DIFFERS and not (each.need and str(each.need.provider.short) in names - {move.subject.name})
+        if each.verdict is Verdict.DIFFERS
+        and not (each.need and str(each.need.provider.short) in names - {move.subject.name})
     }
     if not blamed or any(group.error for group in own.values()):  # the verdict stands all the same
-        return _by_clues(assessor, review, whole, review.moves)
-    return _with_accomplices(assessor, replace(review, blamed=blamed), starts[whole.change.root])
+        return review
+    return _with_accomplices(
+        assessor, replace(review, blamed=blamed, only_together=False, is_guess=False), starts[whole.change.root]
+    )
 
 
-def _by_clues(assessor: Assessor, review: RootReview, whole: Assessment, moves: Sequence[WrittenMove]) -> RootReview:
-    """Blame the likeliest cause of each fault, or else all the moves together."""
+def by_clues(assessor: Assessor, review: RootReview, whole: Assessment) -> RootReview:
+    """Suspect the likeliest cause of each fault, or else all the moves together. It costs no plan."""
+    moves = review.moves
+    if len(moves) == 1:
+        return replace(review, blamed={moves[0]: whole})
     causes = {fault: causes_of(assessor.rehearser.session, whole, fault) for fault in whole.faults}
     faults = {move: frozenset(fault for fault, found in causes.items() if found[:1] == [move]) for move in moves}
     blamed = {move: with_only(whole, own) for move, own in faults.items() if own}
-    return replace(review, blamed=blamed or dict.fromkeys(moves, whole), only_together=not blamed)
+    return replace(review, blamed=blamed or dict.fromkeys(moves, whole), only_together=not blamed, is_guess=True)
 
 
 def _with_accomplices(assessor: Assessor, review: RootReview, start: Change) -> RootReview:
@@ -81,7 +93,8 @@ def _is_in_its_own_code(assessor: Assessor, move: WrittenMove, found: Assessment
         return False
     differences = [each for trial in found.trials for each in trial.comparison.differences]
     try:
-        return explains(move.subject, *(assessor.editor.sources.code(move.subject, each) for each in (old, new)), differences)
+        old_code, new_code = (assessor.editor.sources.code(move.subject, each) for each in (old, new))
+        return explains(move.subject, old_code, new_code, differences)
     except TfwrapError:
         return False
 
@@ -101,7 +114,8 @@ def alternatives(assessor: Assessor, reviews: Sequence[RootReview]) -> dict[str,
     groups = {text: group for text, moves in by_text.items() if (group := _group_of(assessor, moves))}
     Search(assessor.rehearser, assessor.editor.sources, assessor, starts.__getitem__).run(list(groups.values()))
     return {
-        text: Alternative(str(group.accepted or ""), "" if group.accepted else group.error) for text, group in groups.items()
+        text: Alternative(str(group.accepted or ""), "" if group.accepted else group.error)
+        for text, group in groups.items()
     }
 
 

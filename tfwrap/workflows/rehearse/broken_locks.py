@@ -15,9 +15,9 @@ from tfwrap.project.findings import Reported, describe, locate
 from tfwrap.project.init_refusals import PROVIDER_LOCK_RULE, init_refusals
 from tfwrap.project.mismatches import module_mismatch, release_mismatch
 from tfwrap.project.module_lock import module_drift
+from tfwrap.project.ownership import own_folders
 from tfwrap.rules.engine import REQUIRED_VERSION
 from tfwrap.rules.rule import Severity
-from tfwrap.project.ownership import own_folders
 from tfwrap.versions.providers import read_providers
 from tfwrap.versions.subjects import SHORT_COMMIT, Move
 from tfwrap.workflows.rehearse.git import BaseRevision

@@ -44,13 +44,20 @@ def changed_roots(
     if revision.is_only_documentation:
         return []
     session = session.with_files(revision.not_checked_out)
-    folders = [each for each in configured_folders(session.world, revision.top) if any(is_under(each, top) for top in tops)]
+    folders = [
+        each for each in configured_folders(session.world, revision.top) if any(is_under(each, top) for top in tops)
+    ]
     finder = ChangeFinder(session, revision, tool, plan_flags)
     changes = [finder.change_of(root) for root in roots_to_run(session, tops, tool, folders)]
     found = [change for change in changes if change and change.needs_judging]
     for each in revision.submodules:  # which may hold roots of its own
         is_asked = any(is_under(each.path, top) or is_under(top, each.path) for top in tops)
-        if each.lacking and each.has_moved and is_asked and not any(change.obstacle == each.lacking for change in found):
+        if (
+            each.lacking
+            and each.has_moved
+            and is_asked
+            and not any(change.obstacle == each.lacking for change in found)
+        ):
             side = Side(session, Root(tool or tool_for(session.world, each.path), each.path))
             found.append(RootChange(side, side, obstacle=each.lacking))
     return found
@@ -115,7 +122,11 @@ class ChangeFinder:
         if is_stack(today.world, today.root.directory):
             return self._stack_moves(base, today, seen | {today.root.directory})
         whole = [*submodule_moves(today, self._revision), *link_moves(base, today, self._revision)]
-        moves = [*provider_moves(base, today, self._revision), *self._module_moves(base, today), *unit_moves(base, today)]
+        moves = [
+            *provider_moves(base, today, self._revision),
+            *self._module_moves(base, today),
+            *unit_moves(base, today),
+        ]
         # A submodule's commit brings the versions that its own files ask for.
         brought = {path for each in whole if each.undo for path in each.undo.files}
         return whole + [move for move in moves if move.subject.kind is SubjectKind.PROVIDER or move.path not in brought]
@@ -150,15 +161,23 @@ class ChangeFinder:
         folder = side.root.directory
         if is_stack(side.world, folder):
             templates = template_folders(side.world, [folder]) - seen
-            return is_stack_worked_out(side) and all(self._is_worked_out(side.at(each), seen | {folder}) for each in templates)
+            return is_stack_worked_out(side) and all(
+                self._is_worked_out(side.at(each), seen | {folder}) for each in templates
+            )
         unit = side.session.unit(side.root)
         if unit and not is_unit_worked_out(unit):
             return False
         return self.are_calls_worked_out(side)
 
     def are_calls_worked_out(self, side: Side) -> bool:
-        calls = [call for plan in self._plans_of(side) for call in CallReader(side.session.loader, own_module(*side), plan).of_root()]
-        if side.session.unit(side.root) and any(is_computed(call.block) for call in calls):  # its `inputs` may set what a default would give
+        calls = [
+            call
+            for plan in self._plans_of(side)
+            for call in CallReader(side.session.loader, own_module(*side), plan).of_root()
+        ]
+        if side.session.unit(side.root) and any(
+            is_computed(call.block) for call in calls
+        ):  # its `inputs` may set what a default would give
             return False
         return all(call.written and (call.constraint or "version" not in call.block.arguments) for call in calls)
 
@@ -183,7 +202,9 @@ class ChangeFinder:
         world = self._base.world
         if not world.names(folder, CONFIGURATION):
             today = _lines(self._session.world, folder)
-            likeness, renamed = max(((_likeness(today, old), each) for each, old in self._gone.items()), default=(0, ""))
+            likeness, renamed = max(
+                ((_likeness(today, old), each) for each, old in self._gone.items()), default=(0, "")
+            )
             if likeness < _LEAST_LIKENESS:
                 return None
             folder = renamed

@@ -8,10 +8,11 @@ from tfwrap.assessment.assessor import Assessor
 from tfwrap.assessment.search.groups import connected
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.mending.mender import Mender
-from tfwrap.project.mismatches import STALE_LOCK
+from tfwrap.project.mismatches import LOCK_RULE
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.versions.editor import Editor
-from tfwrap.versions.writing import ProviderLocks, refuse_if_edited, write_files
+from tfwrap.versions.writing import refuse_if_edited, write_files
+from tfwrap.workflows.rehearse.blame import by_clues
 from tfwrap.workflows.rehearse.results import Review, RootReview
 from tfwrap.workflows.rehearse.sides import RootChange
 
@@ -21,7 +22,7 @@ def refresh_module_locks(rehearser: Rehearser, changes: Sequence[RootChange]) ->
     editor = Editor(rehearser)
     files: dict[str, bytes | None] = {}
     for change in changes:
-        if any(refusal.rule == STALE_LOCK for refusal in change.refusals):
+        if any(refusal.rule == LOCK_RULE for refusal in change.refusals):
             root = change.today.root
             files |= editor.module_lock(root, editor.variant(root, ()), ())
     files = {path: content for path, content in files.items() if content != rehearser.session.world.read(path)}
@@ -38,14 +39,22 @@ def with_fixes(assessor: Assessor, review: Review) -> Review:
     files: dict[str, bytes | None] = {}
     for roots in connected(differing, lambda root: [root, *mender.company(root)]):
         asked = dict.fromkeys([*roots, *mender.company(roots[0])])
-        changes = [found.assessment.change if (found := reviews.get(root)) and found.assessment else Change(root) for root in asked]
+        changes = [
+            found.assessment.change if (found := reviews.get(root)) and found.assessment else Change(root)
+            for root in asked
+        ]
         mended = mender.assess_all(changes, Depth.PLAN, "with edits")
-        unjudged = [each for each in review.results if not each.assessment and each.root in (world.shown(root.directory) for root in asked)]
+        unjudged = [
+            each
+            for each in review.results
+            if not each.assessment and each.root in (world.shown(root.directory) for root in asked)
+        ]
         can_write = all(each.agrees for each in mended) and not unjudged
         for each in mended:
             before = results.get(each.name, RootReview(each.name, ()))
             if can_write or not each.agrees:
-                results[each.name] = replace(before, assessment=each, obstacle=each.error)
+                after = replace(before, assessment=each, obstacle=each.error, blamed={})
+                results[each.name] = by_clues(assessor, after, each) if each.faults else after
             files |= dict(each.change.fixes) if can_write else {}
     refuse_if_edited(world, list(files))
     write_files(files)

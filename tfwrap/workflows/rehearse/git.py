@@ -4,20 +4,21 @@ import io
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tfwrap.project.git import Git
 from tfwrap.base.edited_world import EditedWorld
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.files import is_under
 from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top
+from tfwrap.project.git import Git
 
 _LINK = b"120000"
 _SUBMODULE = b"160000"
 _MOST_LINKS = 40
-_DOCUMENTATION = re.compile(r"\.(?:md|markdown|rst|adoc|png|jpe?g|gif|svg|drawio)$|/(?:LICENSE|NOTICE|CODEOWNERS)$", re.I)
+_DOCUMENTATION = re.compile(
+    r"\.(?:md|markdown|rst|adoc|png|jpe?g|gif|svg|drawio)$|/(?:LICENSE|NOTICE|CODEOWNERS)$", re.I
+)
 # Both sides use today's state and what the tools have installed, even where git tracks them.
 _NOT_OF_A_REVISION = re.compile(
     r"(?:^|/)(?:\.terraform|\.terragrunt-cache|\.terragrunt-stack|terraform\.tfstate\.d)/|\.tfstate(?:\.backup)?$"
@@ -99,7 +100,9 @@ class _Git(Git):
         absent = {
             name: entry.object_id
             for name, entry in entries.items()
-            if entry.mode not in (_SUBMODULE, _LINK) and not is_documentation(name) and not os.path.lexists(os.path.join(self.top, name))
+            if entry.mode not in (_SUBMODULE, _LINK)
+            and not is_documentation(name)
+            and not os.path.lexists(os.path.join(self.top, name))
         }
         listed = self.output("ls-files", "-t", "-z").split(b"\0")
         skipped = {os.fsdecode(line[2:]) for line in listed if line.startswith(b"S ")} & absent.keys()
@@ -208,9 +211,9 @@ def _compared(git: _Git, name: str, commit: str) -> BaseRevision:
             links[path] = os.path.join(os.path.dirname(path), os.fsdecode(contents[entry.object_id]))
         elif entry.object_id in contents:
             files[path] = contents[entry.object_id]
-    for inner, entry in entries.items():  # a root that needs one of these cannot be rehearsed
-        if entry.mode == _SUBMODULE and real(inner) not in changed and _is_empty_folder(real(inner)):
-            submodules += _submodule(git, real(inner), entry.object_id).submodules
+    for listed, entry in entries.items():  # a root that needs one of these cannot be rehearsed
+        if entry.mode == _SUBMODULE and real(listed) not in changed and _is_empty_folder(real(listed)):
+            submodules += _submodule(git, real(listed), entry.object_id).submodules
     absent = {real(inner): content for inner, content in git.not_checked_out().items()} if names else {}
     world = EditedWorld(git.world, absent)
     files |= {path: _behind_link(world, path, links, files) for path in links}

@@ -22,9 +22,13 @@ def submodule_moves(today: Side, revision: BaseRevision) -> Iterator[WrittenMove
     for each in revision.submodules:
         is_used = any(is_under(os.path.realpath(path), each.path) for path in _module_paths(today))
         if is_used and each.has_moved and not each.lacking and not is_under(today.root.directory, each.path):
-            undo = Rewrite(files={path: content for path, content in revision.files.items() if is_under(path, each.path)})
+            undo = Rewrite(
+                files={path: content for path, content in revision.files.items() if is_under(path, each.path)}
+            )
             name = f"submodule {os.path.relpath(each.path, revision.top)}"
-            yield WrittenMove(_subject(today), each.old[:SHORT_COMMIT], each.new[:SHORT_COMMIT], each.path, 1, undo, name)
+            yield WrittenMove(
+                _subject(today), each.old[:SHORT_COMMIT], each.new[:SHORT_COMMIT], each.path, 1, undo, name
+            )
 
 
 def refuse_lacking_submodule(today: Side, revision: BaseRevision, *, only_moved: bool) -> None:
@@ -58,7 +62,10 @@ def _module_paths(side: Side) -> list[str]:
     unit = side.session.unit(side.root)
     paths = [os.path.join(side.root.directory, unit.source)] if unit and is_path(unit.source) else []
     for folder in own_folders(*side):
-        paths += [folder.path, *(os.path.join(folder.path, each) for each in filter(None, map(local_source, folder.of("module"))))]
+        paths += [
+            folder.path,
+            *(os.path.join(folder.path, each) for each in filter(None, map(local_source, folder.of("module")))),
+        ]
     return list(map(os.path.normpath, paths))
 
 

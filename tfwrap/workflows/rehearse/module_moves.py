@@ -45,7 +45,9 @@ def module_moves(base: Side, today: Side, plan: Invocation) -> Iterator[WrittenM
             entries = _entries_undone(old_lock, key, new_lock, key)
             settled |= entries.keys()
             undo = Rewrite(folder=today.root.directory, modules=entries)
-            yield WrittenMove(after[key], *_lock_labels(old_lock[key], new_lock[key]), *_place_in_lock(today, key), undo)
+            yield WrittenMove(
+                after[key], *_lock_labels(old_lock[key], new_lock[key]), *_place_in_lock(today, key), undo
+            )
 
 
 def _paired_calls(
@@ -93,7 +95,9 @@ def _local_module(side: Side, caller: Folder, call: Block) -> Folder | None:
 
 def _is_same_folder(base: Side, today: Side, old: Folder, new: Folder) -> bool:
     """A module that lies in a renamed root has moved with it."""
-    return old.path == new.path or os.path.relpath(old.path, base.root.directory) == os.path.relpath(new.path, today.root.directory)
+    return old.path == new.path or os.path.relpath(old.path, base.root.directory) == os.path.relpath(
+        new.path, today.root.directory
+    )
 
 
 def _text(module: ModuleSubject, block: Block, name: str) -> bytes | None:
@@ -167,7 +171,9 @@ def _call_undone(old: ModuleSubject, old_block: Block, new: ModuleSubject, new_b
         yield replacing_value(source, text)
     if version and old_version != _text(new, new_block, "version"):
         is_in_registry = old.source is not None and old.source.kind is SourceKind.REGISTRY
-        yield replacing_value(version, old_version or (json.dumps(NO_CONSTRAINT).encode() if is_in_registry else b"null"))
+        yield replacing_value(
+            version, old_version or (json.dumps(NO_CONSTRAINT).encode() if is_in_registry else b"null")
+        )
 
 
 def replacing_value(argument: Argument, text: bytes) -> FileEdit:

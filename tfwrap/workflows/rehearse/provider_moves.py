@@ -23,8 +23,12 @@ def provider_moves(base: Side, today: Side, revision: BaseRevision) -> Iterator[
     """A provider that only one side uses, and that no lock lists, is an edit to the code."""
     before, after = _by_source(base), _by_source(today)
     for source in sorted(before.keys() | after.keys()):
-        old = before.get(source) or ProviderSubject(root=base.root, current=None, source=source.for_tool(base.root.tool))
-        new = after.get(source) or ProviderSubject(root=today.root, current=None, source=source.for_tool(today.root.tool))
+        old = before.get(source) or ProviderSubject(
+            root=base.root, current=None, source=source.for_tool(base.root.tool)
+        )
+        new = after.get(source) or ProviderSubject(
+            root=today.root, current=None, source=source.for_tool(today.root.tool)
+        )
         if old.entry and revision.is_ignored(old.entry.block.file.path) and not _allows_its_entry(old):
             old = replace(old, entry=None)  # `init -upgrade` has rewritten a lock that git does not keep
         is_other_tool = base.root.tool != today.root.tool
@@ -49,7 +53,9 @@ def entries_of_base(base: Side, today: Side) -> dict[ProviderSource, bytes]:
 def _by_source(side: Side) -> _Providers:
     """The key has no public registry's host, so that the two tools' providers can be compared."""
     found: _Providers = {}
-    for provider in sorted(read_providers(*side, despite_damage=True), key=lambda each: each.source.host == side.root.tool.registry):
+    for provider in sorted(
+        read_providers(*side, despite_damage=True), key=lambda each: each.source.host == side.root.tool.registry
+    ):
         other = found.get(provider.source.short, provider)
         found[provider.source.short] = replace(provider, entry=provider.entry or other.entry)
     return found
@@ -100,7 +106,9 @@ def _sources(side: Side) -> dict[tuple[str, str], ProviderSource]:
 def _other_sources(base: Side, today: Side) -> Iterator[WrittenMove]:
     """Yield each local name that now stands for another provider, such as a fork."""
     before, after = _sources(base), _sources(today)
-    changed = {(before[key].short, after[key]): key for key in after if key in before and before[key].short != after[key].short}
+    changed = {
+        (before[key].short, after[key]): key for key in after if key in before and before[key].short != after[key].short
+    }
     for (old, new), (_, name) in changed.items():
         subject = ProviderSubject(root=today.root, current=None, source=new, local_names=frozenset([name]))
         yield WrittenMove(subject, str(old), str(new.short), label=f"provider {name}")
@@ -126,7 +134,9 @@ def _place(old: ProviderSubject, new: ProviderSubject) -> tuple[str, int]:
 def _undo(today: Side, old: ProviderSubject, new: ProviderSubject) -> Rewrite | None:
     edits = constraints_undone(today, old.places, new.places)
     if old.entry:
-        return Rewrite(edits, folder=today.root.directory, providers={old.entry.source: _without_constraints(old.entry)})
+        return Rewrite(
+            edits, folder=today.root.directory, providers={old.entry.source: _without_constraints(old.entry)}
+        )
     if old.places and not new.places:
         return None
     if [place.path for place in old.places] != [place.path for place in new.places] or today.session.unit(today.root):

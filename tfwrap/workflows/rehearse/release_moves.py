@@ -31,7 +31,9 @@ def release_moves(base: Side, today: Side) -> Iterator[WrittenMove]:
         return
     labels = str(old.current), str(new.current if old.tool == new.tool else Release(new.tool, new.current))
     if is_same:
-        labels = (labels[0], f"{labels[1]} (other checksums)") if has_other_checksums else (values_of(was), values_of(now))
+        labels = (
+            (labels[0], f"{labels[1]} (other checksums)") if has_other_checksums else (values_of(was), values_of(now))
+        )
     is_unreadable = old.tool != new.tool == OPENTOFU and _has_tofu_files(today)
     undo = None if is_unreadable else _undo(base, today, old, new)
     yield WrittenMove(new, *labels, *_place(today, old, new), undo, label=old.name)
@@ -76,7 +78,9 @@ def _undo(base: Side, today: Side, old: ReleaseSubject, new: ReleaseSubject) -> 
     edits = constraints_undone(today, _constraints(old), _constraints(new))
     edited = {(path, edit.start) for path, edit in edits}
     refusing = [place for place in _constraints(new) if not place.allows(old.current)]
-    edits += [replacing(today.world, place, NO_CONSTRAINT) for place in refusing if (place.path, place.start) not in edited]
+    edits += [
+        replacing(today.world, place, NO_CONSTRAINT) for place in refusing if (place.path, place.start) not in edited
+    ]
     pins = {place.path for release in (old, new) for place in release.places if place.form is Form.PIN and place.path}
     files = {path: base.world.read(path) for path in pins if base.world.read(path) != today.world.read(path)}
     return Rewrite(edits, files, release=Release(old.tool, old.current))

@@ -40,7 +40,9 @@ def resolved(
     # What a computed value gave cannot be taken back by an edit, so the baseline is the base as it was.
     can_be_undone = all(move.undo and not _touches_rendered(move, change) for move in found)
     moves = [*change.moves, *({str(move): _located(move, change.today, revision) for move in more}.values())]
-    return replace(change, moves=[move if can_be_undone else replace(move, undo=None) for move in moves], is_unresolved=False)
+    return replace(
+        change, moves=[move if can_be_undone else replace(move, undo=None) for move in moves], is_unresolved=False
+    )
 
 
 def _rendered_moves(
@@ -54,7 +56,10 @@ def _rendered_moves(
     moves = []
     needs_init = False
     for unit in sorted(old_units & new_units):
-        in_unit = [*release_moves(base.at(unit), today.at(unit)), *finder.dependency_moves(base.at(unit), today.at(unit))]
+        in_unit = [
+            *release_moves(base.at(unit), today.at(unit)),
+            *finder.dependency_moves(base.at(unit), today.at(unit)),
+        ]
         moves += [of_root(move, root, "" if unit == root.directory else unit) for move in in_unit]
         needs_init |= not finder.are_calls_worked_out(today.at(unit))
     return moves, needs_init
@@ -86,7 +91,10 @@ def _unit_file(unit: Rendered) -> bytes:
 def _touches_rendered(move: WrittenMove, change: RootChange) -> bool:
     """True if taking a move back would edit what Terragrunt rendered, and not only a real file."""
     paths = [path for path, _ in move.undo.edits] if move.undo else []
-    return any(os.path.basename(path) in UNIT_FILES or not os.path.isfile(path) or bool(move.subject.template) for path in paths)
+    return any(
+        os.path.basename(path) in UNIT_FILES or not os.path.isfile(path) or bool(move.subject.template)
+        for path in paths
+    )
 
 
 def _installed_moves(rehearser: Rehearser, change: RootChange, old: Variant, new: Variant) -> Iterator[WrittenMove]:
@@ -97,7 +105,9 @@ def _installed_moves(rehearser: Rehearser, change: RootChange, old: Variant, new
     for key in sorted(before.keys() & after.keys()):
         was, now = before[key], after[key]
         is_local = local_path(was.source) and local_path(now.source)
-        if (was.source, was.version) != (now.source, now.version) and not any(key.startswith(f"{each}.") for each in moved):
+        if (was.source, was.version) != (now.source, now.version) and not any(
+            key.startswith(f"{each}.") for each in moved
+        ):
             moved.append(key)
             labels = [each.version or revision_in(each.source) for each in (was, now)]
             if labels[0] == labels[1] or is_local:

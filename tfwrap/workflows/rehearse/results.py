@@ -1,4 +1,4 @@
-"""What `tfwrap rehearse` found."""
+"""What `tfwrap rehearse` is asked, and what it found."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,19 @@ from dataclasses import dataclass, field
 from tfwrap.assessment.assessments import Assessment
 from tfwrap.assessment.reasons import Concern
 from tfwrap.assessment.verdicts import Trial, Verdict, worst
+from tfwrap.base.tools import Tool
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.versions.subjects import WrittenMove
+
+
+@dataclass(frozen=True)
+class ReviewRequest:
+    base: str = "HEAD"
+    tool: Tool | None = None
+    plan_flags: Sequence[str] = ()
+    allow_validate: bool = False
+    blame: bool = True
+    fix: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,7 @@ class RootReview:
     assessment: Assessment | None = None
     old_versions_fail: Failure | None = None  # on today's code, so that the baseline is the base as it was
     blamed: Mapping[WrittenMove, Assessment] = field(default_factory=dict)  # each with what it is blamed for
+    is_guess: bool = False  # the blame rests on the addresses that differ, and on no plan of its own
     only_together: bool = False  # none of the blamed moves shows the difference by itself
 
     @property
@@ -30,7 +42,7 @@ class RootReview:
 
     @property
     def trials(self) -> Sequence[Trial]:
-        return self.assessment.trials if self.assessment else ()
+        return self.assessment.telling_trials if self.assessment else ()
 
     @property
     def uses_base_code(self) -> bool:
@@ -58,4 +70,5 @@ class Review:
 
     @property
     def verdict(self) -> Verdict:
-        return worst(result.verdict for result in self.results)
+        unfinished = [Verdict.CANNOT_TELL] if self.is_interrupted else []
+        return worst([*unfinished, *(result.verdict for result in self.results)])

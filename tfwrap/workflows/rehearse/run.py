@@ -1,7 +1,7 @@
 """Judging the roots whose versions have moved, and finding what is to blame in those that differ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from tfwrap.assessment.assessments import Assessment, Before, Change
@@ -11,32 +11,25 @@ from tfwrap.assessment.reasons import concern_in
 from tfwrap.assessment.tolerance import Tolerance
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
-from tfwrap.base.tools import Tool
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.versions.editor import Editor
 from tfwrap.versions.subjects import WrittenMove, version_in
 from tfwrap.workflows.rehearse.baselines import Baselines, without_narrowing
-from tfwrap.workflows.rehearse.blame import alternatives, with_blame
+from tfwrap.workflows.rehearse.blame import alternatives, by_clues, with_blame
 from tfwrap.workflows.rehearse.broken_locks import wrong_checksums
 from tfwrap.workflows.rehearse.changes import ChangeFinder
 from tfwrap.workflows.rehearse.fixing import with_fixes
 from tfwrap.workflows.rehearse.git import BaseRevision
 from tfwrap.workflows.rehearse.resolving import resolved
-from tfwrap.workflows.rehearse.results import Review, RootReview
+from tfwrap.workflows.rehearse.results import Review, ReviewRequest, RootReview
 from tfwrap.workflows.rehearse.sides import RootChange
 
 
-@dataclass(frozen=True)
-class ReviewRequest:
-    tool: Tool | None = None
-    allow_validate: bool = False
-    blame: bool = True
-    fix: bool = False
-
-
 class Reviewer:
-    def __init__(self, rehearser: Rehearser, revision: BaseRevision, request: ReviewRequest, progress: Progress | None) -> None:
+    def __init__(
+        self, rehearser: Rehearser, revision: BaseRevision, request: ReviewRequest, progress: Progress | None
+    ) -> None:
         self._rehearser = rehearser
         self._revision = revision
         self._request = request
@@ -47,16 +40,26 @@ class Reviewer:
         self.review = Review(revision.name, revision.commit)  # as far as it is known
 
     def run(self, changes: Sequence[RootChange], on_verdict: Callable[[Review], None]) -> Review:
-        """`on_verdict` is told the verdict before any plan is spent on blame."""
-        judged = self._rehearser.side_by_side([partial(self._judged, change) for change in changes])
-        self.review = replace(self.review, results=list(filter(None, judged)))
+        """`on_verdict` is told the verdict before any plan is spent on blame. Ctrl-C gives what is known so far."""
+        try:
+            self._run(changes, on_verdict)
+        except KeyboardInterrupt:
+            return replace(self.review, is_interrupted=True)
+        return self.review
+
+    def _run(self, changes: Sequence[RootChange], on_verdict: Callable[[Review], None]) -> None:
+        self._rehearser.side_by_side([partial(self._judge, change) for change in changes])
         if self._request.fix:
             self.review = with_fixes(self._assessor, self.review)
         elif self._request.blame and self.review.verdict is Verdict.DIFFERS:
             on_verdict(self.review)
             self.review = replace(self.review, results=with_blame(self._assessor, self.review.results))
             self.review = replace(self.review, alternatives=alternatives(self._assessor, self.review.results))
-        return self.review
+
+    def _judge(self, change: RootChange) -> None:
+        if found := self._judged(change):
+            results = sorted([*self.review.results, found], key=lambda each: each.root)
+            self.review = replace(self.review, results=results)
 
     def _judged(self, change: RootChange) -> RootReview | None:
         """Return None for a root whose computed versions turn out to be the base's."""
@@ -68,10 +71,14 @@ class Reviewer:
             return review
         try:
             root = change.today.root
-            self._rehearser.use_settings(root, without_narrowing(self._rehearser.settings(root), change, self._rehearser.plan_flags))
+            self._rehearser.use_settings(
+                root, without_narrowing(self._rehearser.settings(root), change, self._rehearser.plan_flags)
+            )
             if change.is_unresolved:
                 old = Baselines(self._rehearser, self._editor, self._revision, change).old_code.variant
-                change = resolved(self._rehearser, self._finder, self._revision, change, old, self._editor.variant(root, ()))
+                change = resolved(
+                    self._rehearser, self._finder, self._revision, change, old, self._editor.variant(root, ())
+                )
             return self._assessed(change, replace(review, moves=change.moves)) if change.moves else None
         except UsageError:
             raise
@@ -87,7 +94,8 @@ class Reviewer:
         if not first.agrees and not first.error and baselines.old_versions and baselines.has_edits:
             best, failure = self._either(change, first, self._against(change, baselines.old_code))
         moves = [move for move in best.change.moves if isinstance(move, WrittenMove)]
-        return replace(review, moves=moves, assessment=best, obstacle=best.error, old_versions_fail=failure)
+        review = replace(review, moves=moves, assessment=best, obstacle=best.error, old_versions_fail=failure)
+        return by_clues(self._assessor, review, best) if best.faults else review
 
     def _against(self, change: RootChange, before: Before) -> Assessment:
         """Assess the root as it is. Its moves then name the versions that `init` chose, in place of constraints."""
@@ -101,7 +109,9 @@ class Reviewer:
             was, now = (installed_version(world, move.subject, each) for each in (old, found.installed))
             is_exact = version_in(move.new) is not None  # so `init` must have taken that one
             new = move.new if is_exact or not now else now
-            moves.append(replace(move, old=was or move.old, new=new) if (was or move.old) != new and was != now else move)
+            moves.append(
+                replace(move, old=was or move.old, new=new) if (was or move.old) != new and was != now else move
+            )
         return self._assessor.assess(replace(whole, moves=tuple(moves)))
 
     def _either(self, change: RootChange, first: Assessment, second: Assessment) -> tuple[Assessment, Failure | None]:
@@ -109,7 +119,12 @@ class Reviewer:
         failure = _no_plan(first)
         if second.agrees:
             return second, failure
-        if failure is None or second.error or _no_plan(second) or any(_is_alike(each.failure, failure) for each in second.comparisons):
+        if (
+            failure is None
+            or second.error
+            or _no_plan(second)
+            or any(_is_alike(each.failure, failure) for each in second.comparisons)
+        ):
             return first, None  # the base tells no more: it cannot plan, or today's code fails on any version
         # If a server failed only for a moment, an edit to the code would now be blamed on a version.
         assert first.change.before is not None

@@ -46,11 +46,18 @@ def stack_moves(base: Side, today: Side) -> Iterator[WrittenMove]:
 def _stack_sources(side: Side) -> dict[str, tuple[Argument, object]]:
     file = UnitFiles(side.world, side.root.directory).open(os.path.join(side.root.directory, STACK_FILE))
     blocks = [block for block in (*file.of("unit"), *file.of("stack")) if "source" in block.arguments] if file else []
-    return {f"{each.type}.{each.name}": (each.arguments["source"], file and file.value_in(each, "source")) for each in blocks}
+    return {
+        f"{each.type}.{each.name}": (each.arguments["source"], file and file.value_in(each, "source"))
+        for each in blocks
+    }
 
 
 def _source_move(
-    today: Side, subjects: list[ModuleSubject | None], sources: tuple[str | None, str | None], argument: Argument | None, label: str
+    today: Side,
+    subjects: list[ModuleSubject | None],
+    sources: tuple[str | None, str | None],
+    argument: Argument | None,
+    label: str,
 ) -> WrittenMove:
     """Units may share the file that holds `source`, so only the version is taken back where that can be done."""
     old, new = subjects
@@ -99,5 +106,7 @@ def _generates_no_hidden_version(generate: Block) -> bool:
     folder = Folder("", OPENTOFU, [generated[0]], [])
     written = [entry.text for entry in required_providers(folder).values()]
     written += [block.text_of("version") or b"" for block in folder.of("provider")]
-    has_other_versions = folder.of("module") or any("required_version" in block.arguments for block in folder.of("terraform"))
+    has_other_versions = folder.of("module") or any(
+        "required_version" in block.arguments for block in folder.of("terraform")
+    )
     return not has_other_versions and not any(b"${" in text or b"%{" in text for text in written)

@@ -54,7 +54,11 @@ class FinalFiles:
         if modules == locked_modules(self._session.world, root.directory):
             return {}
         path = os.path.realpath(os.path.join(root.directory, LOCK_FILE))
-        return {path: read_lock_file(self._session.with_files(self.contents).world, path)._replace(modules=modules).content()}
+        return {
+            path: read_lock_file(self._session.with_files(self.contents).world, path)
+            ._replace(modules=modules)
+            .content()
+        }
 
     def paths_of(self, group: Group) -> set[str]:
         """Return the files that change for a group. For one that is left behind, those are what keeps it in place."""
@@ -67,12 +71,16 @@ class FinalFiles:
             return {path for path, each in keeping.items() if each in group.subjects and path in self.contents}
         paths = set(self._editor.files(self._moves[group], layout=self.layout)) - keeping.keys()
         for subject in group.subjects:
-            provider_lock, lock = (os.path.realpath(os.path.join(subject.root.directory, name)) for name in (PROVIDER_LOCK, LOCK_FILE))
+            provider_lock, lock = (
+                os.path.realpath(os.path.join(subject.root.directory, name)) for name in (PROVIDER_LOCK, LOCK_FILE)
+            )
             changed = self._locks.blocks.get(provider_lock, {}).keys()
             if isinstance(subject, ProviderSubject) and subject.source in changed:
                 paths.add(provider_lock)
             elif isinstance(subject, ModuleSubject):
-                moved = {each.source for other in self._moves for each in other.subjects if isinstance(each, ProviderSubject)}
+                moved = {
+                    each.source for other in self._moves for each in other.subjects if isinstance(each, ProviderSubject)
+                }
                 paths |= {provider_lock} if changed - moved else set()
                 paths |= {lock} if subject.locked and lock in self.contents else set()
         return paths

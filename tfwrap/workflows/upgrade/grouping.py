@@ -20,7 +20,9 @@ from tfwrap.workflows.upgrade.ties import Ties, can_be_written
 
 
 class Grouper:
-    def __init__(self, session: Session, editor: Editor, selector: Selector, ties: Ties, request: UpgradeRequest) -> None:
+    def __init__(
+        self, session: Session, editor: Editor, selector: Selector, ties: Ties, request: UpgradeRequest
+    ) -> None:
         self._session = session
         self._editor = editor
         self._selector = selector

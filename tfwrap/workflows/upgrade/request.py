@@ -1,14 +1,11 @@
 """What the user asked of an upgrade."""
 
-from collections.abc import Mapping
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from tfwrap.assessment.tolerance import Tolerance
 from tfwrap.base.tools import Tool
-from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
-from tfwrap.project.session import Root
 
 
 class Reach(Enum):

@@ -18,7 +18,7 @@ from tfwrap.versions.writing import NarrowedEntry
 class Status(StrEnum):
     CHOSEN = "chosen"
     DISAGREES = "disagrees"  # in a rehearsal
-    CANNOT_TELL = "cannot tell"  # it would have been chosen, had every root given enough evidence
+    CANNOT_TELL = "cannot tell"
     LEFT_BEHIND = "left behind"  # it suits these roots, and the others that shared their pin went farther
     HELD = "held"
     AGREES = "agrees"  # but a newer version does too
@@ -37,14 +37,21 @@ class VersionResult:
 
     @property
     def trials(self) -> list[Trial]:
-        return [trial for each in self.assessments for trial in each.trials]
+        return [trial for each in self.assessments for trial in each.telling_trials]
+
+    @property
+    def is_untold(self) -> bool:
+        """True if it would have been chosen, had every root given enough evidence."""
+        return self.status is Status.CANNOT_TELL and not any(each.faults for each in self.assessments)
 
     @property
     def evidence(self) -> Evidence | None:
         known = {each.name: each.findings.evidence for each in self.assessments if each.findings.evidence}
         if not known:
             return None
-        unread = [name if len(known) == 1 else f"{name} in {root}" for root, each in known.items() for name in each.unread]
+        unread = [
+            name if len(known) == 1 else f"{name} in {root}" for root, each in known.items() for name in each.unread
+        ]
         return next(iter(known.values()))._replace(
             basis=weakest_basis(self.trials),
             unread=tuple(unread),
@@ -72,6 +79,10 @@ class MoveResult:
     left_behind: bool = False  # the others that shared its pin moved, and `files` keep it where it is
     unlisted: str = ""  # why only the releases on this machine were considered
     narrowed: Sequence[NarrowedEntry] = ()
+    has_units: bool = False  # some of its roots are run through Terragrunt
+    renamed_providers: Sequence[
+        tuple[str, str]
+    ] = ()  # by a switch of tool: each address in the state, before and after
 
     @property
     def chosen(self) -> VersionResult | None:
@@ -88,7 +99,7 @@ class MoveResult:
             if each.status in (Status.CHOSEN, Status.LEFT_BEHIND):
                 break
             refused.append(each)
-            if each.status is Status.CANNOT_TELL:
+            if each.is_untold:
                 break
         return refused
 
@@ -116,7 +127,9 @@ class MoveResult:
         failures = [trial.comparison.failure for each in self.refused for trial in each.trials]
         has_legacy_state = any(failure and failure.legacy_provider for failure in failures)
         is_named = any(reason.apply_first == final.line for each in self.refused for reason in each.reasons)
-        return final.line if is_named or ((self.target or has_legacy_state) and must_apply_before_leaving(final)) else None
+        return (
+            final.line if is_named or ((self.target or has_legacy_state) and must_apply_before_leaving(final)) else None
+        )
 
 
 @dataclass(frozen=True)
@@ -156,7 +169,9 @@ def totals(results: Iterable[MoveResult]) -> Totals:
     """Count a release for each root, and a provider or a module for each set of roots that move it together."""
     states: dict[object, str] = {}
     for result in results:
-        state = "held" if result.held_back or (result.refused and result.kind is not SubjectKind.RELEASE) else "up_to_date"
+        state = (
+            "held" if result.held_back or (result.refused and result.kind is not SubjectKind.RELEASE) else "up_to_date"
+        )
         if result.target:
             state = "part_way" if result.held_back else "moved"
         objecting = {each.name for each in result.deciding.assessments if not each.agrees} if result.deciding else set()

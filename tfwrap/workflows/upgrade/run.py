@@ -1,6 +1,5 @@
 """One `upgrade`: find what was asked for, search for the newest versions that agree, and write them."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,7 +24,7 @@ from tfwrap.workflows.upgrade.grouping import Grouper
 from tfwrap.workflows.upgrade.request import UpgradeRequest
 from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults
 from tfwrap.workflows.upgrade.selecting import Selector
-from tfwrap.workflows.upgrade.summary import summarise
+from tfwrap.workflows.upgrade.summary import renamed_providers, summarise
 from tfwrap.workflows.upgrade.ties import Ties
 
 
@@ -49,6 +48,20 @@ class Upgrade:
         return self._search.attempts.groups
 
     def run(self, roots: Sequence[Root]) -> UpgradeResults:
+        """After Ctrl-C, it returns what was learned so far, and has written nothing."""
+        try:
+            files = self._searched(roots)
+        except KeyboardInterrupt:
+            return self._learned_so_far()
+        refuse_if_edited(self._session.world, list(files.contents))
+        if not self._request.dry_run:
+            write_files(files.contents)
+            for move in (move for group in self._groups if group.accepted for move in group.moves(group.accepted)):
+                if isinstance(move.subject, ReleaseSubject) and (version := version_in(move.new)):
+                    remember_upgrade(self._session, move.subject.root._replace(tool=move.subject.tool), version)
+        return self._results(files)
+
+    def _searched(self, roots: Sequence[Root]) -> FinalFiles:
         asked = self._asked(roots)
         # What a remote module calls is moved last, as that module's own version decides what it allows.
         nested = [each for each in asked if isinstance(each, ModuleSubject) and each.is_nested]
@@ -58,19 +71,15 @@ class Upgrade:
             self._search.run(groups, between=self._leave_behind)
             groups = [looser for group in groups for looser in self._grouper.looser_groups(group)]
         self._search.run(self._nested_groups(nested))
-        files = self._final_files()
-        refuse_if_edited(self._session.world, list(files.contents))
-        if not self._request.dry_run:
-            write_files(files.contents)
-            for move in (move for group in self._groups if group.accepted for move in group.moves(group.accepted)):
-                if isinstance(move.subject, ReleaseSubject) and (version := version_in(move.new)):
-                    remember_upgrade(self._session, move.subject.root._replace(tool=move.subject.tool), version)
-        return self._results(files)
+        return self._final_files()
 
-    def learned_so_far(self) -> UpgradeResults:
-        """Return what is known after an interruption. Nothing was written, and nothing more is run."""
+    def _learned_so_far(self) -> UpgradeResults:
         world, attempts = self._session.world, self._search.attempts
-        found = [summarise(world, attempts, self._request._replace(to=None), group, ()) for group in self._groups if group.answers]
+        found = [
+            summarise(world, attempts, self._request._replace(to=None), group, ())
+            for group in self._groups
+            if group.answers
+        ]
         request = self._request
         return UpgradeResults(found, (), request.release, request.moves_dependencies, dry_run=True, is_interrupted=True)
 
@@ -87,7 +96,11 @@ class Upgrade:
         named = selector.asked_dependencies(found, is_complete=not self._unreadable)
         for root in dict.fromkeys(subject.root for subject in named):
             with self._noting_errors(root, None):
-                own = [subject for subject in named if subject.root == root] if selector.can_move_dependencies(root) else []
+                own = (
+                    [subject for subject in named if subject.root == root]
+                    if selector.can_move_dependencies(root)
+                    else []
+                )
                 asked += [each for each in map(selector.with_current, own) if each.current]
         return asked
 
@@ -135,7 +148,16 @@ class Upgrade:
                     if now.current and not locked.tag and now.package == subject.package:
                         limits = list(filter(None, [call.constraint]))
                         wanted = self._selector.wanted([now])
-                        groups.append(Group([now], [each for each in wanted if isinstance(each, str) or allowed_by(limits, each, Form.MODULE_CONSTRAINT)]))
+                        groups.append(
+                            Group(
+                                [now],
+                                [
+                                    each
+                                    for each in wanted
+                                    if isinstance(each, str) or allowed_by(limits, each, Form.MODULE_CONSTRAINT)
+                                ],
+                            )
+                        )
         return groups
 
     def _final_files(self) -> FinalFiles:
@@ -149,7 +171,11 @@ class Upgrade:
                 files.add_locks()
             except NoChecksums as error:
                 in_root = [group for group in moving if error.root in group.roots]
-                own = [each for each in in_root if isinstance(each.first, ProviderSubject) and each.first.source == error.provider]
+                own = [
+                    each
+                    for each in in_root
+                    if isinstance(each.first, ProviderSubject) and each.first.source == error.provider
+                ]
                 for group in own or in_root:
                     group.accepted, group.error = None, str(error)
                 continue
@@ -162,7 +188,9 @@ class Upgrade:
     def _final_assessments(self, moving: Sequence[Group]) -> list[Assessment]:
         attempts = self._search.attempts
         roots = dict.fromkeys(root for group in moving for root in attempts.roots_of(group))
-        final = self._judge.assess_all([attempts.change(root, {}) for root in roots], Depth.PLAN, "to confirm the whole")
+        final = self._judge.assess_all(
+            [attempts.change(root, {}) for root in roots], Depth.PLAN, "to confirm the whole"
+        )
         for each in final:
             if not each.agrees:
                 raise TfwrapError(
@@ -176,17 +204,25 @@ class Upgrade:
         results = []
         for group in self._groups:
             result = summarise(world, self._search.attempts, request, group, files.assessments)
-            result = replace(result, files=sorted(map(world.shown, files.paths_of(group))), narrowed=files.narrowed_in(group))
+            result = replace(
+                result, files=sorted(map(world.shown, files.paths_of(group))), narrowed=files.narrowed_in(group)
+            )
             if isinstance(group.first, ReleaseSubject) and not group.error:
                 _, unlisted = self._editor.sources.releases(group.first.root._replace(tool=group.first.tool))
-                result = replace(result, unlisted=unlisted)
+                has_units = any(self._rehearser.settings(root).through_terragrunt for root in group.roots)
+                renamed = renamed_providers(world, result)
+                result = replace(result, unlisted=unlisted, has_units=has_units, renamed_providers=renamed)
             if group in self._left_behind:
                 result = _as_left_behind(result)
             elif result.is_refusal and any(other.accepted and other.first in group.subjects for other in self._groups):
                 result = replace(result, error="", is_refusal=False)  # its roots have moved apart
             results.append(result)
         return UpgradeResults(
-            [*results, *self._unreadable], files.assessments, request.release, request.moves_dependencies, request.dry_run
+            [*results, *self._unreadable],
+            files.assessments,
+            request.release,
+            request.moves_dependencies,
+            request.dry_run,
         )
 
 

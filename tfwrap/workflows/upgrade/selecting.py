@@ -35,7 +35,9 @@ class Selector:
         session, units = self._session, []
         if self._request.rehearse and is_stack(session.world, root.directory):
             found = self._rehearser.discovery(self._rehearser.site(root), without_binary(root))
-            session = session.with_files({path: text.replace(COPY_TOP, b"") for path, (text, _) in found.generated.items()})
+            session = session.with_files(
+                {path: text.replace(COPY_TOP, b"") for path, (text, _) in found.generated.items()}
+            )
             listed = found.stacks.get(root.directory)
             units = listed if isinstance(listed, list) else []
         return read_release(session, root, current, self._request.switch_to, units)
@@ -123,9 +125,13 @@ class Selector:
         is_met = to is not None and to.exact == first.current and not request.switch_to
         if not wanted and (to or request.switch_to) and not is_met:
             where = f"on this machine, and {unlisted}" if unlisted else "on the server; see `tfwrap list --remote`"
-            raise TfwrapError(f"there is no {first.tool.title} release{f' that matches {to.text}' if to else ''} {where}")
+            raise TfwrapError(
+                f"there is no {first.tool.title} release{f' that matches {to.text}' if to else ''} {where}"
+            )
         if to and not means_newest and not request.bump:  # a range moves only if --to names no release that it allows
-            ranges = [each for each in places if not each.is_exact and not (each.form is Form.PIN and request.switch_to)]
+            ranges = [
+                each for each in places if not each.is_exact and not (each.form is Form.PIN and request.switch_to)
+            ]
             wanted = [version for version in wanted if all(each.allows(version) for each in ranges)] or wanted
         return wanted[:1] if to and to.oldest else wanted
 

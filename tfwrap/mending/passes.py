@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tfwrap.base.versions import Version
 from tfwrap.language.syntax import MAX_DEPTH
+from tfwrap.mending.limits import Limits
 from tfwrap.project.session import Root, Session
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.fixes.making import Fix, fixed_source
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.lower_bound import TOO_LOW, lower_bound_finding
 from tfwrap.rules.rule import Finding, Rule, RuleKind
-from tfwrap.workflows.fixing.limits import Limits
 
 _MOST_PASSES = 2 * MAX_DEPTH
 _PATIENCE = 3  # passes in which a rule's fixes do not lessen its findings

@@ -8,12 +8,12 @@ from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.language.edits import Edit, line_end, line_start
 from tfwrap.language.syntax import Span
+from tfwrap.mending.limits import Limits
 from tfwrap.project.findings import Replacement, Suggestion
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes.making import Fix, fixed_source
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.rule import Finding
-from tfwrap.workflows.fixing.limits import Limits
 
 _PIECE = re.compile(rb"[\w\x80-\xff]+|[ \t]+|\r?\n|.", re.S)
 

@@ -9,16 +9,14 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
 from tfwrap.base.versions import Version
 from tfwrap.base.world import repository_top
-from tfwrap.language.tree import data_folder
 from tfwrap.project.choosing import predict_release
+from tfwrap.project.ownership import is_fetched
 from tfwrap.project.roots import roots_under
 from tfwrap.project.session import Root, Session
 from tfwrap.rules.context import Context
 from tfwrap.rules.fixes.making import Fix, make_fix, suits
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.rule import Finding
-
-_FETCHED = (".terraform", ".terragrunt-cache", ".terragrunt-stack")
 
 
 class Limits:
@@ -44,13 +42,19 @@ class Limits:
         directory, cwd = self._root.directory, os.path.realpath(self._session.world.cwd)
         return repository_top(directory) or (cwd if is_under(directory, cwd) else directory)
 
+    def refusal(self, path: str) -> str:
+        """Return why a file may not be edited. Empty if it may."""
+        try:
+            self._check_own(path)
+        except NoFix as refusal:
+            return str(refusal)
+        return ""
+
     def _check_own(self, path: str) -> None:
         if path in self._own_files:
             return
         real = os.path.realpath(path)
-        installed = os.path.realpath(data_folder(self._session.world, self._root.directory))
-        steps = {*os.path.relpath(path, self._project).split(os.sep), *real.removeprefix(self._project).split(os.sep)}
-        if is_under(real, installed) or not steps.isdisjoint(_FETCHED):
+        if any(is_fetched(self._session.world, self._root, each) for each in (path, real)):
             raise NoFix("it is in a module that was fetched, so change that at its source")
         in_same_repository = repository_top(os.path.dirname(real)) == repository_top(self._project)
         if not is_under(real, self._project) or not in_same_repository:

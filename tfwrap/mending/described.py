@@ -22,8 +22,8 @@ def describe_all(
     # A saved plan holds a copy of the configuration, which no fix can reach.
     if engine.context.plan or not any(finding.rule.fix for finding in findings):
         return described
-    from tfwrap.workflows.fixing.limits import Limits
-    from tfwrap.workflows.fixing.suggestions import suggestion
+    from tfwrap.mending.limits import Limits
+    from tfwrap.mending.suggestions import suggestion
 
     limits = Limits(session, root)
     for index, finding in enumerate(findings):

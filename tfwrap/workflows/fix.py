@@ -1,4 +1,4 @@
-"""`tfwrap fix`, for any number of roots, and the fixes that `upgrade --fix` tries."""
+"""`tfwrap fix`, for any number of roots."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,13 +8,13 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import replace_file
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_spec import VersionSpec
+from tfwrap.mending.limits import Limits
+from tfwrap.mending.passes import Applied, Goal, Unfixed, fix_root
 from tfwrap.project.choosing import predict_release
 from tfwrap.project.named_releases import release_to_check
 from tfwrap.project.roots import spread
 from tfwrap.project.session import Root, Session
 from tfwrap.selection.choice import Origin
-from tfwrap.workflows.fixing.limits import Limits
-from tfwrap.workflows.fixing.passes import Applied, Fixed, Goal, Unfixed, fix_root
 
 
 class Blocker(NamedTuple):
@@ -107,26 +107,3 @@ def _goal(session: Session, root: Root, wanted: VersionSpec | None) -> Goal:
     if choice.request.spec.oldest:
         return Goal(version, None, running=running)  # there, raising required_version would change the release
     return Goal(version, min(version, choice.version, key=lambda each: each.core), running=running)
-
-
-class UpgradeFixes:
-    """Only what stands in a release's way is fixed. Releases that have the same rules share the work."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._done: dict[tuple[Root, frozenset[str]], Fixed] = {}
-
-    def __call__(self, root: Root, version: Version) -> Mapping[str, bytes]:
-        return self._fixed(root, version).contents
-
-    def changes_backend(self, root: Root, version: Version) -> bool:
-        return any(fix.changes_backend for fix in self._fixed(root, version).applied)
-
-    def _fixed(self, root: Root, version: Version) -> Fixed:
-        catalogue = self._session.catalogue(root)
-        rules = (*catalogue.rules, *catalogue.gates)
-        key = root, frozenset(rule.id for rule in rules if rule.fix and rule.affects(root.tool, version))
-        if key not in self._done:
-            limits = Limits(self._session, root, moving_with=())
-            self._done[key] = fix_root(self._session, root, Goal(version, None, deprecations=False), limits)
-        return self._done[key]

@@ -1,0 +1,108 @@
+"""The versions that an upgrade did not take. Each reason is given once, with the versions that have it."""
+
+from collections.abc import Iterator, Sequence
+
+from tfwrap.assessment.assessments import weakest_basis
+from tfwrap.assessment.verdicts import Verdict
+from tfwrap.base.text import series
+from tfwrap.project.evidence import Basis, some_of
+from tfwrap.report.assessments import Style, differences_in, name_in_entry, outgrown_items, stateless_items
+from tfwrap.report.mends import mend_sections
+from tfwrap.report.outline import Item, Line
+from tfwrap.report.reasons import by_rule, reason_items
+from tfwrap.report.trials import disagreement_items, omission_items, paste_items, verdict_items
+from tfwrap.report.upgrade_steps import in_root
+from tfwrap.versions.subjects import SubjectKind, shown
+from tfwrap.workflows.upgrade.results import MoveResult, Status, VersionResult
+
+
+def noun_for(result: MoveResult) -> str:
+    return "release" if result.kind is SubjectKind.RELEASE else "version"
+
+
+def refusal_items(result: MoveResult, style: Style, fix_command: str) -> Iterator[Item]:
+    oldest_first = result.refused[::-1]
+    alike: dict[object, list[VersionResult]] = {}
+    for each in oldest_first:
+        if each.status is Status.DISAGREES or (each.status is Status.CANNOT_TELL and not each.is_untold):
+            alike.setdefault(frozenset(fault for one in each.assessments for fault in one.faults), []).append(each)
+    for versions in alike.values():
+        yield _disagreement(result, versions, style, fix_command)
+    detailed = {each.version for versions in alike.values() for each in versions}
+    sharing: dict[str, list[int]] = {}
+    items: dict[str, Item] = {}
+    for index, each in enumerate(oldest_first):
+        for item in () if each.version in detailed else _short_reasons(each, style, fix_command):
+            items[item.text] = item
+            sharing.setdefault(item.text, []).append(index)
+    for text, item in items.items():
+        yield item._replace(text=Line(f"{_spans(oldest_first, sharing[text], noun_for(result))}: ", item.text))
+    if result.error and result.target:
+        yield Item(f"the search ended early: {result.error}")
+
+
+def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: Style, fix_command: str) -> Item:
+    """Describe the oldest of some versions that have the same faults."""
+    first, last = versions[0], versions[-1]
+    trials = first.trials
+    what = "disagrees" if first.status is Status.DISAGREES else "cannot be compared in full"
+    if first is result.first_disagreement and result.kind is SubjectKind.RELEASE and len(result.versions) > 1:
+        what = "is the first release that disagrees"
+    notes = [note for each in first.assessments for note in each.findings.notes if not note.is_deprecation]
+    inner = [*disagreement_items(trials, style.values), *reason_items(first.reasons, fix_command)]
+    inner += [Item(str(note), note.upstream) for note in by_rule(notes)]
+    inner += omission_items(trials) if first.status is Status.CANNOT_TELL else []
+    inner += verdict_items(trials) if len(trials) > 1 else []
+    if first.tried_with:
+        inner.append(Item(f"it was tried with {series(list(first.tried_with))}"))
+    if len(versions) > 1:
+        inner.append(Item(f"the same goes for {series([shown(each.version) for each in versions[1:]])}"))
+    is_same_tool = result.kind is SubjectKind.RELEASE and result.new_tool == result.tool
+    if is_same_tool and any(each.comparison.failure for each in trials):
+        inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
+    inner += [*_edits(first, style), *outgrown_items(first.assessments, style.world)]
+    inner += paste_items({(name_in_entry(result.subjects[0]), _last_alike(result, last)): differences_in(trials)})
+    return Item(f"{shown(first.version)} {what} (evidence: {weakest_basis(trials)})", inner=inner)
+
+
+def _last_alike(result: MoveResult, tried: VersionResult) -> str:
+    """Return the newest version that was refused for this one's faults."""
+    return shown(next(each.version for each in result.versions if tried.version in (each.version, each.like)))
+
+
+def _edits(version: VersionResult, style: Style) -> list[Item]:
+    mends = [mend for each in version.assessments for mend in each.mends]
+    sections = mend_sections(mends, style.world, "These edits help, and were not written", style.values)
+    return [Item(f"{section.title}:", inner=section.items) for section in sections if section.items]
+
+
+def _short_reasons(version: VersionResult, style: Style, fix_command: str) -> list[Item]:
+    if version.is_untold:
+        untold = [each for each in version.trials if each.verdict is Verdict.CANNOT_TELL]
+        advice = f"`--to {shown(version.version)}` moves all the same"
+        if all(each.basis is Basis.VALIDATE or not each.comparison.doubts for each in untold):
+            advice += ", and with `--allow-validate`, `validate` is enough"
+        where = in_root(some_of(tuple(each.name for each in untold)))
+        return [Item(f"cannot tell{where}; {advice}", inner=stateless_items(version.assessments, style.world))]
+    if version.like:
+        return [Item(f"not tried, as the code at fault is the same as in {shown(version.like)}")]
+    if version.status is Status.HELD:
+        by_hand = [item for item in _edits(version, style) if item.text.startswith("To do")]
+        company = (
+            [Item(f"tried with {series(list(version.tried_with))}")]
+            if version.tried_with and any(each.comparisons for each in version.assessments)
+            else []
+        )
+        return [*reason_items(version.reasons, fix_command), *by_hand, *company]
+    return [Item("not tried; `--to V` tries one")]
+
+
+def _spans(versions: Sequence[VersionResult], indexes: list[int], noun: str) -> str:
+    runs: list[list[str]] = []
+    for position, index in enumerate(indexes):
+        if not position or indexes[position - 1] != index - 1:
+            runs.append([])
+        runs[-1].append(shown(versions[index].version))
+    return series(
+        [name for run in runs for name in (run if len(run) < 3 else [f"{run[0]} to {run[-1]} ({len(run)} {noun}s)"])]
+    )

@@ -1,0 +1,1 @@
+"""`tfwrap bisect`: the first version on which a command fails, or whose plan differs."""

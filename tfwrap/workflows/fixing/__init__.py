@@ -1,1 +1,0 @@
-"""Rewriting the user's own files so that they run on a release."""
