@@ -32,6 +32,15 @@ def test_a_rule_that_spares_the_release_is_never_unpacked(tmp_path, monkeypatch)
     assert [rule.id for rule in affecting if rule.kind != "gate"] == built != []
 
 
+def test_the_rules_about_a_provider_that_is_not_used_are_never_unpacked(tmp_path, monkeypatch):
+    world = world_in(tmp_path)
+    about_tls = [rule.id for rule in load_catalogue(world).dependency_rules if "hashicorp/tls" in rule.providers]
+    built = []
+    build = catalogue.rule_from
+    monkeypatch.setattr(catalogue, "rule_from", lambda name, table: built.append(name) or build(name, table))
+    assert [rule.id for rule in load_catalogue(world).about({"tls", "google"})] == built == about_tls
+
+
 def test_an_own_rule_takes_the_place_of_a_packed_one_of_its_name(tmp_path):
     write_files(tmp_path, {"own/function-list/rule.toml": OWN_RULE})
     mixed = load_catalogue(world_in(tmp_path), [str(tmp_path / "own")])

@@ -54,6 +54,11 @@ class Catalogue(NamedTuple):
             candidates = rules.may_affect(tool, version) if isinstance(rules, PackedRules) else rules
             yield from (rule for rule in candidates if rule.affects(tool, version))
 
+    def about(self, provider_types: Collection[str]) -> list[Rule]:
+        """Return the rules about providers and modules, less built-in ones that are about other types of provider."""
+        rules = self.dependency_rules
+        return rules.named_for(provider_types) if isinstance(rules, PackedRules) else list(rules)
+
     def releases(self, tool: Tool) -> list[Version]:
         """Every stable release that the catalogue was weighed against, newest first."""
         return _every_patch(self.last_patches[tool.name])

@@ -1,7 +1,7 @@
 """The providers and modules that a root runs on, and their versions."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -63,14 +63,23 @@ class Dependency(NamedTuple):
 
     def ranges_in(self, rule: "Rule") -> list[str]:
         """Return the versions of it that a rule is about."""
+        return self._own_ranges(rule.providers if self.provider else rule.modules)
+
+    def _own_ranges(self, by_source: Mapping[str, Sequence[str]]) -> list[str]:
         ranges: list[str] = []
-        for written, constraints in (rule.providers if self.provider else rule.modules).items():
+        for written, constraints in by_source.items():
             if self._is_named(written):
                 ranges += constraints
         return ranges
 
     def has_fault(self, rule: "Rule") -> bool:
         return self.version is not None and within(self.version, self.ranges_in(rule))
+
+    def accepts_fix(self, rule: "Rule") -> bool:
+        """True if what the rule's fix writes suits this version. A fix that names no versions suits all."""
+        if "providers" not in rule.fix:
+            return True
+        return self.version is not None and within(self.version, self._own_ranges(rule.fix["providers"]))
 
     def _is_named(self, written: str) -> bool:
         if self.provider is None:

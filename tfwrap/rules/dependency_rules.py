@@ -17,7 +17,7 @@ from tfwrap.rules.dependencies import (
     provider_named,
     unknown_providers,
 )
-from tfwrap.rules.rule import Finding, Hit, Rule, Severity
+from tfwrap.rules.rule import Finding, Hit, Rule, RuleKind, Severity
 
 if TYPE_CHECKING:
     from tfwrap.rules.engine import Engine
@@ -40,6 +40,11 @@ class DependencyRules:
     @cached_property
     def providers(self) -> list[Dependency]:
         return known_providers(self.versions)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The rules that may be about these providers and modules. The others stay packed."""
+        return self._engine.catalogue.about({source.type for source in self.versions.providers})
 
     @cached_property
     def _modules(self) -> list[Dependency]:
@@ -75,6 +80,17 @@ class DependencyRules:
             for finding in self._engine.findings_of(rule, release, self.hits(rule, dependency)):
                 yield finding._replace(dependency=dependency)
 
+    def early_findings(self, rule: Rule, release: Version) -> Iterator[Finding]:
+        """Yield a note for each form that a later version removes, if this version takes the new form already."""
+        if rule.kind != RuleKind.REMOVAL or "providers" not in rule.fix:
+            return
+        for dependency in self.named_by(rule):
+            if dependency.has_fault(rule) or not dependency.accepts_fix(rule):
+                continue
+            if rule.holds_on(self._engine.tool, release):
+                for finding in self._engine.findings_of(rule, release, self.hits(rule, dependency)):
+                    yield finding._replace(severity=Severity.NOTE, dependency=dependency)
+
     def _would_slow_every_plan(self, rule: Rule, dependency: Dependency) -> bool:
         """True for a rare fault that the newest version has too, where `plan` would have to fetch the state for it."""
         storage = self._config.root.folder.storage
@@ -89,8 +105,14 @@ class DependencyRules:
             yield from self._engine.unwaived(rule, [self._first_use(dependency)])
             return
         for hit in self._engine.hits(rule):
-            if hit.block is None or self._concerns(dependency, hit.block.top, rule):
-                yield hit
+            block = hit.read.resource if hit.read else hit.block
+            if block is None or self._concerns(dependency, block.top, rule):
+                yield self._as_sure_as_it_is(hit) if rule.kind == RuleKind.REMOVAL else hit
+
+    def _as_sure_as_it_is(self, hit: Hit) -> Hit:
+        from tfwrap.rules.validation import is_always_validated
+
+        return hit if is_always_validated(hit, self._config) else hit.at_most(Severity.WARNING)
 
     def _concerns(self, dependency: Dependency, block: Block, rule: Rule) -> bool:
         if dependency.call:
@@ -137,7 +159,7 @@ class DependencyRules:
 
     def _find_nearest_clean(self, dependency: Dependency, rule: Rule, release: Version) -> list[Version]:
         current = dependency.version
-        if current is None:
+        if current is None or not dependency.has_fault(rule) or rule.kind == RuleKind.DEPRECATION:
             return []
         known = self._versions_of(dependency, rule)
         later = [version for version in reversed(known) if version.core > current.core]

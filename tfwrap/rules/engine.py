@@ -89,8 +89,10 @@ class Engine:
         judged = self.dependencies.moved(moves) if moves else self.dependencies
         if not judged.versions.providers and not judged.versions.modules:
             return []
-        rules = [rule for rule in self.catalogue.dependency_rules if _is_wanted(rule, notes) and self._applies(rule)]
+        rules = [rule for rule in judged.rules if _is_wanted(rule, notes) and self._applies(rule)]
         found = [finding for rule in rules for finding in judged.findings(rule, release)]
+        if notes:
+            found += [finding for rule in rules for finding in judged.early_findings(rule, release)]
         return sorted(found, key=_rank, reverse=True)
 
     @cached_property

@@ -16,9 +16,9 @@ STORED_KEYS = (VALUE_KEYS - {"known", "type"}) | {"absent", "changed", "contains
 
 # Of a table that is about one block.
 EXPRESSION_KEYS = ("value", "contains", "anywhere")
-ARGUMENT_KEYS = frozenset(("argument", *EXPRESSION_KEYS))
+ARGUMENT_KEYS = frozenset(("argument", "reads", "reads_as", *EXPRESSION_KEYS))
 BLOCK_KEYS = ARGUMENT_KEYS | {"block", "has", "lacks", "repeats", "where", "parent", "child", "syntax"}
-BLOCK_KEYS |= {"instances", "module", "state", "stored"}
+BLOCK_KEYS |= {"nested", "instances", "module", "state", "stored"}
 
 COMMAND_KEYS = frozenset(("flags", "no_flags", "subcommand", "saved_plan"))
 TRIGGER_KEYS = BLOCK_KEYS | COMMAND_KEYS | {"backend", "env", "files", "mentions", "tool"}

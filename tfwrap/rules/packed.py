@@ -76,6 +76,11 @@ class PackedRules:
                 wanted.update(ids)
         return [*(self._rule(rule_id) for rule_id in self._tables if rule_id in wanted), *self._added]
 
+    def named_for(self, provider_types: Collection[str]) -> list[Rule]:
+        """Return the added rules, and the packed ones about these providers, whose ids start with their types."""
+        prefixes = tuple(f"{name}-" for name in provider_types)
+        return [*(self._rule(rule_id) for rule_id in self._tables if rule_id.startswith(prefixes)), *self._added]
+
     def _rule(self, rule_id: str) -> Rule:
         if rule_id not in self._unpacked:
             self._unpacked[rule_id] = self._build(rule_id, marshal.loads(self._tables[rule_id]))

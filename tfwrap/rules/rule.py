@@ -29,6 +29,7 @@ class RuleKind(StrEnum):
     RELEASE = "release"  # a fact about a version, whatever the configuration
     CHANGE = "change"  # harmless on either side, but alters a plan when it is crossed
     DEPRECATION = "deprecation"
+    REMOVAL = "removal"  # a provider's later versions refuse a form that its earlier ones accept
     GATE = "gate"  # a row of gates.toml
     PROJECT = "project"  # what tfwrap itself notices
 
@@ -126,6 +127,14 @@ def rule_from(rule_id: str, table: Table) -> Rule:
     return Rule(rule_id, **table, unknown_keys=sorted(unknown))
 
 
+class Read(NamedTuple):
+    """The attribute that a hit reads."""
+
+    resource: Block
+    attribute: str
+    is_ignored: bool  # it is an entry of `ignore_changes`, so its value is not used
+
+
 class Hit(NamedTuple):
     """A place where a trigger matches."""
 
@@ -139,6 +148,7 @@ class Hit(NamedTuple):
     argument: Argument | None = None  # the one that matched
     node: Node | None = None  # the part of its expression that matched, as written there
     quoted: Node | None = None  # the literal that the finding is about, which is the only one that an excerpt shows
+    read: Read | None = None  # for the trigger key `reads`
 
     def at_most(self, severity: str) -> "Hit":
         return self._replace(severity=lowest(self.severity, severity))

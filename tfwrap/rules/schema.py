@@ -11,7 +11,7 @@ from tfwrap.language.syntax import NodeKind
 from tfwrap.language.values import Kind
 from tfwrap.rules.context import Instances
 from tfwrap.rules.dependencies import module_name, provider_named
-from tfwrap.rules.keys import STORED_KEYS
+from tfwrap.rules.keys import ARGUMENT_KEYS, STORED_KEYS
 from tfwrap.rules.rule import SEVERITIES, Harm, RuleKind, listed
 
 Check = Callable[[Any, str], None]
@@ -81,6 +81,11 @@ def _regex(value: Any, where: str) -> None:
         raise Invalid(where, f"is not a regular expression: {error}") from None
 
 
+def _attribute(value: Any, where: str) -> None:
+    if not isinstance(value, str) or not re.fullmatch(r"(data\.)?[\w-]+\.[\w-]+", value):
+        raise Invalid(where, f'{value!r} is not an attribute such as "aws_eip.vpc" or "data.aws_region.name"')
+
+
 def _constraint(value: Any, where: str) -> None:
     if not isinstance(value, str) or parse_constraint(value) is None:
         raise Invalid(where, f'{value!r} is not a constraint such as ">= 1.9.0, < 1.9.5"')
@@ -116,10 +121,13 @@ def _none_ignored(check_keys: Check) -> Check:
     def check(value: Any, where: str) -> None:
         check_keys(value, where)
         displaced = {"detector": [*BLOCK, "backend"], "backend": ["block"], "contains": ["anywhere"]}
+        displaced |= {"nested": sorted(ARGUMENT_KEYS), "reads": ["contains", "anywhere"]}
         for key, others in displaced.items():
             for other in others:
                 if key in value and other in value:
                     raise Invalid(where, f"{other!r} would be ignored beside {key!r}; remove it, or put it in 'also'")
+        if "reads_as" in value and "reads" not in value:
+            raise Invalid(where, "'reads_as' would be ignored without 'reads'")
 
     return check
 
@@ -177,6 +185,9 @@ BLOCK |= {
     "repeats": _text,
     "where": _by_name(_pattern),
     "argument": _names,
+    "nested": _names,
+    "reads": _list(_attribute, or_one=True),
+    "reads_as": _regex,
     "value": _pattern,
     "contains": _pattern,
     "anywhere": _pattern,
@@ -212,7 +223,7 @@ _DEPENDENCIES = {
     "modules": _by_source(module_name, "terraform-aws-modules/vpc/aws"),
 }
 _ranges = _table(_RELEASES)
-_ACTIONS = ("replace", "rewrite", "rename", "remove", "set", "move", "function")
+_ACTIONS = ("replace", "rewrite", "rename", "remove", "set", "move", "expand", "wrap", "gather", "function")
 
 
 def _texts_by_name(value: Any, where: str) -> None:
@@ -247,19 +258,38 @@ def _substitutions(value: Any, where: str) -> None:
             raise Invalid(where, f"{pattern!r} and {replacement!r} are not a substitution: {error}") from None
 
 
-_move = _table({"into": _identifier, "names": _names_by_name, "needs": _text, "suffixes": _texts_by_name})
+def _templates(value: Any, where: str) -> None:
+    _by_name(_text)(value, where)
+    for pattern in value:
+        _regex(pattern, f"{where}.{pattern}")
+
+
+def _template_with_body(value: Any, where: str) -> None:
+    _text(value, where)
+    if [line.strip() for line in value.splitlines()].count("<body>") != 1:
+        raise Invalid(where, "must have one line that is only <body>")
+
+
+_move = _table(
+    {"into": _identifier, "names": _names_by_name, "needs": _text, "suffixes": _texts_by_name, "block": _flag}
+)
+_gather = _table({"shape": _one_of("list", "object"), "into": _identifier, "distinct": _identifier})
 _fix_keys = _table(
     {
         "title": _one_line,
         "unreached": _flag,
         "only": _regex,
         "releases": _ranges,
+        "providers": _DEPENDENCIES["providers"],
         "replace": _one_line,
         "rewrite": _substitutions,
         "rename": _names_by_name,
         "remove": _one_of("argument", "item", "block"),
         "set": _texts_by_name,
         "move": _move,
+        "expand": _templates,
+        "wrap": _template_with_body,
+        "gather": _gather,
         "function": _text,
     }
 )
@@ -280,6 +310,8 @@ def check_fix(value: Any, where: str) -> None:
         _identifier(name, f"{where}.set")
     if "move" in value and not value["move"].keys() >= {"into", "names"}:
         raise Invalid(f"{where}.move", "needs 'into' and 'names'")
+    if "gather" in value and "shape" not in value["gather"]:
+        raise Invalid(f"{where}.gather", "needs 'shape'")
 
 
 _rule = _table(
@@ -305,16 +337,28 @@ _rule = _table(
             )
             | dict.fromkeys(("needs_binary", "depends_on_go"), _flag)
             | {"at": _text, "earlier_version": _text, "release": _text, "releases": _ranges, "unrunnable": _text}
+            | {"fixed_plan": _regex}
         ),
     }
 )
 
 
 def _check_dependency_rule(table: dict[str, Any]) -> None:
-    if table.get("kind") in (RuleKind.CHANGE, RuleKind.DEPRECATION):
+    if table.get("kind") == RuleKind.CHANGE:
         raise Invalid("kind", f"{table['kind']!r} is for releases only, not for providers or modules")
+    if "modules" not in table["affected"]:
+        return
+    if table.get("kind") in (RuleKind.DEPRECATION, RuleKind.REMOVAL):
+        raise Invalid("kind", f"{table['kind']!r} is not for modules")
     if "fix" in table:
-        raise Invalid("fix", "is for rules about releases only; say what to do in 'workaround'")
+        raise Invalid("fix", "is not for rules about modules; say what to do in 'workaround'")
+
+
+def _check_release_rule(table: dict[str, Any]) -> None:
+    if table.get("kind") == RuleKind.REMOVAL:
+        raise Invalid("kind", f"{table['kind']!r} is for providers only")
+    if "providers" in table.get("fix", {}):
+        raise Invalid("fix", "'providers' is for rules about providers only")
 
 
 def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
@@ -327,6 +371,8 @@ def check_rule(table: dict[str, Any], *, builtin: bool) -> None:
             raise Invalid("fix", f"{key!r} is for built-in rules only")
     if table["affected"].keys() & _DEPENDENCIES.keys():
         _check_dependency_rule(table)
+    else:
+        _check_release_rule(table)
     triggers = table.get("trigger", [])
     if (table.get("kind") == RuleKind.RELEASE) == bool(triggers):
         raise Invalid("", 'needs either a [[trigger]] or kind = "release", and not both')

@@ -1,7 +1,7 @@
 """Finding the places where a trigger matches."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from tfwrap.language.blocks import Argument, Block, Place
 from tfwrap.language.evaluate import Scope
 from tfwrap.language.folder import Folder
 from tfwrap.language.syntax import Literal, Node
-from tfwrap.language.tree import Module
+from tfwrap.language.tree import Configuration, Module
 from tfwrap.rules import prefilter, reach
 from tfwrap.rules.circumstances import circumstances_hold
 from tfwrap.rules.context import Context, Instances
@@ -76,6 +76,8 @@ class Triggers:
         in_tests = any(path.startswith(_IN_TESTS) for path in listed(spec.get("block", ())))
         if not in_tests and not all(prefilter.possible(pattern, config) for pattern in block_patterns(spec)):
             return
+        if not in_tests and not _may_be_declared(spec, config):
+            return
         for module in config.readable:
             for block, arguments in self._candidates(spec, module):
                 if _structure_matches(spec, block):
@@ -97,6 +99,12 @@ class Triggers:
             for block in self._blocks_at(path, spec, module):
                 yield block, None
         if "block" in spec:
+            return
+        if "reads" in spec:
+            from tfwrap.rules.reads import arguments_to_read
+
+            for argument in arguments_to_read(spec, module.folder, self.context.config):
+                yield argument.block, [argument]
             return
         pattern = spec.get("contains") or spec.get("anywhere") or {}
         texts = prefilter.own_needles(pattern)
@@ -134,7 +142,9 @@ class Triggers:
         if not self._surroundings_match(spec, block, scope):
             return
         hits = []
-        if ARGUMENT_KEYS.isdisjoint(spec):
+        if "nested" in spec:
+            hits += [Hit(inner.place, inner) for inner in block.blocks if glob(spec["nested"], inner.generated_type)]
+        elif ARGUMENT_KEYS.isdisjoint(spec):
             hits.append(Hit(block.place, block))
         else:
             for argument in _named_arguments(spec, arguments or block.arguments.values()):
@@ -187,6 +197,11 @@ class Triggers:
         whole = spec.get("value")
         if whole is not None and not self._value_matches(whole, argument, scope):
             return
+        if "reads" in spec:
+            from tfwrap.rules.reads import read_hits
+
+            yield from read_hits(spec, argument, scope, self.context.evaluator)
+            return
         pattern = spec.get("contains", spec.get("anywhere"))
         if pattern is None:
             yield _quoting(argument_hit(argument), whole or {})
@@ -216,6 +231,24 @@ class Triggers:
             matches = self.patterns.match(pattern, part, scope, direct=True)
             if matches or (follows and self.patterns.leads_to(pattern, part, scope)):
                 yield part, path
+
+
+def _may_be_declared(spec: Table, config: Configuration) -> bool:
+    """False if the configuration has no resource of any type that the trigger names."""
+    if "block" in spec:
+        starts = [tuple(path.partition("/")[0].split(".")[:2]) for path in listed(spec["block"])]
+    elif "reads" in spec:
+        paths = [path.split(".") for path in listed(spec["reads"])]
+        starts = [("data" if len(names) > 2 else "resource", names[-2]) for names in paths]
+    else:
+        return True
+    declared = _first_labels(config)
+    return any(len(start) < 2 or any(map(has_wildcard, start)) or start in declared for start in starts)
+
+
+@lru_cache(maxsize=1)
+def _first_labels(config: Configuration) -> set[tuple[str, ...]]:
+    return {(block.type, *block.labels[:1]) for folder in config.folders for block in folder.blocks}
 
 
 def _quoting(hit: Hit, pattern: Table) -> Hit:

@@ -3,14 +3,23 @@
 import re
 from collections.abc import Callable
 
-from tfwrap.language.edits import Edit, apply_edits
+from tfwrap.language.edits import Edit, apply_edits, indentation, line_start
 from tfwrap.language.hcl_outline import outline
 from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import Conditional, FunctionCall, Literal, Node, Operation, Splat, Spread, walk
+from tfwrap.rules.fixes import layout, members
+from tfwrap.rules.fixes.layout import Line
 from tfwrap.rules.fixes.site import NoFix, Site
 
 _ARITHMETIC = ("+", "-", "*", "/", "%")
 _PREDICATES = ("alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains")
+_FIREHOSE_DESTINATIONS = (
+    "elasticsearch_configuration",
+    "http_endpoint_configuration",
+    "opensearch_configuration",
+    "redshift_configuration",
+    "splunk_configuration",
+)
 
 
 def _call(site: Site) -> FunctionCall:
@@ -202,6 +211,25 @@ def _is_null(node: Node) -> bool:
     return isinstance(node, Literal) and node.value is None
 
 
+def aws_firehose_s3_configuration(site: Site) -> list[Edit]:
+    """Move the block to the end of the one block that describes the destination."""
+    block, source = site.block, site.source
+    destinations = [each for each in block.top.blocks if each.generated_type in _FIREHOSE_DESTINATIONS]
+    if len(destinations) != 1 or destinations[0].type == "dynamic":
+        raise NoFix("the stream does not have one plain block for a destination that takes it")
+    (destination,) = destinations
+    start = layout.start_of_comments_above(source, block.start)
+    layout.require_own_lines(source, block.start, block.end)
+    layout.require_own_lines(source, destination.end - 1, destination.end)
+    moved = layout.lines_of(source[start : block.end], indentation(source, block.start))
+    lines = [Line(0, b""), *layout.deeper(moved), Line(0, b"}")]
+    closing = line_start(source, destination.end - 1)
+    return [
+        members.removal(source, start + len(indentation(source, start)), block.end),
+        Edit(closing, destination.end, layout.placed(lines, source, destination.end - 1)),
+    ]
+
+
 FUNCTIONS: dict[str, Callable[[Site], list[Edit]]] = {
     function.__name__: function
     for function in (
@@ -211,5 +239,6 @@ FUNCTIONS: dict[str, Callable[[Site], list[Edit]]] = {
         interpolation_only,
         provider_function_in_parentheses,
         short_circuit,
+        aws_firehose_s3_configuration,
     )
 }

@@ -1,4 +1,4 @@
-"""Moving several arguments into one object, as the S3 backend's `assume_role` and `endpoints` need."""
+"""Moving several arguments into one object or block, as the S3 backend's `assume_role` and `endpoints` need."""
 
 import re
 
@@ -6,13 +6,11 @@ from tfwrap.facts.backends.settings import BackendSettings
 from tfwrap.facts.backends.uses import backend_uses
 from tfwrap.language.blocks import Argument
 from tfwrap.language.edits import Edit, apply_edits, indentation, line_end, line_start, newline_near, one_step_in
-from tfwrap.language.lexicon import HEREDOC, LINE_COMMENT
+from tfwrap.language.lexicon import HEREDOC
 from tfwrap.language.syntax import Literal
-from tfwrap.rules.fixes import members
+from tfwrap.rules.fixes import layout, members
 from tfwrap.rules.fixes.site import NoFix, Site
 from tfwrap.rules.rule import Table
-
-_COMMENT_LINE = re.compile(rb"[ \t]*" + LINE_COMMENT)
 
 
 def move(site: Site) -> list[Edit]:
@@ -20,13 +18,15 @@ def move(site: Site) -> list[Edit]:
     plan = site.fix["move"]
     present = site.argument.block.arguments
     moved = sorted((present[name] for name in plan["names"] if name in present), key=lambda each: each.start)
-    if plan["into"] in present:
+    if plan["into"] in site.argument.block.written:
         raise NoFix(f"`{plan['into']}` is set there too")
     if not moved or any(each.block.file is not site.argument.block.file for each in moved):
         raise NoFix("the arguments are not written together")
     _check_backend(site, plan)
     if all(members.rest_of_own_line(site.source, each.start, each.end) for each in moved):
         return _as_lines(site.source, plan, moved)
+    if plan.get("block"):
+        raise NoFix("it shares a line with other code")
     return _within_a_line(site.source, plan, moved)
 
 
@@ -61,7 +61,7 @@ def _as_lines(source: bytes, plan: Table, moved: list[Argument]) -> list[Edit]:
     indent = indentation(source, first.start)
     newline = newline_near(source, first.start)
     spans = [_lines_of(source, each, with_comments_above=each is not first) for each in moved]
-    group = [indent, plan["into"].encode(), b" = {", newline]
+    group = [indent, plan["into"].encode(), b" {" if plan.get("block") else b" = {", newline]
     for argument, span in zip(moved, spans, strict=True):
         lines = _changed(source, plan, argument, span).rstrip(b"\r\n") + newline
         group.append(_indented(lines, one_step_in(indent).removeprefix(indent)))
@@ -73,9 +73,7 @@ def _as_lines(source: bytes, plan: Table, moved: list[Argument]) -> list[Edit]:
 def _lines_of(source: bytes, argument: Argument, *, with_comments_above: bool) -> Edit:
     """The edit that takes an argument's lines away."""
     rest = members.rest_of_own_line(source, argument.start, argument.end)
-    start = line_start(source, argument.start)
-    while with_comments_above and start and _COMMENT_LINE.match(source, line_start(source, start - 1)):
-        start = line_start(source, start - 1)
+    start = (layout.start_of_comments_above if with_comments_above else line_start)(source, argument.start)
     return Edit(start, rest.end() if rest else argument.end, b"")
 
 

@@ -16,7 +16,8 @@ from tfwrap.language.second_opinion import still_parses
 from tfwrap.language.syntax import is_call
 from tfwrap.rules import reach
 from tfwrap.rules.context import Context
-from tfwrap.rules.fixes import actions, grouping
+from tfwrap.rules.dependencies import Dependency
+from tfwrap.rules.fixes import actions, attributes, gathering, grouping, templates
 from tfwrap.rules.fixes.functions import FUNCTIONS
 from tfwrap.rules.fixes.site import NoFix, Site
 from tfwrap.rules.rule import Finding, Owner, Severity, Table
@@ -28,6 +29,9 @@ _ACTIONS: dict[str, Callable[[Site], list[Edit]]] = {
     "remove": actions.remove,
     "set": actions.set_arguments,
     "move": grouping.move,
+    "expand": templates.expand,
+    "wrap": templates.wrap,
+    "gather": gathering.gather,
     "function": lambda site: FUNCTIONS[site.fix["function"]](site),
 }
 
@@ -65,7 +69,9 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
         raise NoFix("JSON is usually generated, so change what generates it")
     if not suits(fix, context.config.tool, version):
         raise NoFix(f"{context.config.tool.title} {version} does not have the new form")
-    if _only_may_fail(finding):
+    if finding.dependency:
+        _check_provider_fix(finding, finding.dependency)
+    elif _only_may_fail(finding):
         raise NoFix("it only may fail, on values that tfwrap does not know")
     site = Site(context, finding.hit, fix, place.file.source)
     container = _backend_container(context, finding)
@@ -75,8 +81,22 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
         raise NoFix("`try` or `can` hides its failure, so mending it would change the value on newer releases")
     if "only" in fix and not re.search(fix["only"], site.text(site.node).decode(errors="replace")):
         raise NoFix("with this value there is more than one way to mend it")
-    edits = [edit for key, action in _ACTIONS.items() if key in fix for edit in action(site)]
-    return Fix(finding, place.file, tuple(edits), container in (Container.BLOCK, Container.FILE))
+    return Fix(finding, place.file, tuple(_edits(site)), container in (Container.BLOCK, Container.FILE))
+
+
+def _edits(site: Site) -> list[Edit]:
+    if site.hit.read:
+        return attributes.edit_read(site, site.hit.read)
+    return [edit for key, action in _ACTIONS.items() if key in site.fix for edit in action(site)]
+
+
+def _check_provider_fix(finding: Finding, provider: Dependency) -> None:
+    """A provider's schema holds whether or not the code is reached, so an unsure match is fixed too."""
+    if not provider.accepts_fix(finding.rule):
+        raise NoFix(f"{provider} does not have the new form")
+    block = finding.hit.block
+    if block and not finding.hit.read and (block.top.overrides or block.file.is_override):
+        raise NoFix("an override file changes this block")
 
 
 def _only_may_fail(finding: Finding) -> bool:

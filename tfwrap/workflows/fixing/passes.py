@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tfwrap.base.versions import Version
+from tfwrap.language.blocks import Block
 from tfwrap.language.syntax import MAX_DEPTH
+from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
 from tfwrap.rules.fixes.making import Fix, fixed_source
 from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.lower_bound import TOO_LOW, lower_bound_finding
-from tfwrap.rules.rule import Finding, Rule, RuleKind
+from tfwrap.rules.rule import Finding, Rule, RuleKind, Severity
 from tfwrap.workflows.fixing.limits import Limits
 from tfwrap.workflows.session import Root, Session
 
@@ -44,8 +46,9 @@ class Fixed(NamedTuple):
 class Goal(NamedTuple):
     version: Version
     current: Version | None  # the release that required_version must still allow; None leaves that alone
-    deprecations: bool = True  # or only what stands in the release's way
+    deprecations: bool = True  # or only what stands in the way of the release and the providers
     running: Version | None = None  # the root's own release, if it is known to have one
+    versions: Versions | None = None  # the providers' versions to fix for, in place of the locked ones
 
 
 class _NoEnd(Exception):
@@ -103,6 +106,16 @@ def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
             lives_with_it = goal.running is not None and rule.affects(engine.tool, goal.running)
             find = _also_unreached if rule.fix.get("unreached") and not lives_with_it else Engine.findings_of
             yield from find(engine, rule, goal.version)
+    yield from _provider_findings(engine, goal)
+
+
+def _provider_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
+    providers = engine.dependencies.moved(goal.versions) if goal.versions else engine.dependencies
+    for rule in providers.rules:
+        if rule.fix and (goal.deprecations or rule.kind != RuleKind.DEPRECATION):
+            yield from providers.findings(rule, goal.version)
+        if rule.fix and goal.deprecations:
+            yield from providers.early_findings(rule, goal.version)
 
 
 def _also_unreached(engine: Engine, rule: Rule, version: Version) -> Iterator[Finding]:
@@ -133,16 +146,29 @@ def _fixes(engine: Engine, goal: Goal, limits: Limits, endless: set[str]) -> tup
 def _made(
     findings: list[Finding], engine: Engine, goal: Goal, limits: Limits, endless: set[str]
 ) -> tuple[list[Fix], list[Unfixed]]:
-    fixes, unfixed = [], []
+    fixes, refused = [], []
     for finding in findings:
         if finding.rule.id in endless:
-            unfixed.append(_unfixed(finding, "the fix writes what its rule then finds again"))
+            refused.append((finding, "the fix writes what its rule then finds again"))
             continue
         try:
-            fixes.append(limits.permitted_fix(engine.context, finding, goal.version))
+            fixes.append(limits.permitted_fix(engine.context, finding, goal.version, goal.versions))
         except NoFix as refusal:
-            unfixed.append(_unfixed(finding, str(refusal)))
-    return fixes, unfixed
+            refused.append((finding, str(refusal)))
+    left_alone = {_working_resource(finding) for finding, _ in refused} - {None}
+    whole = [fix for fix in fixes if _working_resource(fix.finding) not in left_alone]
+    for fix in fixes:
+        if _working_resource(fix.finding) in left_alone:
+            refused.append((fix.finding, "another use of this resource has to change with it"))
+    return whole, [_unfixed(finding, reason) for finding, reason in refused]
+
+
+def _working_resource(finding: Finding) -> tuple[str, Block] | None:
+    """Return the rule and the resource of a provider's note. That code works, and half of a rename might not."""
+    hit = finding.hit
+    if finding.dependency is None or finding.severity != Severity.NOTE or hit.block is None:
+        return None
+    return finding.rule.id, hit.read.resource if hit.read else hit.block.top
 
 
 def _by_file(fixes: list[Fix]) -> dict[str, list[Fix]]:
