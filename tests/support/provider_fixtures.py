@@ -92,23 +92,29 @@ def judged(rule, variant, version):
         return _findings(rule, work, variant)
 
 
+@contextmanager
+def working_copy(rule, variant):
+    """Gives a copy of a fixture, the binary, and an environment that reaches the fixture's servers."""
+    binary = binaries.real(rule.fixture.get("release", RELEASE))
+    with _copy_of(rule, variant) as work, servers_for(rule, binary, work.parent) as served:
+        yield work, binary, binaries.environment(work.parent, binary) | served | {"TERRAFORM": str(binary)} | EVERY_STEP
+
+
 def replay(rule, variant, earlier, later):
     """Runs `earlier_steps` on one version and `steps` on another. Each is given with its program."""
     source, _ = subject_of(rule)
-    binary = binaries.real(rule.fixture.get("release", RELEASE))
-    with _copy_of(rule, variant) as work, servers_for(rule, binary, work.parent) as served:
-        env = binaries.environment(work.parent, binary) | served | {"TERRAFORM": str(binary)} | EVERY_STEP
+    with working_copy(rule, variant) as (work, binary, env):
         select(work, source, *earlier)
-        before = _run_all(_steps(rule, variant, "earlier_steps"), binary, work, env)
+        before = run_all(_steps(rule, variant, "earlier_steps"), binary, work, env)
         select(work, source, *later)
         state = json.loads((work / STATE).read_text()) if (work / STATE).exists() else None
         findings = _findings(rule, work, variant)
         is_ready = not any(step.failed() for step in before)
-        steps = _run_all(_steps(rule, variant, "steps"), binary, work, env) if is_ready else []
+        steps = run_all(_steps(rule, variant, "steps"), binary, work, env) if is_ready else []
         return Run(findings, before, steps, state)
 
 
-def _run_all(steps, binary, work, base):
+def run_all(steps, binary, work, base):
     done = []
     for text in steps:
         line = text.removeprefix(MAY_FAIL)

@@ -6,12 +6,14 @@ import tomllib
 from typing import NamedTuple
 
 from tests.support.provider_builds import earlier_version, edge_versions, install, subject_of
+from tests.support.provider_fix_trials import FixVerdict, as_toml, judge_fix
 from tests.support.provider_fixtures import RECORDED_STATE, reduced, replay
 from tests.support.rule_fixtures import RULES
 from tests.support.rule_runs import HEADER, OUTCOMES, as_array
 from tfwrap.base.versions import parse_version, within
 
 REPLACED = "must be replaced"
+FIX = "fix"
 
 
 class Verdict(NamedTuple):
@@ -72,11 +74,12 @@ def judge(rule, version, folders, *, with_near_misses):
 
 
 def start_trials(pool, rule, folders):
-    """{version: its future verdict}. The near misses are tried on the newest affected version."""
+    """{version, or FIX: its future verdict}. The near misses are tried on the newest affected version."""
     _, ranges = subject_of(rule)
     versions = edge_versions(rule)
     newest = [version for version in versions if within(version, ranges)][-1]
-    return {each: pool.submit(judge, rule, each, folders, with_near_misses=each == newest) for each in versions}
+    trials = {each: pool.submit(judge, rule, each, folders, with_near_misses=each == newest) for each in versions}
+    return trials | ({FIX: pool.submit(judge_fix, rule, folders)} if rule.fix else {})
 
 
 def conclude(rule, trials, *, record):
@@ -84,17 +87,19 @@ def conclude(rule, trials, *, record):
     verdicts = {}
     for version, trial in trials.items():
         error = trial.exception()  # one run that hangs must not cost the results of the rest
-        verdicts[version] = Verdict(None, [repr(error)]) if error else trial.result()
+        failed = FixVerdict([], [], [repr(error)]) if version == FIX else Verdict(None, [repr(error)])
+        verdicts[version] = failed if error else trial.result()
     complaints = [f"{version}: {text}" for version, verdict in verdicts.items() for text in verdict.complaints]
+    of_fix = verdicts.pop(FIX, None)
     if record:
-        _record(rule, verdicts)
+        _record(rule, verdicts, of_fix)
     showing = sum(bool(verdict.showed) for verdict in verdicts.values())
     print(f"{'FAIL' if complaints else 'ok  '} {rule.id}: {len(verdicts)} versions, {showing} show it")
     print("".join(f"       {text}\n" for text in complaints), end="", flush=True)
     return not complaints
 
 
-def _record(rule, verdicts):
+def _record(rule, verdicts, of_fix):
     source, _ = subject_of(rule)
     text = f'{HEADER}\n["{source}"]\n'
     results = {each: verdict.showed for each, verdict in verdicts.items() if not verdict.complaints}
@@ -102,7 +107,7 @@ def _record(rule, verdicts):
         versions = [version for version, result in results.items() if result is showed]
         if versions or showed is not None:
             text += f"{key} = {as_array(versions)}\n"
-    (RULES / rule.id / "runs.toml").write_text(text)
+    (RULES / rule.id / "runs.toml").write_text(text + (as_toml(of_fix) if of_fix else ""))
     for verdict in verdicts.values():
         if any(state["resources"] for state in verdict.states.values()):
             lines = [f' "{variant}": {json.dumps(state)}' for variant, state in verdict.states.items()]
