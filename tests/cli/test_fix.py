@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.backends import HttpBackend
 from tests.support.projects import APPLY, release
+from tests.support.provider_fixtures import lock_text
 
 OLD = 'output "o" {\n  value = list("a")\n}\n'
 NEW = 'output "o" {\n  value = tolist(["a"])\n}\n'
@@ -33,6 +34,29 @@ def test_it_rewrites_in_place_says_what_it_did_and_then_has_nothing_to_do(box):
     assert sorted(path.name for path in box.project.iterdir()) == [".terraform-version", "main.tf"]
     box.tfwrap("fix", "--version", "1.15.5", "--diff")
     assert box.mirror.requests == []
+
+
+def test_a_form_that_the_locked_provider_lacks_stops_plan_and_is_named_and_fixed(box):
+    box.have("1.15.5")
+    box.write({".terraform-version": "1.15.5", "main.tf": 'resource "aws_eip" "nat" {\n  vpc = true\n}\n'})
+    box.write({".terraform.lock.hcl": lock_text({"hashicorp/aws": "5.100.0"})})
+    assert "notes: aws-eip-vpc (main.tf:2)" in box.tfwrap("check").stdout
+    box.write({".terraform.lock.hcl": lock_text({"hashicorp/aws": "6.46.0"})})
+    assert "error[aws-eip-vpc]" in box.terraform("plan", status=1).stderr
+    assert 'Write `domain = "vpc"`. `tfwrap fix` does that.' in box.tfwrap("check", status=1).stdout
+    assert "made 1 fix in 1 file; 0 errors left" in box.tfwrap("fix").stdout
+    assert text(box, "main.tf") == 'resource "aws_eip" "nat" {\n  domain = "vpc"\n}\n'
+
+
+def test_an_own_rule_about_a_provider_can_have_a_fix(box):
+    rule = 'title = "t"\nseverity = "error"\nkind = "removal"\naffected.providers."acme/cloud" = [">= 2.0"]\n'
+    rule += 'trigger = [{ block = "resource.cloud_disk", argument = "gb" }, { reads = "cloud_disk.gb" }]\n'
+    box.write({"own/size.toml": rule + 'fix = { title = "t", rename.gb = "size" }', ".tfwrap.toml": 'rules = ["own"]'})
+    code = 'terraform {\n  required_providers {\n    cloud = { source = "acme/cloud" }\n  }\n}\n'
+    code += 'resource "cloud_disk" "a" { gb = 1 }\nlocals { total = cloud_disk.a.gb }\n'
+    box.write({"main.tf": code, ".terraform.lock.hcl": lock_text({"acme/cloud": "2.0.0"})})
+    box.tfwrap("fix", "--version", "1.15.5")
+    assert text(box, "main.tf") == code.replace("gb", "size")
 
 
 def test_the_diff_is_a_patch_and_nothing_is_written(box):

@@ -60,11 +60,14 @@ def test_the_pages_keep_up_with_the_code():
     run = sum(rule.evidence == "run" for rule in regressions)
     readme = " ".join(PAGES[0].read_text().split())
     assert f"{len(regressions)} regressions, {run} of them" in readme
-    assert f"{len(catalogue().dependency_rules)} faults of providers" in readme
+    faults = [rule for rule in catalogue().dependency_rules if not rule.fix]
+    assert f"{len(faults)} faults of providers" in readme
+    rewrites = len(catalogue().dependency_rules) - len(faults)
+    assert f"has {rewrites} rules that make" in (binaries.CHECKOUT / "docs/fixes.md").read_text()
     table = (binaries.CHECKOUT / "docs/catalogue.md").read_text()
     for source in catalogue().providers:
         newest, *_, oldest = catalogue().versions_of(source)
-        count = sum(source in rule.providers for rule in catalogue().dependency_rules)
+        count = sum(source in rule.providers for rule in faults)
         assert f"| {source} | {oldest} to {newest} | {count} |" in table
     assert f"{len(catalogue().gates)} language gates" in readme
     assert all(lasts[-1] in readme for lasts in catalogue().last_patches.values())

@@ -15,6 +15,7 @@ from tests.support.rule_fixtures import RULES, catalogue
 from tfwrap.base.versions import parse_version
 
 LEDGERS = sorted(RULES.glob("weighed/*/*.tsv"))
+OF_PROVIDERS = ("providers", "upgrade-guides")
 MUCH_REPORTED = 3
 CHANGELOG = """\
 ## 1.15.1 (May 1, 2026)
@@ -65,7 +66,7 @@ def repository(folder, files, *tags):
 
 
 def test_each_ledger_exists_for_both_tools():
-    found = {(ledger.parent.name, ledger.stem) for ledger in LEDGERS if ledger.parent.name != "providers"}
+    found = {(ledger.parent.name, ledger.stem) for ledger in LEDGERS if ledger.parent.name not in OF_PROVIDERS}
     kinds = ("fixes", "upgrade-notes", "advisories", "differences")
     assert found == {(kind, tool) for kind in kinds for tool in ("terraform", "opentofu")}
 
@@ -80,7 +81,9 @@ def test_every_verdict_is_a_documented_reason_or_names_rules(ledger):
 
 def test_each_provider_has_a_ledger_that_names_all_of_its_rules():
     for source in catalogue().providers:
-        verdicts = [verdict for _, _, verdict in rows(RULES / f"weighed/providers/{source.partition('/')[2]}.tsv")]
+        ledgers = [ledger for ledger in LEDGERS if ledger.stem == source.partition("/")[2]]
+        verdicts = [verdict for ledger in ledgers for _, _, verdict in rows(ledger)]
+        assert "providers" in [ledger.parent.name for ledger in ledgers]
         named = {name for verdict in verdicts for name in verdict.split(",")} - documented_reasons()
         assert named == {rule.id for rule in catalogue().dependency_rules if source in rule.providers}
 

@@ -11,7 +11,7 @@ from tests.support.rule_fixtures import catalogue, detectors_of
 
 def rules_by_function():
     found = defaultdict(set)
-    for rule in (*catalogue().rules, *catalogue().gates):
+    for rule in (*catalogue().all_rules, *catalogue().gates):
         for detector in sorted(detectors_of(rule)):
             found[f"detectors.{detector}"].add(rule.id)
         if "function" in rule.fix:

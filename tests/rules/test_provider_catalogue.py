@@ -51,7 +51,7 @@ def test_bad_is_flagged_at_the_edges_of_each_range_and_not_beyond_and_ok_is_not(
             assert (rule.fixture["at"], rule.severity) in found
             assert judged(rule, "ok", version) == {"plan": [], "apply": []}
         else:
-            assert found == set()
+            assert found <= {(place, "note") for place, _ in found if rule.kind == "removal"}
 
 
 @pytest.mark.parametrize("rule", [rule for rule in ALL if REPLACED in rule.symptom], ids=lambda rule: rule.id)

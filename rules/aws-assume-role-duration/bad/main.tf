@@ -1,0 +1,28 @@
+variable "seconds" {
+  default = 1800
+}
+
+provider "aws" {
+  assume_role {
+    role_arn         = "arn:aws:iam::123456789012:role/example"
+    duration_seconds = 3600
+  }
+}
+
+provider "aws" {
+  alias = "short"
+
+  assume_role {
+    role_arn         = "arn:aws:iam::123456789012:role/example"
+    duration_seconds = var.seconds
+  }
+}
+
+resource "aws_sns_topic" "long" {
+  name = "long"
+}
+
+resource "aws_sns_topic" "short" {
+  provider = aws.short
+  name     = "short"
+}

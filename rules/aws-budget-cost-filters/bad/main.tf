@@ -1,0 +1,13 @@
+variable "filters" {
+  default = { Service = "Amazon Simple Storage Service" }
+}
+
+resource "aws_budgets_budget" "storage" {
+  name         = "storage"
+  budget_type  = "COST"
+  limit_amount = "100.0"
+  limit_unit   = "USD"
+  time_unit    = "MONTHLY"
+
+  cost_filters = var.filters
+}

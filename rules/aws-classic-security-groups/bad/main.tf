@@ -1,0 +1,16 @@
+resource "aws_db_instance" "main" {
+  instance_class       = "db.t3.micro"
+  security_group_names = []
+}
+
+resource "aws_elasticache_cluster" "main" {
+  cluster_id           = "example"
+  engine               = "memcached"
+  security_group_names = null
+}
+
+resource "aws_redshift_cluster" "main" {
+  cluster_identifier      = "example"
+  node_type               = "dc2.large"
+  cluster_security_groups = []
+}

@@ -1,0 +1,18 @@
+resource "aws_db_instance" "main" {
+  identifier          = "example"
+  engine              = "postgres"
+  instance_class      = "db.t3.micro"
+  allocated_storage   = 20
+  name                = "shop"
+  username            = "example"
+  password            = "example-password"
+  skip_final_snapshot = true
+
+  lifecycle {
+    ignore_changes = [name]
+  }
+}
+
+output "database" {
+  value = aws_db_instance.main.name
+}

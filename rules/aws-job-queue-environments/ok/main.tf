@@ -1,0 +1,23 @@
+resource "aws_iam_role" "batch" {
+  name               = "batch"
+  assume_role_policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "batch.amazonaws.com" } }] })
+}
+
+resource "aws_batch_compute_environment" "jobs" {
+  type         = "UNMANAGED"
+  service_role = aws_iam_role.batch.arn
+}
+
+resource "aws_batch_job_queue" "jobs" {
+  name     = "jobs"
+  priority = 1
+  state    = "ENABLED"
+
+  dynamic "compute_environment_order" {
+    for_each = [aws_batch_compute_environment.jobs.arn]
+    content {
+      order               = compute_environment_order.key
+      compute_environment = compute_environment_order.value
+    }
+  }
+}

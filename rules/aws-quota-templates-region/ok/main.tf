@@ -1,0 +1,3 @@
+data "aws_servicequotas_templates" "main" {
+  aws_region = "us-east-1"
+}

@@ -1,0 +1,7 @@
+provider "aws" {
+  s3_force_path_style = true
+}
+
+resource "aws_sns_topic" "main" {
+  name = "example"
+}

@@ -1,0 +1,7 @@
+provider "aws" {
+  shared_credentials_file = "credentials"
+}
+
+resource "aws_sns_topic" "main" {
+  name = "example"
+}

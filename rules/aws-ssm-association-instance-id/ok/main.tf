@@ -1,0 +1,8 @@
+resource "aws_ssm_association" "patch" {
+  name = "AWS-RunPatchBaseline"
+
+  targets {
+    key    = "InstanceIds"
+    values = ["i-0123456789abcdef0"]
+  }
+}

@@ -1,0 +1,7 @@
+resource "aws_elasticache_user" "app" {
+  user_id       = "app"
+  user_name     = "app"
+  access_string = "on ~* +@all"
+  engine        = "redis"
+  passwords     = ["example-password-1234"]
+}

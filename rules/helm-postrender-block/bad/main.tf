@@ -1,0 +1,9 @@
+resource "helm_release" "app" {
+  name  = "example"
+  chart = "./chart"
+
+  postrender {
+    binary_path = "cat"
+    args        = ["-"]
+  }
+}

@@ -1,0 +1,18 @@
+provider "helm" {
+  registry {
+    url      = "oci://charts.example.com"
+    username = "example"
+    password = "example"
+  }
+
+  registry {
+    url      = "oci://mirror.example.com"
+    username = "example"
+    password = "example"
+  }
+}
+
+resource "helm_release" "app" {
+  name  = "example"
+  chart = "./chart"
+}
