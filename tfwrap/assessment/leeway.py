@@ -45,8 +45,8 @@ class Leeway:
             return True
         if numbered(move.new) and not numbered(entry.up_to) and len(entry.up_to) < SHORT_COMMIT:
             raise UsageError(
-                f"{self.world.shown(entry.path)}:{entry.line}: the [[accept]] entry for {entry.address} needs a version "
-                f'in up_to, as in up_to = "{numbered(move.new)}"'
+                f"{self.world.shown(entry.path)}:{entry.line}: the [[accept]] entry for {entry.address} needs a "
+                f'version in up_to, as in up_to = "{numbered(move.new)}"'
             )
         return False
 

@@ -57,7 +57,7 @@ class Views:
         self.unread = unread_in_root(self._session, root)  # in the checkout
 
     def of(self, tool: Tool, files: Mapping[str, bytes], installed: Sequence[Installed]) -> View:
-        """Return the root as a tool reads it with these files edited, and with what `init` installed, if that is given."""
+        """Return the root as a tool reads it with these files edited, and with any modules that were installed."""
         key = tool, frozenset(files.items()), tuple(each.top for each in installed), self.workspaces
         if key not in self._views:
             self._views[key] = self._read(self._root._replace(tool=tool), files, installed)

@@ -62,7 +62,7 @@ def caller_of(module: ModuleSubject) -> Caller:
 
 
 def _input_objects(session: Session, path: str) -> Iterator[Block]:
-    """Yield the objects that are written out in a file's `inputs`, alone or in a `merge`. The one that wins is first."""
+    """Yield the objects that are written out in a file's `inputs`, alone or in a `merge`. The winner is first."""
     file, arguments = read_terragrunt_file(session.world, path) or (None, {})
     if file and "inputs" in arguments:
         value = arguments["inputs"].expression

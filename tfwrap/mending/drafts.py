@@ -91,7 +91,7 @@ class Drafter:
         return drafts
 
     def _rule_fixes(self, change: Change, earlier: Mapping[str, bytes]) -> Fixed:
-        """Only what stands in the way of the new versions is fixed. Versions that have the same rules share the work."""
+        """Fix only what stands in the way of the new versions."""
         tool, release = self._editor.release(change.root, change.moves)
         root = change.root._replace(tool=tool)
         moves = [(move.subject, numbered(move.new)) for move in change.own_moves]

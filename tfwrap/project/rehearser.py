@@ -87,7 +87,8 @@ class Rehearser:
         """Run `init` with no backend, and `validate` if asked. The result has what was installed, or the failure."""
         site = self.site(root)
         with self._others_go_on(), self.pool.turns:
-            with running(site, variant, self.discovery(site, variant).generated) as runner:
+            generated = self.discovery(site, variant).generated
+            with running(site, variant, generated) as runner:
                 failure = init(runner, None, backend=False)
                 installed = None if failure else keep_installed(runner)
                 failure = failure or (runner.validation_failure() if validate else None)

@@ -58,7 +58,8 @@ def _parts(review: Review, style: Style) -> list[Part]:
 
 def headline(review: Review) -> str:
     if review.is_interrupted:
-        return f"interrupted; so far, {headline(replace(review, is_interrupted=False)) if review.results else 'no root has a verdict'}"
+        known = headline(replace(review, is_interrupted=False)) if review.results else "no root has a verdict"
+        return f"interrupted; so far, {known}"
     if review.is_identical and review.base == "HEAD":
         return "no version moved: the working tree is as HEAD has it; `--base REF` judges a branch"
     if not review.results:
@@ -168,7 +169,7 @@ def _to_accept(group: Alike) -> dict[tuple[str, str], list[Difference]]:
     """List each difference under the move that is blamed for its object, or else under the first that is blamed."""
     found: dict[tuple[str, str], list[Difference]] = {}
     for result in (each for each in group if each.blamed):
-        owners = {fault.address: move for move, each in reversed(result.blamed.items()) for fault in each.faults}
+        owners = {fault.address: move for move, each in [*result.blamed.items()][::-1] for fault in each.faults}
         for difference in differences_in(result.trials):
             move = owners.get(difference.address) or next(iter(result.blamed))
             found.setdefault((name_in_entry(move.subject), shown(numbered(move.new) or move.new)), []).append(

@@ -266,8 +266,9 @@ def _totals_lines(results: UpgradeResults) -> Iterator[str]:
 
 def _totals_line(some: Sequence[MoveResult], results: UpgradeResults, noun: str, plural: str) -> str:
     counts = totals(some)
+    verb = "would move" if results.dry_run else "moved"
     part_way = f" ({counts.part_way} not to the newest)" if counts.part_way else ""
     return (
-        f"{counted(counts.all, noun, plural)}: {counts.moved} {'would move' if results.dry_run else 'moved'}{part_way}, "
+        f"{counted(counts.all, noun, plural)}: {counts.moved} {verb}{part_way}, "
         f"{counts.held} held back, {counts.up_to_date} up to date, {counts.failed} failed"
     )

@@ -60,7 +60,7 @@ def read_stack_sources(world: World, root: Root, folder: str) -> Iterator[Module
 
     def sources(edited: World) -> dict[str, tuple[Argument, object]]:
         file = UnitFiles(edited, folder).open(path)
-        blocks = [block for block in (*file.of("unit"), *file.of("stack"))] if file else []
+        blocks = [*file.of("unit"), *file.of("stack")] if file else []
         return {
             f"{block.type}.{block.name}": (block.arguments["source"], file.value_in(block, "source"))
             for block in blocks

@@ -72,7 +72,7 @@ class Picker:
 
     @staticmethod
     def _is_among_the_refused(group: Group, version: Version, guessed: dict[Version, Faults]) -> bool:
-        """True for a module's version above a refused one. Only its code, and no plan, is asked whether it is mended."""
+        """True for a module's version above a refused one. Its code is searched for a mend, and no plan is made."""
         known = {each: answer.faults for each, answer in group.answers.items() if isinstance(each, Version)} | guessed
         below = max((each for each in known if each < version), default=None)
         is_newest = not any(each > version for each in known)

@@ -27,7 +27,7 @@ class _Suspicion:
 
 
 class Search:
-    """Whatever a group has `accepted` has had a whole rehearsal, with all else that is accepted, in each of its roots."""
+    """An accepted version has had a whole rehearsal in each of its roots, with all else that is accepted."""
 
     def __init__(
         self, rehearser: Rehearser, sources: Sources, judge: Judge, start: Callable[[Root], Change] = Change
@@ -164,9 +164,10 @@ class Search:
         """Try the leader's answer, and the version above it. If both turn out as they did there, that is the answer."""
         newest = next(iter(self.attempts.open_versions(group)), None)
         for version in dict.fromkeys([newest, leader.accepted, leader.nearest_refused]):
-            if isinstance(version, Version) and self._is_in_question(group, version):
-                if self._picker.guess(group, version, {}) is not Guess.REFUSED:
-                    self._try(group, version)
+            if not isinstance(version, Version) or not self._is_in_question(group, version):
+                continue
+            if self._picker.guess(group, version, {}) is not Guess.REFUSED:
+                self._try(group, version)
         is_alike = (group.accepted, group.nearest_refused) == (leader.accepted, leader.nearest_refused)
         group.is_settled = is_alike and group.current == leader.current
 

@@ -34,9 +34,9 @@ def submodule_moves(today: Side, revision: BaseRevision) -> Iterator[WrittenMove
 def refuse_lacking_submodule(today: Side, revision: BaseRevision, *, only_moved: bool) -> None:
     """Raise TfwrapError if the root needs a submodule whose files are not known."""
     for each in revision.submodules:
-        if each.lacking and (each.has_moved or not only_moved):
-            if any(is_under(os.path.realpath(path), each.path) for path in _module_paths(today)):
-                raise TfwrapError(each.lacking)
+        matters = each.lacking and (each.has_moved or not only_moved)
+        if matters and any(is_under(os.path.realpath(path), each.path) for path in _module_paths(today)):
+            raise TfwrapError(each.lacking)
 
 
 def link_moves(base: Side, today: Side, revision: BaseRevision) -> Iterator[WrittenMove]:

@@ -91,7 +91,7 @@ class FinalFiles:
 
 
 def confirm_release(session: Session, files: FinalFiles, group: Group) -> str:
-    """Return why a root would not run on its release after all. Some pin that the move did not know of may still win."""
+    """Return why a root would not run on its release after all, as when another pin would win."""
     target = version_in(group.accepted)
     if not isinstance(group.first, ReleaseSubject) or target is None:
         return ""

@@ -32,7 +32,7 @@ class Grouper:
         self._looser: dict[Group, Revision] = {}  # from this version down, fewer of its subjects are tied
 
     def groups(self, asked: Sequence[Subject], at_most: Revision | None = None) -> list[Group]:
-        """Group subjects by the newest version that each could take. A root that was not asked for may be brought in."""
+        """Group subjects by the newest version that each could take. That may bring in other roots."""
         tied: list[list[Subject]] = []
         failed = []
         placed: dict[Subject, Revision | None] = {}
@@ -126,6 +126,6 @@ class Grouper:
         if not all(map(self._ties.is_asked_root, company)):
             names = series(sorted(world.shown(root.directory) for root in company))
             raise TfwrapError(
-                f"--only cannot move one of {names} alone: they share a constraint that has to change, or one is inside "
-                "another and has no pin of its own"
+                f"--only cannot move one of {names} alone: they share a constraint that has to change, or one is "
+                "inside another and has no pin of its own"
             )

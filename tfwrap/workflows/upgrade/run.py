@@ -136,7 +136,7 @@ class Upgrade:
                     self._search.reopen(group)
 
     def _nested_groups(self, nested: Sequence[ModuleSubject]) -> list[Group]:
-        """Return the nested calls as they are after the accepted moves, each with the versions that its caller allows."""
+        """Return the nested calls after the accepted moves, each with the versions that its caller allows."""
         groups = []
         for root in dict.fromkeys(each.root for each in nested):
             moves = self._search.attempts.change(root, {}).own_moves

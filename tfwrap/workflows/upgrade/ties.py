@@ -113,7 +113,7 @@ class Ties:
             self._holders.setdefault(key, {})[subject] = None
 
     def _read_neighbours(self, subject: Subject, path: str, *, is_pin: bool) -> None:
-        """Read every root that could depend on a file. Outside a repository, a pin reaches only the folders below it."""
+        """Read every root that could depend on a file. Outside a repository, a pin reaches only downwards."""
         directory = subject.root.directory
         holder = os.path.dirname(path)
         if is_pin and isinstance(subject, ReleaseSubject):
