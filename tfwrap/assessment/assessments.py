@@ -130,6 +130,11 @@ class Assessment:
         return [each for each in self.findings.reasons if each not in self.holds and each.weight is not Weight.RANGE]
 
     @property
+    def possible_causes(self) -> list[Concern]:
+        """The warnings of rules that the plans' differences may bear out."""
+        return [each for each in self.findings.notes if each.severity != "note" and self.faults]
+
+    @property
     def gravity(self) -> int:
         """How much had to be overruled: 0 for nothing, 1 for a doubt, and 2 for a fault."""
         return max((2 if reason.weight is Weight.FAULT else 1 for reason in self.overruled), default=0)

@@ -96,7 +96,10 @@ class Examiner:
             worst(trial.verdict for trial in trials) is not Verdict.DIFFERS or proof < Proof.PLAN
         ):
             self._proof = min(self._proof, proof)
-        return _settled(findings, change, proof, needs_plan=needs_plan)
+        findings = _settled(findings, change, proof, needs_plan=needs_plan)
+        if any(trial.verdict is Verdict.DIFFERS for trial in trials):  # a warning may name the cause of that
+            findings.notes, findings.settled = [*findings.settled, *findings.notes], []
+        return findings
 
     def _of_runs(self, change: Change, after: Variant, found: Sequence[Comparison], *, is_rehearsed: bool) -> Findings:
         installed = list({each.folder: each.installed for each in found if each.installed}.values())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tfwrap.assessment.assessments import Assessment
 from tfwrap.assessment.mends import MendKind
-from tfwrap.assessment.reasons import Reason, Weight
+from tfwrap.assessment.reasons import Reason, ReasonKind, Weight
 from tfwrap.assessment.verdicts import NO_STATE, Trial, Verdict, hidden_in
 from tfwrap.base.settings import PROJECT_FILE
 from tfwrap.base.text import counted
@@ -77,7 +77,11 @@ def cause(trials: Sequence[Trial], reasons: Sequence[Reason]) -> str:
     if differences and not limits:
         return _effect(differences)
     for reason in (*limits, *reasons):
-        return f"is held back by {reason.concern.cited}" if reason.concern and is_of_a_rule(reason) else reason.text
+        return (
+            f"is held back by {reason.concern.cited}"
+            if reason.concern and is_of_a_rule(reason)
+            else reason.text.partition("; ")[0]
+        )
     obstacles = [each for trial in trials if trial.verdict is Verdict.CANNOT_TELL for each in trial.obstacles]
     obstacle = NO_STATE if NO_STATE in obstacles else next(iter(obstacles), "nothing was compared")
     return f"may not be safe: {obstacle}"
@@ -112,29 +116,49 @@ def agreement(trials: Sequence[Trial]) -> str:
 
 
 def way_on(assessments: Sequence[Assessment], style: Style, fix_command: str) -> str:
-    """Return what a person can do about a version that was refused. Empty if the reason itself says that."""
+    """Return what a person can do about a version that was refused."""
     trials = trials_of(assessments)
     holds = [reason for each in assessments for reason in each.holds]
     has_fix = any(reason.concern and reason.concern.has_fix for reason in holds)
     has_module = any(isinstance(move.subject, ModuleSubject) for each in assessments for move in each.change.own_moves)
-    is_faulty = any(trial.comparison.differs for trial in trials) or any(each.weight is Weight.FAULT for each in holds)
-    steps = []
-    if not style.is_fixing and is_faulty and (has_fix or has_module):
-        steps.append(f"run `{fix_command}` to work out the edits")
+    does_not_fit = any(each.kind is ReasonKind.DOES_NOT_FIT for each in holds)
+    fails = does_not_fit or any(trial.comparison.failure for trial in trials)
     if any(mend.kind is MendKind.BY_HAND for each in assessments for mend in each.mends):
-        steps.append('make the edits under "To do by hand"')
-    if any(trial.comparison.failure for trial in trials) or (is_faulty and holds):
-        steps += [] if steps else ["mend the errors below"]
-    elif any(map(can_be_accepted, differences_in(trials))):
-        steps.append("review the differences below, and accept those that you want")
-    elif any(trial.lacks_state for trial in trials):
-        steps.append("give the rehearsal the real state, or add the line below if there is none")
-    elif any(trial.verdict is Verdict.CANNOT_TELL for trial in trials):
-        only_validate = all(each.basis is Basis.VALIDATE for each in trials if each.verdict is Verdict.CANNOT_TELL)
-        steps.append(
-            "let `plan` run here, or pass `--allow-validate`" if only_validate else 'mend what is under "Not compared"'
-        )
-    return ", or ".join(steps)
+        return 'make the edits under "To do by hand"'
+    can_fix = not style.is_fixing and (
+        has_fix or (has_module and (fails or any(each.comparison.differs for each in trials)))
+    )
+    fixing = f"run `{fix_command}` to work out the edits" if can_fix else ""
+    if holds and not does_not_fit:
+        return fixing or _way_past(holds[0])
+    if fails:
+        return fixing or "mend the errors below"
+    if any(map(can_be_accepted, differences_in(trials))):
+        return ", or ".join(filter(None, [fixing, "review the differences below and accept those that you want"]))
+    if any(trial.verdict is Verdict.DIFFERS for trial in trials):
+        return "review the differences below"
+    if any(trial.lacks_state for trial in trials):
+        return "give the rehearsal the real state, or add the lines below if there is none"
+    if all(each.basis is Basis.VALIDATE for each in trials if each.verdict is Verdict.CANNOT_TELL):
+        return "let `plan` run here, or pass `--allow-validate`"
+    return "mend what keeps the plans from being compared"
+
+
+def _way_past(reason: Reason) -> str:
+    if reason.weight is Weight.RANGE:
+        return "run it again with `--bump`"
+    if reason.concern and reason.concern.workaround:
+        return as_clause(reason.concern.workaround)
+    if reason.concern:
+        return f"read `tfwrap rules {reason.concern.rule}`"
+    _, _, advice = reason.text.partition("; ")
+    return advice or "mend that, and run it again"
+
+
+def as_clause(sentence: str) -> str:
+    """Return a sentence without its capital and its full stop."""
+    text = " ".join(sentence.split()).removesuffix(".")
+    return text[:1].lower() + text[1:] if text[1:2].islower() else text
 
 
 def stateless_items(assessments: Iterable[Assessment], world: World) -> list[Item]:

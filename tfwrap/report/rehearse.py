@@ -12,6 +12,7 @@ from tfwrap.rehearsal.differences import Difference
 from tfwrap.report.assessments import (
     Style,
     agreement,
+    as_clause,
     cause,
     circumstances,
     differences_in,
@@ -126,8 +127,7 @@ def _why(group: Alike) -> str:
 def _next_step(review: Review, group: Alike, style: Style) -> str:
     first = group[0]
     if first.refusals:
-        remedy = first.refusals[0].workaround.rstrip(".")
-        return remedy[:1].lower() + remedy[1:] or 'mend what is under "Broken"'
+        return as_clause(first.refusals[0].workaround) or 'mend what is under "Broken"'
     if first.obstacle:
         return "mend that, and run it again"
     if first.verdict is Verdict.AGREES:
@@ -141,7 +141,7 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
         f"take {series(instead)} instead" if instead else "",
         way_on(_assessments(group), style, "tfwrap rehearse --fix"),
     ]
-    return ", or ".join(filter(None, ways)) or "read the reasons below"
+    return ", or ".join(filter(None, ways))
 
 
 def sections(review: Review, group: Alike, style: Style) -> list[Section]:
@@ -236,6 +236,7 @@ def _rules(assessment: Assessment) -> Iterator[Item]:
                 reason.concern,
                 "" if reason in assessment.holds else "; the old release has an error, so this holds nothing back",
             )
+    yield from map(_finding, assessment.possible_causes)
     for concern in assessment.findings.settled:
         yield _finding(concern, "; the plans show that it does not strike here")._replace(inner=())
 

@@ -27,6 +27,7 @@ def _root(review: Review, result: RootReview, style: Style) -> Fields:
     concerns = (
         {each.concern: each not in found.holds for each in found.findings.reasons if each.concern} if found else {}
     )
+    concerns |= dict.fromkeys(found.possible_causes if found else (), False)
     concerns |= dict.fromkeys(found.findings.settled if found else (), True)
     return {
         "root": result.root,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tfwrap.assessment.assessments import weakest_basis
-from tfwrap.assessment.reasons import Concern, Weight
+from tfwrap.assessment.reasons import Concern
 from tfwrap.assessment.verdicts import Verdict, worst
 from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
@@ -84,9 +84,6 @@ def _lead(told: Sequence[MoveResult], results: UpgradeResults, style: Style) -> 
                 cause(refused.trials, refused.reasons),
             )
             way = way_on(refused.assessments, style, _FIX)
-            if any(reason.weight is Weight.RANGE for reason in refused.reasons) and not way:
-                way = "run it again with `--bump`"
-            way = way or 'see "Not taken" below'
             return why, f"{finish}; to go further, {way}" if moved else way
     if not moved:
         return (
@@ -170,7 +167,7 @@ def _why_it_stays(result: MoveResult) -> str:
     if nearest.status is Status.DISAGREES:
         return f"{shown(nearest.version)} disagrees in a rehearsal"
     if nearest.reasons and not (is_of_a_rule(nearest.reasons[0]) and result.kind is SubjectKind.RELEASE):
-        return f"{shown(nearest.version)} {cause((), nearest.reasons)}"
+        return f"{shown(nearest.version)} {cause((), nearest.reasons) if is_of_a_rule(nearest.reasons[0]) else nearest.reasons[0]}"
     return f"every newer {noun} is held back"
 
 

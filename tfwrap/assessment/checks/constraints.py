@@ -50,6 +50,10 @@ def unmet_need(need: Unmet, moves: Sequence[Move], standing: Version | None, sub
     own = [move for move in moves if isinstance(move.subject, ProviderSubject) and move.subject.package == name]
     version = version_in(own[0].new) if own else standing
     terms = ", ".join((need.refusing(version) if version else ()) or need.terms)
+    if own and version is None:
+        return Reason(
+            ReasonKind.OUTSIDE_BOUND, Weight.LIMIT, f"cannot be had: no version meets `{terms}`", name, need=need
+        )
     if own and len(moves) == 1:
         text = f"is outside `{terms}` in a module that is not yours"
         return Reason(ReasonKind.OUTSIDE_BOUND, Weight.LIMIT, text, name, need=need)
