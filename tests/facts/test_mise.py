@@ -8,11 +8,11 @@ import subprocess
 import pytest
 
 from tests.support import binaries
-from tests.support.files import write_files
+from tests.support.files import rewrite_pin, write_files
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World
-from tfwrap.facts.pins import default_pin, rewrite, winning_pin
+from tfwrap.facts.pins import default_pin, winning_pin
 
 NAMES = """
 mise.toml .mise.toml mise.local.toml .mise.local.toml .tool-versions .config/mise.toml .config/mise/config.toml
@@ -127,7 +127,7 @@ def test_a_template_that_cannot_be_worked_out_is_an_error_that_names_it(tmp_path
 def test_a_pin_in_a_variable_is_rewritten_where_the_variable_is_set(tmp_path):
     files = {"mise.toml": '[vars]\ntf = "1.5.7"\n', "sub/mise.toml": '[tools]\nterraform = "{{vars.tf}}"\n'}
     write_files(tmp_path, files)
-    rewrite(pin_in(tmp_path / "sub", {}), "1.9.8")
+    rewrite_pin(tmp_path / "sub", pin_in(tmp_path / "sub", {}), "1.9.8")
     assert (tmp_path / "mise.toml").read_text() == '[vars]\ntf = "1.9.8"\n'
 
 
@@ -136,7 +136,7 @@ def test_mises_own_lock_is_left_for_mise_to_change(tmp_path):
     pin = pin_in(tmp_path, files)
     assert (str(pin.spec.exact), pin.source) == ("1.5.2", "mise.lock:2")
     with pytest.raises(TfwrapError, match="mise upgrade"):
-        rewrite(pin, "1.5.7")
+        rewrite_pin(tmp_path, pin, "1.5.7")
 
 
 @pytest.mark.parametrize(

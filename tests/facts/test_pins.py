@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from tests.support.files import world_in, write_files
+from tests.support.files import rewrite_pin, world_in, write_files
 from tests.support.mirror import stand_in
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import parse_version
-from tfwrap.facts.pins import pins, rewrite
+from tfwrap.facts.pins import pins
 from tfwrap.facts.version_spec import parse_spec
 
 RELEASES = "0.11.14 0.11.15-oci 0.14.6 0.14.11 1.3.9 1.3.10 1.6.0-alpha1 1.6.0-beta1 1.6.0-rc1 1.6.1 1.6.6 1.7.0-rc2"
@@ -58,7 +58,7 @@ def test_a_file_as_people_save_it_reads_the_same_and_is_rewritten_in_place(tmp_p
     write_files(tmp_path, {name: retype(FORMS[name])})
     pin = first_pin(tmp_path)
     assert str(pin.spec.exact) == "1.6.1"
-    rewrite(pin, pin.spec.text.replace("1.6.1", "1.10.5"))
+    rewrite_pin(tmp_path, pin, pin.spec.text.replace("1.6.1", "1.10.5"))
     assert (tmp_path / name).read_bytes().decode().replace("1.10.5", "1.6.1") == retype(FORMS[name])
     assert str(first_pin(tmp_path).spec.exact) == "1.10.5"
 

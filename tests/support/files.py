@@ -3,7 +3,10 @@
 import subprocess
 from pathlib import Path
 
+from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World
+from tfwrap.project.session import Root
+from tfwrap.versions.pin_edits import with_value
 
 
 def write_files(folder, files):
@@ -26,3 +29,9 @@ def commit_all(folder, tag):
     for args in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm."], ["tag", tag]):
         subprocess.run(["git", *args], cwd=folder, check=True)
     return folder
+
+
+def rewrite_pin(folder, pin, value):
+    """Gives a pin another value, as `tfwrap pin` does from this folder."""
+    world = world_in(folder)
+    Path(pin.path).write_bytes(with_value(world, Root(TERRAFORM, world.cwd), pin, value))

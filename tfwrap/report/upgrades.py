@@ -166,8 +166,10 @@ def _why_it_stays(result: MoveResult) -> str:
     )
     if nearest.status is Status.DISAGREES:
         return f"{shown(nearest.version)} disagrees in a rehearsal"
-    if nearest.reasons and not (is_of_a_rule(nearest.reasons[0]) and result.kind is SubjectKind.RELEASE):
-        return f"{shown(nearest.version)} {cause((), nearest.reasons) if is_of_a_rule(nearest.reasons[0]) else nearest.reasons[0]}"
+    if nearest.reasons and not is_of_a_rule(nearest.reasons[0]):
+        return f"{shown(nearest.version)} {nearest.reasons[0]}"
+    if nearest.reasons and result.kind is not SubjectKind.RELEASE:
+        return f"{shown(nearest.version)} {cause((), nearest.reasons)}"
     return f"every newer {noun} is held back"
 
 

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from tfwrap.assessment.search.pivots import MOST_TRIED, next_to_try
 from tfwrap.base.versions import Version
-from tfwrap.workflows.dependencies.newest import MOST_TRIED, next_to_try
 
 
 def search(versions, faults_of):
@@ -56,3 +56,27 @@ def test_in_a_long_list_one_bad_version_does_not_hide_the_mended_ones(seed):
 def test_faults_that_all_differ_still_leave_tries_for_a_move():
     found, _ = search(history(0, 100), lambda index: [index] * (index >= 20))
     assert 17 <= found < 20
+
+
+RELEASES = [Version(1, minor, patch) for minor in range(5, 16) for patch in range(8)]
+
+
+def bisected(is_good):
+    """Whether each release that the search tries is good."""
+    tried = {}
+    while version := next_to_try(RELEASES, tried, 64, only_bisect=True):
+        tried[version] = frozenset() if is_good(version) else frozenset(["bad"])
+    return {version: not faults for version, faults in tried.items()}
+
+
+@pytest.mark.parametrize("first_bad", range(len(RELEASES)))
+def test_the_search_of_releases_finds_the_boundary_in_few_trials(first_bad):
+    tried = bisected(lambda version: version < RELEASES[first_bad])
+    assert max(filter(tried.get, tried), default=None) == (RELEASES[first_bad - 1] if first_bad else None)
+    assert RELEASES[first_bad] in tried
+    assert len(tried.keys() - {RELEASES[-1]}) <= (8 if RELEASES[first_bad].patch else 5)
+
+
+def test_a_fault_that_a_patch_fixed_does_not_end_the_search():
+    tried = bisected(lambda version: version.patch > 3 and version.minor < 14)
+    assert max(filter(tried.get, tried)) == Version(1, 13, 7)

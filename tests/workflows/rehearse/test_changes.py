@@ -5,14 +5,15 @@ import os
 import shutil
 
 import pytest
-from tfwrap.workflows.revision.changes import changed_roots
-from tfwrap.workflows.revision.moves import Kind, files_undoing
 
 from tests.support.files import world_in, write_files
 from tests.support.registries import Repository
 from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.lock import LockedModule, LockFile
 from tfwrap.project.session import Session
+from tfwrap.versions.rewrites import ConflictingEdits, rewritten_files
+from tfwrap.versions.subjects import SubjectKind
+from tfwrap.workflows.rehearse.changes import changed_roots
 from tfwrap.workflows.rehearse.git import read_revision
 
 LOCK = ".terraform.lock.hcl"
@@ -55,6 +56,10 @@ class Project(Repository):
     def moves(self):
         found = [(change.today, move) for change in self.changes() for move in change.moves]
         return [f"{side.world.shown(side.root.directory)}: {move} at {_at(side, move)}" for side, move in found]
+
+
+def files_undoing(world, moves):
+    return rewritten_files(world, [move.undo for move in moves])
 
 
 def _at(side, move):
@@ -330,7 +335,8 @@ def test_two_versions_of_one_shared_call_cannot_be_taken_back_by_an_edit(project
     project.edit(files("v1.1", "v2.1"))
     (change,) = project.changes()
     assert len(change.moves) == 2
-    assert files_undoing(change.today.world, change.moves) is None
+    with pytest.raises(ConflictingEdits):
+        files_undoing(change.today.world, change.moves)
 
 
 def test_a_version_in_the_variables_of_any_workspace_is_found(project):
@@ -354,7 +360,7 @@ def test_a_submodule_that_holds_a_module_is_a_version_and_any_other_is_not(proje
     assert project.moves() == [f".: submodule lib {old[:12]} to {new[:12]} at lib:1"]
     project.git("add", "-A")
     project.git("submodule", "deinit", "-f", ".theme")
-    assert [move.kind for change in project.changes() for move in change.moves] == [Kind.MODULE]
+    assert [move.subject.kind for change in project.changes() for move in change.moves] == [SubjectKind.MODULE]
     project.git("submodule", "deinit", "-f", "lib")
     with pytest.raises(TfwrapError, match="git submodule update --init lib"):
         project.changes()

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.files import write_files
-from tfwrap.workflows.rehearsing import jobs
+from tfwrap.assessment import jobs
 
 GIB = 2**30
 
