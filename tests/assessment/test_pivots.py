@@ -64,7 +64,7 @@ RELEASES = [Version(1, minor, patch) for minor in range(5, 16) for patch in rang
 def bisected(is_good):
     """Whether each release that the search tries is good."""
     tried = {}
-    while version := next_to_try(RELEASES, tried, 64, only_bisect=True):
+    while version := next_to_try(RELEASES, tried, 64, Version(1, 4, 7), only_bisect=True):
         tried[version] = frozenset() if is_good(version) else frozenset(["bad"])
     return {version: not faults for version, faults in tried.items()}
 

@@ -6,9 +6,10 @@ import re
 import pexpect
 import pytest
 
-from tests.support.upgrading import git, requiring, snapshot, upgrade, upgrade_one
+from tests.support.upgrading import declare_stateless, git, requiring, snapshot, upgrade, upgrade_one
 
 PIN = "\ufeff# ours\r\nnodejs 20.1.0\r\nterraform v1.9.7  # why\r\n"
+NOTES = "([release notes](https://github.com/hashicorp/terraform/releases/tag/v1.10.5))"
 NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'
 
 
@@ -16,6 +17,7 @@ NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'
 def box(box):
     box.mirror.add_stand_ins("1.9.7", "1.9.8", "1.10.0", "1.10.5", "1.11.4", "1.12.0", "2.0.0-rc1")
     box.write({"main.tf": "", ".tool-versions": PIN})
+    declare_stateless(box)
     return box
 
 
@@ -52,7 +54,9 @@ def test_the_table_shows_what_each_candidate_breaks_and_fixes(box):
 def test_markdown_keeps_names_as_text(box):
     box.write({"a|<b>@you.tf": NEGATIVE})
     text = box.tfwrap("upgrade", "--format", "markdown").stdout
-    assert text.startswith("### moved Terraform 1.9.7 to 1.10.5 in .tool-versions\n\n**Evidence**")
+    assert text.startswith(
+        f"### moved Terraform 1.9.7 to 1.10.5 in .tool-versions {NOTES}\n- **Why:** Terraform 1.11.4"
+    )
     assert r"(a\|\<b\>@&#8203;you.tf:2)" in text
 
 
@@ -193,13 +197,13 @@ def test_a_move_that_cannot_be_finished_is_undone(box):
 def test_the_report_leads_with_the_verdict_names_each_root_and_ends_with_totals(box):
     box.write({f"{name}/main.tf": "" for name in "abcde"} | {"e/main.tf": NEGATIVE})
     lines = box.tfwrap("upgrade", "-r", "--no-rehearse", "--format", "markdown").stdout.splitlines()
-    assert lines[0] == "### ., a and 4 more: moved Terraform 1.9.7 to 1.10.5 in .tool-versions"
-    assert lines[4] == "- rules: the catalogue alone; no binary has confirmed it"
+    assert lines[0] == f"### ., a and 4 more: moved Terraform 1.9.7 to 1.10.5 in .tool-versions {NOTES}"
+    assert lines[6] == "- rules: the catalogue alone; no binary has confirmed it"
     assert "- from 1.9.7: ., a, b, c, d and e" in lines
     (held,) = [line for line in lines if line.startswith("- 1.11.4")]
     assert "breaks on element-negative-index (e/main.tf:2): " in held
     assert "<https://github.com/" in held
-    assert lines[-1] == "**Totals:** 6 roots: 6 moved, 6 held back from a newer release, 0 up to date, 0 failed"
+    assert lines[-1] == "**Totals:** 6 roots: 6 moved (6 not to the newest), 0 held back, 0 up to date, 0 failed"
     assert box.installed() == []
 
 

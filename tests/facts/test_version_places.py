@@ -63,14 +63,14 @@ def test_a_range_keeps_its_form_and_its_escapes(tmp_path, before, after):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_moved_constraint_allows_any_version_that_its_limits_do(seed):
+def test_a_moved_constraint_allows_any_version_that_no_term_excludes(seed):
     chance = random.Random(seed)
     for _ in range(200):
         numbers = (".".join(str(chance.randint(0, 3)) for _ in range(chance.randint(1, 3))) for _ in range(2))
         text = ", ".join(chance.choice(["", "= ", "~> ", "< ", "<= ", ">= ", "> ", "!= "]) + each for each in numbers)
         place = VersionPlace("", 0, len(text), 1, text, Form.PROVIDER_CONSTRAINT)
         target = Version(*chance.choices(range(5), k=3))
-        is_open = all(place._replace(value=limit).allows(target) for limit in place.limits(bump=True))
+        is_open = all(term.allows(target) for term in place.terms if term.operator in (">", "!="))
         result = place.moved(target)
         assert (result is not None) == is_open, (text, target)
         if result:

@@ -43,8 +43,8 @@ def test_what_is_accepted_is_listed_and_counted_and_what_is_not_comes_with_its_e
     accepted = [trial(verdict=Verdict.AGREES, accepted=UPDATE)]
     assert lines(trials.accepted_items(accepted)) == ["~ a.b", "  on: false -> true", "  size changes"]
     assert trials.verdict_line(accepted[0]).startswith("agrees, with 1 difference accepted; both plan")
-    assert trials.paste_items(accepted, "module.m", "2.0.0") == []
-    assert lines(trials.paste_items([trial(differences=UPDATE)], "module.m", "2.0.0")) == [
+    assert trials.paste_items({("module.m", "2.0.0"): accepted[0].comparison.differences}) == []
+    assert lines(trials.paste_items({("module.m", "2.0.0"): UPDATE})) == [
         "to accept these differences, add this to .tfwrap.toml and give your reason:",
         "  [[accept]]",
         '  move = "module.m"',

@@ -46,6 +46,11 @@ def only_have(box, *releases):
     box.env["TFWRAP_OFFLINE"] = "true"
 
 
+def declare_stateless(box):
+    """For a test that applies nothing, and is not about the state."""
+    (box.root / ".tfwrap.toml").write_text("[rehearsal]\nstateless = true\n")
+
+
 def waive_every_rule(box):
     rules = catalogue()
     box.env["TFWRAP_IGNORE"] = ",".join(rule.id for rule in (*rules.rules, *rules.gates))

@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.files import world_in, write_files
 from tests.support.registries import Repository
-from tfwrap.base.errors import TfwrapError
 from tfwrap.facts.lock import LockedModule, LockFile
 from tfwrap.project.session import Session
 from tfwrap.versions.rewrites import ConflictingEdits, rewritten_files
@@ -132,7 +131,7 @@ MOVES = {
     ),
     "an archive's name": (
         *both(lambda v: {"main.tf": calling(f"https://10.0.0.1/vpc-{v}.zip")}, "1.2.0", "1.3.0"),
-        [".: module.m 1.2.0 to 1.3.0 at main.tf:2"],
+        [".: module.m https://10.0.0.1/vpc-1.2.0.zip to https://10.0.0.1/vpc-1.3.0.zip at main.tf:2"],
     ),
     "a call that is also renamed": (
         {"main.tf": calling("a/b/c", "1.0.0")},
@@ -165,15 +164,6 @@ MOVES = {
         {"root.hcl": 'locals {\n  ref = "v1.1.0"\n}\n' + unit(GIT + "?ref=${local.ref}")},
         ["u: terraform.source v1.0.0 to v1.1.0 at root.hcl:2"],
     ),
-    "a file that a unit decodes": (
-        {
-            "u/terragrunt.hcl": 'locals {\n  all = yamldecode(file(find_in_parent_folders("versions.yaml")))\n}\n'
-            + unit(GIT + "?ref=${local.all.vpc}"),
-            "versions.yaml": "postgres: 14.7\nvpc: v1.0.0\n",
-        },
-        {"versions.yaml": "postgres: 15.1\nvpc: v1.1.0\n"},
-        ["u: vpc v1.0.0 to v1.1.0 at versions.yaml:2"],
-    ),
     "a generated constraint": (
         *both(
             lambda v: {
@@ -185,32 +175,9 @@ MOVES = {
         ),
         ["u: hashicorp/tls 4.1.0 to 4.2.0 at u/terragrunt.hcl:7"],
     ),
-    "a generated constraint from a local, with its lock": (
-        *both(
-            lambda v: {
-                "terragrunt.hcl": f'locals {{\n  tls = "{v}"\n}}\n{unit(f"{GIT}?ref=v1")}'
-                f'generate "v" {{\n  contents = <<E\n{requiring("${local.tls}")}E\n}}\n',
-                LOCK: locking(v),
-            },
-            "4.1.0",
-            "4.2.0",
-        ),
-        [f".: hashicorp/tls 4.1.0 to 4.2.0 at {LOCK}:2"],
-    ),
     "a unit in a hidden folder": (
         *both(lambda v: {".live/terragrunt.hcl": unit(f"{GIT}?ref={v}")}, "v1", "v2"),
         [".live: terraform.source v1 to v2 at .live/terragrunt.hcl:2"],
-    ),
-    "a stack's source and values": (
-        *both(
-            lambda v: {
-                "terragrunt.stack.hcl": f'unit "a" {{\n  source = "{GIT}//a?ref=v{v}"\n  values = {{\n'
-                f'    version = "{v}"\n    engine_version = "{v}"\n  }}\n}}\n'
-            },
-            "1.0",
-            "1.1",
-        ),
-        [".: source v1.0 to v1.1 at terragrunt.stack.hcl:2", ".: version 1.0 to 1.1 at terragrunt.stack.hcl:4"],
     ),
     "a stack's template": (
         {"s/terragrunt.stack.hcl": 'unit "a" {\n  source = "../t"\n}\n', "t/terragrunt.hcl": unit(f"{GIT}?ref=v1")},
@@ -232,23 +199,57 @@ def test_a_move_is_found_at_its_line_and_can_be_taken_back(project, before, afte
     assert project.changes() == []
 
 
+COMPUTED = {
+    "a file that a unit decodes": (
+        {
+            "u/terragrunt.hcl": 'locals {\n  all = yamldecode(file(find_in_parent_folders("versions.yaml")))\n}\n'
+            + unit(GIT + "?ref=${local.all.vpc}"),
+            "versions.yaml": "postgres: 14.7\nvpc: v1.0.0\n",
+        },
+        {"versions.yaml": "postgres: 15.1\nvpc: v1.1.0\n"},
+        [],
+    ),
+    "a generated constraint from a local, with its lock": (
+        *both(
+            lambda v: {
+                "terragrunt.hcl": f'locals {{\n  tls = "{v}"\n}}\n{unit(f"{GIT}?ref=v1")}'
+                f'generate "v" {{\n  contents = <<E\n{requiring("${local.tls}")}E\n}}\n',
+                LOCK: locking(v),
+            },
+            "4.1.0",
+            "4.2.0",
+        ),
+        [f".: hashicorp/tls 4.1.0 to 4.2.0 at {LOCK}:2"],
+    ),
+    "a stack's source and values": (
+        *both(
+            lambda v: {
+                "terragrunt.stack.hcl": f'unit "a" {{\n  source = "{GIT}//a?ref=v{v}"\n  values = {{\n'
+                f'    version = "{v}"\n    engine_version = "{v}"\n  }}\n}}\n'
+            },
+            "1.0",
+            "1.1",
+        ),
+        [".: unit.a v1.0 to v1.1 at terragrunt.stack.hcl:2"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), COMPUTED.values(), ids=COMPUTED)
+def test_what_is_computed_is_left_for_terragrunt_to_render(project, before, after, expected):
+    project.commit(before)
+    project.edit(after)
+    assert project.moves() == expected
+    assert [change.is_unresolved for change in project.changes()] == [True]
+
+
 def version_of(constraint):
     return f'terraform {{\n  required_version = "{constraint}"\n}}\n'
 
 
 NO_MOVES = {
     "an edit to the code": ({"main.tf": requiring("4.1.0")}, {"main.tf": requiring("4.1.0") + CODE}),
-    "a wider range over the same lock": both(lambda v: {"a.tf": requiring(v), LOCK: locking("4.1.0")}, "4.1.0", ">= 4"),
-    "a higher floor": both(lambda v: {"a.tf": requiring(v) + calling("a/b/c", v)}, "~> 4.0", "~> 4.1"),
-    "a new provider": (
-        {"main.tf": CODE, LOCK: locking("4.1.0")},
-        {"more.tf": requiring("3.6.0", "random"), LOCK: locking("3.6.0", "random") + locking("4.1.0")},
-    ),
-    "a first provider": ({"main.tf": "locals {}"}, {"more.tf": requiring("4.1.0"), LOCK: locking("4.1.0")}),
     "a new module": ({"main.tf": CODE}, {"more.tf": calling("a/b/c", "1.0.0")}),
-    "a fork at the same tag": both(
-        lambda v: {"a.tf": calling(f"git::https://{v}/r.git?ref=v1.0")}, "a.example", "b.test"
-    ),
     "a new root": ({"a/main.tf": CODE}, {"b/main.tf": requiring("4.2.0"), "b/.terraform-version": "1.15.5"}),
     "a deleted root": ({"a/main.tf": CODE, "b/main.tf": requiring("4.2.0")}, {"b/main.tf": None}),
     "a pin that a nearer one hides": (
@@ -256,7 +257,6 @@ NO_MOVES = {
         {".terraform-version": "1.15.5"},
     ),
     "a pin's comment": ({"main.tf": CODE}, {".terraform-version": "# ours\r\nv1.9.8\r\n"}),
-    "a range around an exact pin": both(lambda v: {"main.tf": version_of(v)}, ">= 1.0", "~> 1.9"),
     "a unit's input": both(
         lambda v: {"terragrunt.hcl": unit(f"{GIT}?ref=v1") + f'inputs = {{\n  version = "{v}"\n}}\n'}, "1.1", "1.2"
     ),
@@ -276,6 +276,29 @@ def test_a_change_that_moves_no_version_leaves_nothing_to_rehearse(project, befo
     project.commit(before)
     project.edit(after)
     assert project.changes() == []
+
+
+EDITS_TO_VERSIONS = {
+    "a wider range over the same lock": both(lambda v: {"a.tf": requiring(v), LOCK: locking("4.1.0")}, "4.1.0", ">= 4"),
+    "a higher floor": both(lambda v: {"a.tf": requiring(v) + calling("a/b/c", v)}, "~> 4.0", "~> 4.1"),
+    "a new provider": (
+        {"main.tf": CODE, LOCK: locking("4.1.0")},
+        {"more.tf": requiring("3.6.0", "random"), LOCK: locking("3.6.0", "random") + locking("4.1.0")},
+    ),
+    "a first provider": ({"main.tf": "locals {}"}, {"more.tf": requiring("4.1.0"), LOCK: locking("4.1.0")}),
+    "a fork at the same tag": both(
+        lambda v: {"a.tf": calling(f"git::https://{v}/r.git?ref=v1.0")}, "a.example", "b.test"
+    ),
+    "a range around an exact pin": both(lambda v: {"main.tf": version_of(v)}, ">= 1.0", "~> 1.9"),
+}
+
+
+@pytest.mark.parametrize(("before", "after"), EDITS_TO_VERSIONS.values(), ids=EDITS_TO_VERSIONS)
+def test_any_change_to_a_source_a_constraint_or_a_lock_is_a_move(project, before, after):
+    project.commit(before)
+    project.edit(after)
+    (change,) = project.changes()
+    assert change.moves
 
 
 RELEASES = {
@@ -362,8 +385,8 @@ def test_a_submodule_that_holds_a_module_is_a_version_and_any_other_is_not(proje
     project.git("submodule", "deinit", "-f", ".theme")
     assert [move.subject.kind for change in project.changes() for move in change.moves] == [SubjectKind.MODULE]
     project.git("submodule", "deinit", "-f", "lib")
-    with pytest.raises(TfwrapError, match="git submodule update --init lib"):
-        project.changes()
+    advice = [change.obstacle.partition("; ")[2] for change in project.changes()]
+    assert advice == [f"run `git submodule update --init {name}`" for name in ("lib", ".theme")]  # it may hold a root
 
 
 BROKEN = {
