@@ -1,6 +1,7 @@
 """A `required_version` that allows releases which lack a feature that the configuration uses."""
 
 import re
+from collections.abc import Iterator
 
 from tfwrap.base.versions import Constraint, Version
 from tfwrap.rules.engine import Engine, short
@@ -31,24 +32,30 @@ def lower_bound_finding(engine: Engine, current: Version | None) -> Finding | No
         return None
     oldest, newest = allowed[0], allowed[-1]
     lacking = []
-    for gate in engine.catalogue.gates:
-        arrived_later = gate.affects(tool, oldest) and not gate.affects(tool, newest)
-        if arrived_later and gate.severity == Severity.ERROR and any(engine.findings_of(gate, oldest)):
-            first_with_it = next(release for release in allowed if not gate.affects(tool, release))
-            lacking.append((first_with_it, gate.title))
+    for finding in later_features(engine, oldest, newest):
+        first_with_it = next(release for release in allowed if not finding.rule.affects(tool, release))
+        lacking.append((first_with_it, finding.rule.title))
     if not lacking:
         return None
     needed, feature = max(lacking)
     rule = TOO_LOW
     if current and current.core >= needed.core:
-        raised = _raised(config.root.folder.requirements[0].constraint, needed)
+        raised = raised_constraint(config.root.folder.requirements[0].constraint, needed)
         rule = rule._replace(fix={"title": f'Write "{raised}"', "replace": f'"{raised}"'})
     message = f"required_version allows {oldest}, but {feature} needs {short(needed)} or later"
     return Finding(rule, Severity.NOTE, message, argument_hit(written[0], Severity.NOTE))
 
 
-def _raised(constraint: Constraint, needed: Version) -> str:
-    """The same constraint, in the same form where it can be, with `needed` as its lowest release."""
+def later_features(engine: Engine, oldest: Version, newest: Version) -> Iterator[Finding]:
+    """Yield each use of a feature that the oldest release lacks and the newest has."""
+    for gate in engine.catalogue.gates:
+        arrived_later = gate.affects(engine.tool, oldest) and not gate.affects(engine.tool, newest)
+        if arrived_later and gate.severity == Severity.ERROR:
+            yield from engine.findings_of(gate, oldest)
+
+
+def raised_constraint(constraint: Constraint, needed: Version) -> str:
+    """Return the same constraint, in the same form where it can be, with `needed` as its lowest version."""
     terms = constraint.text.split(",")
     for index, term in enumerate(constraint.terms):
         number = str(needed) if term.written > 2 or needed.patch else short(needed)
