@@ -83,13 +83,18 @@ class Rehearser:
         with self._others_go_on():
             return rehearsal.compare_from_empty(candidate) if from_empty else rehearsal.compare(candidate)
 
-    def install(self, root: Root, variant: Variant, *, validate: bool = False) -> Comparison:
-        """Run `init` with no backend, and `validate` if asked. The result has what was installed, or the failure."""
+    def install(
+        self, root: Root, variant: Variant, *, validate: bool = False, baseline: Installed | None = None
+    ) -> Comparison:
+        """Run `init` with no backend, and `validate` if asked. The result has what was installed, or the failure.
+
+        What `baseline` installed is used again, as far as the variant allows.
+        """
         site = self.site(root)
         with self._others_go_on(), self.pool.turns:
             generated = self.discovery(site, variant).generated
             with running(site, variant, generated) as runner:
-                failure = init(runner, None, backend=False)
+                failure = init(runner, baseline, backend=False)
                 installed = None if failure else keep_installed(runner)
                 failure = failure or (runner.validation_failure() if validate else None)
         reached = Reached.VALIDATE if validate else Reached.NOTHING
