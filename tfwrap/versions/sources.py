@@ -69,6 +69,10 @@ class Sources:
             return list(filter(None, [published.head_of_branch(subject.source)]))
         return [each for each in published.tags(subject.source) if allowed_by(limits, each, Form.TAG)]
 
+    def lists_every_version(self, provider: ProviderSubject) -> bool:
+        """True if a provider's versions come from its registry. A mirror may have only some of them."""
+        return any(origin.kind == "direct" for origin in self._origins(provider.root, provider.source))
+
     def checksums(self, root: Root, provider: ProviderSource, version: Version, platform: str) -> list[str]:
         return self._published_for(root).checksums(provider, self._origins(root, provider), version, platform)
 
