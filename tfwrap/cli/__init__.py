@@ -18,6 +18,7 @@ COMMANDS = {
     "which": "Show the release that would run here, and why.",
     "upgrade": "Move the release, providers or modules to the newest that agrees.",
     "rehearse": "Judge the versions that a branch or a bot has moved.",
+    "lower-bounds": "Try a module on the oldest versions that it allows.",
     "pin": "Set this project's release.",
     "lock": "Record the release, or the modules, in .tfwrap.lock.",
     "use": "Set your default release.",
@@ -44,7 +45,7 @@ class _Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        function = import_module(f"tfwrap.cli.{cmd_name}").command
+        function = import_module(f"tfwrap.cli.{cmd_name.replace('-', '_')}").command
         one = typer.Typer(add_completion=False, **_PLAIN)
         one.command(cmd_name, help=f"{COMMANDS[cmd_name]}\n\n{function.__doc__ or ''}")(function)
         return typer.main.get_command(one)

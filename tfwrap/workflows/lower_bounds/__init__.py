@@ -1,0 +1,1 @@
+"""`tfwrap lower-bounds`: trying a module on the oldest versions that it allows."""
