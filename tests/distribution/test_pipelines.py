@@ -13,7 +13,7 @@ from tests.support.installing import offline_pip, published
 from tests.support.projects import release
 from tests.support.recipes import RECIPES, logged_gh, run_step, workflow
 from tests.support.registries import Repository
-from tests.support.upgrading import requiring
+from tests.support.upgrading import only_have, requiring
 
 ACTION = yaml.safe_load((binaries.CHECKOUT / "action.yml").read_text())
 
@@ -97,6 +97,18 @@ def test_the_pre_commit_hook(box):
     assert "error[sibling-provider]" in box.run(*run, status=1).stdout
     box.write({".terraform-version": "1.2.1"})
     assert "Passed" in box.run(*run).stdout
+
+
+@pytest.mark.parametrize(("bound", "status"), [("1.3.9", 1), ("1.5.7", 0)])
+def test_the_hook_and_the_workflow_fail_for_a_lower_bound_that_is_false(box, bound, status):
+    only_have(box, "1.3.9", "1.5.7")
+    box.write({"modules/a/main.tf": requiring(f">= {bound}") + 'resource "terraform_data" "from_1_4" {}\n'})
+    hooks = yaml.safe_load((binaries.CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    (hook,) = [each for each in hooks if each["id"] == "tfwrap-lower-bounds"]
+    assert re.search(hook["files"], "modules/a/main.tf")
+    box.run(*hook["entry"].split(), status=status)
+    said = run_step(box, workflow("github-lower-bounds")["jobs"]["lower-bounds"], "Try", status=status).stdout
+    assert ("::error file=modules/a/main.tf" in said) == bool(status)
 
 
 def test_the_gitlab_job_keeps_the_store_out_of_the_checkout_and_holds_to_a_lock(box):
