@@ -92,7 +92,7 @@ def test_a_harmless_bump_passes_beside_pending_changes_and_an_edit(box, registry
     applied(box, {"main.tf": CERTIFICATE} | pinning(tls="4.1.0"))
     bump(box, pinning(tls="4.2.1") | {"main.tf": CERTIFICATE.replace("1000", "2000") + PENDING})
     report = box.tfwrap("rehearse").stdout
-    assert report.startswith("hashicorp/tls 4.1.0 to 4.2.1: agrees\n")
+    assert report.startswith("hashicorp/tls 4.1.0 to 4.2.1: agrees (the plan destroys or replaces 1 object)\n")
     assert "both plan 2 to add, 0 to change, 1 to destroy" in report
 
 

@@ -8,6 +8,7 @@ from tests.support import binaries
 from tests.support.backends import HttpBackend
 from tests.support.upgrading import (
     candidate,
+    declare_stateless,
     first_disagreement,
     git,
     git_module,
@@ -150,6 +151,7 @@ HARMFUL = """
 
 
 def test_a_units_flags_and_hooks_cannot_make_the_binary_lock_or_apply(box):
+    declare_stateless(box)
     only_have(box, "1.9.8", "1.15.5")
     with HttpBackend() as backend:
         box.write({"live/root.hcl": remote_state(backend)})
@@ -175,6 +177,7 @@ def test_with_no_terragrunt_the_evidence_is_the_rules_and_says_why(box):
 
 
 def test_a_switch_of_tool_changes_the_binary_that_terragrunt_is_told_to_run(box):
+    declare_stateless(box)
     only_have(box, "1.9.8", "tofu 1.9.1")
     box.write({"live/root.hcl": 'terraform_binary = "terraform" # ours\n'})
     box.write({"live/db/terragrunt.hcl": unit("../../modules/db", 'inputs = { size = "1" }\n')})
@@ -186,6 +189,7 @@ def test_a_switch_of_tool_changes_the_binary_that_terragrunt_is_told_to_run(box)
 
 
 def test_a_unit_in_json_on_one_line_is_checked_rehearsed_and_switched(box):
+    declare_stateless(box)
     only_have(box, "1.9.8", "tofu 1.9.1")
     for name in ("app", "db"):
         (box.project / "live" / name / "terragrunt.hcl").unlink()

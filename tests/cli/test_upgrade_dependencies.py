@@ -9,7 +9,7 @@ import pytest
 from tests.support import binaries
 from tests.support.mirror import PLATFORM
 from tests.support.registries import PLATFORMS, TOKEN, Registry, Repository, real_provider
-from tests.support.upgrading import git, leftovers, only_have, snapshot
+from tests.support.upgrading import declare_stateless, git, leftovers, only_have, snapshot
 from tfwrap.objects.provider_lock import ProviderLock
 
 CERTIFICATE = """
@@ -293,7 +293,7 @@ def test_a_module_that_needs_a_newer_provider_names_it_or_moves_with_it(project)
     project.plans_nothing_on_a_fresh_runner()
 
 
-def test_roots_that_share_a_call_move_together_and_leave_behind_parts_them_where_a_lock_can(project):
+def test_roots_that_share_a_call_move_together_unless_only_their_own_locks_change(project):
     project.net({"1.0.0": module()})
 
     def shared(version):
@@ -309,9 +309,8 @@ def test_roots_that_share_a_call_move_together_and_leave_behind_parts_them_where
 
     project.box.write({"shared/main.tf": shared("~> 1.0")})
     project.box.tfwrap("lock", "--modules", "-r")
-    assert project.upgrade("--modules", "-r") == {("module.s.module.net", "dev", "prod"): "1.1.0"}
-    parted = project.upgrade("--modules", "-r", "--leave-behind")
-    assert parted == {("module.s.module.net", "dev"): "1.2.0", ("module.s.module.net", "prod"): None}
+    parted = project.upgrade("--modules", "-r")  # the shared range need not change
+    assert parted == {("module.s.module.net", "dev"): "1.2.0", ("module.s.module.net", "prod"): "1.1.0"}
 
 
 def test_all_tries_everything_in_one_rehearsal_and_edits_one_file_for_all(project):
@@ -503,6 +502,7 @@ def test_a_shared_range_ties_roots_only_if_it_must_be_widened(project):
 
 
 def test_a_stack_moves_the_source_of_a_remote_unit_and_that_of_its_own_template(project):
+    declare_stateless(project.box)
     repository = Repository(project.box.root / "git")
     unit = {"unit/terragrunt.hcl": "", "unit/main.tf": module()["main.tf"]}
     repository.commit(unit, "v1.0.0")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.upgrading import apply, git, only_have, requiring, snapshot, upgrade, upgrade_one
+from tests.support.upgrading import apply, declare_stateless, git, only_have, requiring, snapshot, upgrade, upgrade_one
 
 NEGATIVE = 'output "o" {\n  value = element(["a", "b"], -1)\n}\n'  # 1.11.4 breaks on it, and 1.10.5 does not
 CALL = 'module "m" {\n  source = "../module"\n}\n'
@@ -78,6 +78,7 @@ def test_leave_behind_keeps_together_the_roots_whose_constraint_must_move(shared
 
 
 def test_leave_behind_changes_nothing_in_a_dry_run_or_where_no_root_can_move(shared):
+    declare_stateless(shared)
     shared.write({"a/main.tf": "", "b/main.tf": NEGATIVE})
     before = snapshot(shared.project)
     assert "would get b/.terraform-version" in shared.tfwrap("upgrade", "-r", "--leave-behind", "--dry-run").stdout
@@ -89,6 +90,7 @@ def test_leave_behind_changes_nothing_in_a_dry_run_or_where_no_root_can_move(sha
 
 
 def test_one_root_that_differs_is_listed_beside_those_that_agree(box):
+    declare_stateless(box)
     only_have(box, "1.9.8", "1.15.5")
     box.write({".terraform-version": "1.9.8\n", "bad/main.tf": 'output "o" {\n  value = yamldecode("1_0")\n}\n'})
     box.write({f"{name}/main.tf": 'resource "terraform_data" "a" {}\n' for name in ("new", "gone", "same")})
@@ -105,7 +107,7 @@ def test_one_root_that_differs_is_listed_beside_those_that_agree(box):
         "new: agrees; both plan 1 to add, 0 to change, 0 to destroy",
         "same: agrees; both plan 0 to add, 0 to change, 0 to destroy",
     ]
-    assert lines[-1] == "4 roots: 0 moved, 3 held back from a newer release, 0 up to date, 1 failed"
+    assert lines[-1] == "4 roots: 0 moved, 3 held back, 0 up to date, 1 failed"
 
 
 def test_a_deprecation_is_one_line_for_all_roots_and_names_its_fix(shared):

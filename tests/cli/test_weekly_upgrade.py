@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.recipes import fresh_checkout, logged_gh, run_step, workflow
-from tests.support.upgrading import git, only_have, requiring, use_project
+from tests.support.upgrading import declare_stateless, git, only_have, requiring, use_project
 
 JOBS = workflow("github-upgrade")["jobs"]
 
@@ -34,6 +34,7 @@ def run_job(box, status=0):
 
 
 def test_it_opens_a_pull_request_only_when_something_moved(box):
+    declare_stateless(box)
     box.mirror.add_stand_ins("1.9.7", "1.9.8")
     box.write({"main.tf": "", ".terraform-version": "1.9.7\n"})
     check_in(box)
@@ -46,6 +47,7 @@ def test_it_opens_a_pull_request_only_when_something_moved(box):
 
 
 def test_it_moves_as_far_as_it_can_and_fails_when_a_release_is_held_back(box):
+    declare_stateless(box)
     only_have(box, "1.9.6", "1.9.8", "1.15.5")
     use_project(box, "yaml-number", pin="1.9.6")
     check_in(box)
@@ -63,6 +65,7 @@ def test_it_fails_for_a_root_that_no_file_holds(box):
 
 
 def test_it_moves_a_range_and_commits_the_pin_of_a_root_that_is_left_behind(box):
+    declare_stateless(box)
     box.mirror.add_stand_ins("1.9.8", "1.11.4")
     box.write(
         {"a/main.tf": requiring("~> 1.9.0"), "b/main.tf": requiring("!= 1.11.4"), ".terraform-version": "1.9.8\n"}

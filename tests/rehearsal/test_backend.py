@@ -4,7 +4,15 @@ import pytest
 
 from tests.support import binaries
 from tests.support.servers.aws import MOTO
-from tests.support.upgrading import apply, candidate, first_disagreement, only_have, upgrade_one, waive_every_rule
+from tests.support.upgrading import (
+    apply,
+    candidate,
+    declare_stateless,
+    first_disagreement,
+    only_have,
+    upgrade_one,
+    waive_every_rule,
+)
 
 DATABASE = 'resource "terraform_data" "db" {\n  triggers_replace = yamldecode("10_000")\n}\n'
 
@@ -71,6 +79,7 @@ def with_workspaces(box, names):
 
 
 def test_the_report_names_the_workspaces_that_the_setting_leaves_out(box):
+    declare_stateless(box)
     with_workspaces(box, ["dev", "prod"])
     box.write({"main.tf": "", ".tfwrap.toml": '[rehearsal]\nworkspaces = ["prod"]\n'})
     assert "these workspaces were not rehearsed: default and dev" in box.tfwrap("upgrade").stdout
@@ -85,6 +94,7 @@ def test_past_ten_workspaces_it_asks_for_the_setting(box):
 
 
 def test_an_empty_default_that_cannot_plan_is_left_out_and_no_other_is(box):
+    declare_stateless(box)
     sizes = 'output "size" {\n  value = { prod = 1 }[terraform.workspace]\n}\n'
     with_workspaces(box, ["prod"])
     box.write({"main.tf": sizes})

@@ -11,7 +11,7 @@ import trustme
 
 from tests.support import binaries
 from tests.support.mirror import PLATFORM, Mirror
-from tests.support.upgrading import only_have, upgrade
+from tests.support.upgrading import declare_stateless, only_have, upgrade
 
 ADDRESS = "registry.terraform.io/hashicorp/null"
 
@@ -30,6 +30,7 @@ def packed_provider():
 
 @pytest.mark.parametrize("locked", [False, True], ids=["no lock", "a lock from another platform"])
 def test_three_roots_on_two_releases_fetch_a_provider_once(box, locked):
+    declare_stateless(box)
     only_have(box, "1.9.8", "1.15.5")
     authority = trustme.CA()
     authority.cert_pem.write_to_path(box.root / "ca.pem")

@@ -8,7 +8,17 @@ import pytest
 
 from tests.support import binaries
 from tests.support.backends import HttpBackend, PgBackend
-from tests.support.upgrading import apply, candidate, git, only_have, requiring, upgrade, upgrade_one, use_project
+from tests.support.upgrading import (
+    apply,
+    candidate,
+    declare_stateless,
+    git,
+    only_have,
+    requiring,
+    upgrade,
+    upgrade_one,
+    use_project,
+)
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import parse_version
 from tfwrap.facts.state_formats import Contents, Release, cannot_read_outputs, cannot_take_over
@@ -53,6 +63,7 @@ def test_a_remote_state_leaves_0_13_only_once_a_plan_shows_that_it_was_converted
 
 
 def test_a_producer_waits_for_the_root_that_reads_its_state(box):
+    declare_stateless(box)
     only_have(box, "1.3.9", "1.5.7", "1.15.5")
     use_project(box, "state-reader")
     producer, consumer = box.project / "producer", box.project / "consumer"
@@ -119,6 +130,7 @@ def test_the_table_of_who_reads_whose_state_matches_the_binaries(box, writer, ex
 
 
 def test_it_says_when_the_old_release_cannot_read_the_new_state(box):
+    declare_stateless(box)
     box.mirror.add_stand_ins("1.3.9", "1.9.8")
     box.write({"main.tf": "", ".terraform-version": "1.3.9"})
     assert upgrade_one(box, "--dry-run")["state"]["old_release_can_read"] is True

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.support import binaries
-from tests.support.upgrading import candidate, git, only_have, requiring, snapshot, upgrade_one
+from tests.support.upgrading import candidate, declare_stateless, git, only_have, requiring, snapshot, upgrade_one
 
 S3 = """remote_state {
   backend  = "s3"
@@ -60,6 +60,7 @@ def write_stack(box, texts):
 
 @pytest.mark.parametrize("version", ["0.79.3", None])
 def test_a_stack_is_rehearsed_as_its_units_and_its_template_is_not(box, version):
+    declare_stateless(box)
     real = binaries.earlier_terragrunt(version) if version else binaries.program("terragrunt")
     (box.root / "programs/terragrunt").symlink_to(real)
     write_stack(box, {"a": "1", "b": "1_0"})
@@ -71,6 +72,7 @@ def test_a_stack_is_rehearsed_as_its_units_and_its_template_is_not(box, version)
 
 
 def test_the_constraints_that_a_stacks_units_meet_move_with_it(box):
+    declare_stateless(box)
     (box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
     write_stack(box, {"a": "1"})
     box.write({"live/root.hcl": 'terraform_version_constraint = "1.9.8"\n', "modules/app/v.tf": requiring("1.9.8")})
@@ -105,6 +107,7 @@ NEEDS += "inputs = { text = dependency.a.outputs.text, hunter2 = 1 }\n"
 
 
 def test_a_unit_may_depend_on_one_that_a_stack_has_yet_to_generate(box):
+    declare_stateless(box)
     (box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
     write_stack(box, {"a": "1"})
     box.write({"live/root.hcl": LOCAL, "modules/app/out.tf": 'output "text" {\n  value = var.text\n}\n'})

@@ -9,6 +9,7 @@ from tests.support.backends import HttpBackend
 from tests.support.upgrading import (
     apply,
     candidate,
+    declare_stateless,
     first_disagreement,
     git_module,
     only_have,
@@ -75,6 +76,7 @@ def test_rehearsal_alone_refuses_a_release_that_fails(box, project, pin, first_b
 
 
 def test_a_release_that_fails_validate_on_half_its_runs_is_refused(box):
+    declare_stateless(box)
     only_have(box, "1.9.6", "1.9.8")
     turn = f"set -C; if true 2>/dev/null > {box.root}/passed; then :; else /bin/rm -f {box.root}/passed; exit 1; fi"
     wrap(box, "1.9.9", "1.9.8", f'if [ "$1" = validate ]; then {turn}; fi')
@@ -150,6 +152,7 @@ def test_the_rules_alone_hold_the_known_cases(box, project, releases, target, ru
 
 
 def test_a_fault_that_only_apply_shows_holds_a_release_whose_plan_would_agree(box):
+    declare_stateless(box)
     only_have(box, "1.11.2", "1.13.5")
     use_project(box, "file-made-by-apply", pin="1.11.2")
     assert "file-made-by-apply" in json.dumps(candidate(upgrade_one(box), "1.13.5")["holds"])
@@ -169,6 +172,7 @@ def test_a_backend_file_that_only_the_settings_name_is_judged(box):
 
 
 def test_a_module_that_is_not_installed_is_fetched_and_its_constraint_named(box):
+    declare_stateless(box)
     only_have(box, "1.3.9", "1.5.7", "1.15.5")
     source = git_module(box, {"main.tf": requiring(">= 1.3, < 1.6")})
     box.write({"main.tf": f'module "m" {{\n  source = "{source}"\n}}\n', ".terraform-version": "1.3.9"})
@@ -196,6 +200,9 @@ def test_with_no_credentials_it_cannot_tell_and_says_why(box):
         assert upgrade_one(box, "--require-plan", "--to=1.15.5", status=1)["to"] is None
         assert upgrade_one(box, "--require-plan")["to"] is None
         env = {"TF_HTTP_USERNAME": "me", "TF_HTTP_PASSWORD": "the-password"}
+        assert upgrade_one(box, "--require-plan", env=env)["to"] is None  # the state is empty
+        box.write({"more.tf": 'resource "terraform_data" "a" {}\n'})
+        apply(box, "1.9.8", env=env)
         assert upgrade_one(box, "--require-plan", env=env)["to"] == "1.15.5"
 
 
@@ -220,6 +227,7 @@ def test_a_backend_that_goes_down_is_not_blamed_on_the_candidate(box):
 
 
 def test_a_release_that_the_catalogue_does_not_know(box):
+    declare_stateless(box)
     only_have(box, "1.15.5")
     wrap(box, "1.99.1", "1.15.5", "")
     wrap(box, "2.0.1", "1.15.5", "")
@@ -235,6 +243,7 @@ def test_a_release_that_the_catalogue_does_not_know(box):
 
 
 def test_flags_and_workspaces_come_from_the_settings_and_the_command_line(box):
+    declare_stateless(box)
     only_have(box, "1.9.8", "1.15.5")
     waive_every_rule(box)
     main = (
@@ -287,6 +296,7 @@ def test_paths_are_what_they_are_in_the_project(box):
 
 
 def test_an_exact_required_version_moves_and_is_rehearsed_as_moved(box):
+    declare_stateless(box)
     only_have(box, "1.5.7", "1.15.5")
     box.write({"main.tf": requiring("1.5.7") + 'module "m" {\n  source = "../m"\n}\n'})
     box.write({"../m/main.tf.json": '{"terraform": {"required_version": "= 1.5.7"}}'})
@@ -298,6 +308,7 @@ def test_an_exact_required_version_moves_and_is_rehearsed_as_moved(box):
 
 
 def test_offline_it_chooses_among_the_installed_releases_and_says_so(box):
+    declare_stateless(box)
     only_have(box, "1.5.7", "1.9.8")
     box.mirror.add_stand_ins("1.15.5")
     box.write({"main.tf": "", ".terraform-version": "1.5.7"})
@@ -314,6 +325,7 @@ def test_to_min_required_takes_the_oldest_release(box):
 
 
 def test_a_shared_lock_is_not_moved_onto_a_release_that_stops_another_root(box):
+    declare_stateless(box)
     box.have("1.9.8", "1.10.0", "1.10.3")
     box.mirror.add_stand_ins("1.9.8", "1.10.0", "1.10.3")  # for their checksums
     box.write({"a/main.tf": "", "a/.terraform-version": "1.9.8"})
@@ -400,6 +412,7 @@ UNKNOWN_BESIDE = 'resource "terraform_data" "b" {\n  input = timestamp()\n}\n'
 
 @pytest.mark.parametrize(("extra", "target"), [("", "1.15.5"), (UNKNOWN_BESIDE, None)], ids=["all compared", "not all"])
 def test_agreement_overrules_a_rule_only_when_nothing_was_left_out(box, extra, target):
+    declare_stateless(box)
     only_have(box, "1.9.8", "1.15.5")
     main = 'resource "terraform_data" "a" {\n  input = yamldecode("10_000") != null\n}\n'
     box.write({"main.tf": main + extra, ".terraform-version": "1.9.8"})

@@ -13,7 +13,7 @@ from tfwrap.assessment.examination import Examiner
 from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.tolerance import Tolerance
 from tfwrap.assessment.verdicts import Trial, Verdict
-from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.base.errors import TfwrapError
 from tfwrap.project.evidence import some_of
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.roots import has_configuration
@@ -75,8 +75,6 @@ class Assessor:
             if key not in self._answers:
                 self._answers[key] = self._assessed(examiner, change, depth, name, why)
             return self._answers[key]
-        except UsageError:
-            raise
         except TfwrapError as error:
             problem = str(error)
         except OSError as error:

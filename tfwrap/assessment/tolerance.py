@@ -44,9 +44,9 @@ class Tolerance:
         trials = []
         for comparison in (_with_accepted(each, entries) for each in comparisons):
             needs_no_state = self.allow_validate or leeway.has_no_state(comparison)
-            lacks_state = (
-                comparison.has_objects is False and comparison.folder not in with_objects and not needs_no_state
-            )
+            is_empty = comparison.has_objects is False and comparison.folder not in with_objects
+            has_other_doubt = any(not isinstance(doubt, HiddenChange) for doubt in comparison.doubts)
+            lacks_state = is_empty and not needs_no_state and not has_other_doubt
             if comparison.differs:
                 verdict = Verdict.DIFFERS
             elif comparison.reached is Reached.PLAN:
@@ -75,7 +75,7 @@ class Tolerance:
         )
         faults = differing | set(map(_fault_in, holds))
         is_untold = any(trial.verdict is Verdict.CANNOT_TELL for trial in trials) and not (self.is_named or self.force)
-        if is_untold:  # another version may leave that code as it is
+        if is_untold and not any(trial.lacks_state for trial in trials):  # another version may leave that code as it is
             faults |= {Fault(HiddenChange, each.address) for trial in trials for each in hidden_in(trial.comparison)}
         verdicts = [Verdict.DIFFERS if reason.weight not in _UNSURE else Verdict.CANNOT_TELL for reason in holds]
         verdicts += [Verdict.DIFFERS] if differing else []

@@ -49,10 +49,10 @@ def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: 
     if first is result.first_disagreement and result.kind is SubjectKind.RELEASE and len(result.versions) > 1:
         what = "is the first release that disagrees"
     notes = [note for each in first.assessments for note in each.findings.notes if not note.is_deprecation]
-    inner = [*disagreement_items(trials, style.values), *reason_items(first.reasons, fix_command)]
+    inner = [*disagreement_items(trials, style.values), *(verdict_items(trials) if len(trials) > 1 else ())]
+    inner += reason_items(first.reasons, fix_command)
     inner += [Item(str(note), note.upstream) for note in by_rule(notes)]
     inner += omission_items(trials) if first.status is Status.CANNOT_TELL else []
-    inner += verdict_items(trials) if len(trials) > 1 else []
     if first.tried_with:
         inner.append(Item(f"it was tried with {series(list(first.tried_with))}"))
     if len(versions) > 1:

@@ -31,7 +31,6 @@ class Group:
     untold: Revision | None = None  # it would be accepted, if every root gave enough evidence
     limits: list[str] = field(default_factory=list)  # on a provider, in modules that are not the project's own
     limited_in: Sequence[Assessment] = ()  # where those came to light
-    looks_for_mends: bool = True  # among the versions above one that is refused
     is_settled: bool = False
     error: str = ""
 

@@ -1,6 +1,6 @@
 """Which version of one group to plan next. The cheaper questions are asked first."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import Enum, auto
 
 from tfwrap.assessment.assessments import Depth, Fault, Faults
@@ -18,6 +18,7 @@ from tfwrap.versions.subjects import ModuleSubject, Revision, SubjectKind, versi
 
 _NO_BUDGET = 64  # tries; a release stays in the store, so its search is exact
 _PRESUMED = frozenset([Fault("a fault that the versions on both sides have")])
+Tidy = Callable[[Group, Revision | None], None]
 
 
 class Guess(Enum):
@@ -31,10 +32,11 @@ class Picker:
         self._attempts = attempts
         self._sources = sources
 
-    def pick(self, group: Group, context: Proposal) -> Revision | None:
+    def pick(self, group: Group, context: Proposal, tidy: Tidy = lambda *_: None) -> Revision | None:
         """Return the version whose plan would say the most, or None if the search is over.
 
-        `context` has the other versions that it would be tried with.
+        `context` has the other versions that it would be tried with. `tidy` is called after each question, with the
+        likeliest version so far.
         """
         offered = [] if group.untold or group.is_settled else self._attempts.open_versions(group)
         versions = [each for each in reversed(offered) if isinstance(each, Version)]
@@ -49,15 +51,17 @@ class Picker:
                 guessed[version] = _PRESUMED
             elif guess is Guess.UNKNOWN:
                 return version
-        return max((each for each, faults in guessed.items() if not faults and not group.error), default=None)
+            tidy(group, _likeliest(guessed))
+        return None if group.error else _likeliest(guessed)
 
     def _next(self, group: Group, versions: Sequence[Version], guessed: dict[Version, Faults]) -> Version | None:
         known = {each: group.answers[each].faults for each in versions if each in group.answers} | guessed
         current = version_in(group.current)
         if group.kind is SubjectKind.RELEASE:
             return next_to_try(versions, known, _NO_BUDGET, current, only_bisect=True)
-        if group.looks_for_mends and len(known) < MOST_TRIED:
-            return next_to_try(versions, known, MOST_TRIED - len(known), current)
+        reserved = group.kind is SubjectKind.PROVIDER and _likeliest(guessed) is not None  # to plan that version
+        if len(known) + reserved < MOST_TRIED:
+            return next_to_try(versions, known, MOST_TRIED - len(known) - reserved, current)
         return next_to_try(
             versions, known, self.tries_left(group) - _fetched(group, guessed), current, only_bisect=True
         )
@@ -139,6 +143,10 @@ class Picker:
                 return Guess.REFUSED
             is_as_current &= bool(telling) and all(own == old for old, own, _ in telling)
         return Guess.LIKELY if is_as_current else Guess.UNKNOWN
+
+
+def _likeliest(guessed: dict[Version, Faults]) -> Version | None:
+    return max((version for version, faults in guessed.items() if not faults), default=None)
 
 
 def _fetched(group: Group, guessed: dict[Version, Faults]) -> int:

@@ -153,9 +153,9 @@ class Search:
             self._discard(leader, keep=())
 
     def _search(self, group: Group) -> None:
-        while version := self._picker.pick(group, {}):
+        while version := self._picker.pick(group, {}, self._tidy):
             self._try(group, version)
-            self._discard(group, keep=(group.nearest_refused,))
+            self._tidy(group, None)
         if refused := group.nearest_refused:
             self.attempts.complete(group, refused)
         group.is_settled = True
@@ -187,6 +187,9 @@ class Search:
         elif group in attempt.proposal:
             self._note(attempt, group)
 
+    def _tidy(self, group: Group, likeliest: Revision | None) -> None:
+        self._discard(group, keep=(group.nearest_refused, likeliest))
+
     def _discard(self, group: Group, keep: Sequence[Revision | None]) -> None:
         """Delete the packages of a provider that were tried, and that no root has or is about to ask for."""
         alike = [each for each in self.attempts.groups if each.first.package == group.first.package]
@@ -199,5 +202,5 @@ class Search:
         for each in alike:
             if (each in self._waiting and not each.answers) or self.attempts.waits_for_modules(each):
                 kept.update(each.versions[:1])
-        for version in {version for each in alike for version in each.answers} - kept:
+        for version in {version for each in alike for version in each.versions} - kept:
             self._sources.discard(group.first, version)

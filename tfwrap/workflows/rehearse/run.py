@@ -11,6 +11,7 @@ from tfwrap.assessment.reasons import concern_in
 from tfwrap.assessment.tolerance import Tolerance
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.facts.acceptances import read_acceptances
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.rehearsal.failures import Failure
 from tfwrap.versions.editor import Editor
@@ -71,6 +72,7 @@ class Reviewer:
             return review
         try:
             root = change.today.root
+            read_acceptances(change.today.world, root.directory)  # a mistake in one is an error, and no verdict
             self._rehearser.use_settings(
                 root, without_narrowing(self._rehearser.settings(root), change, self._rehearser.plan_flags)
             )
@@ -95,7 +97,8 @@ class Reviewer:
             best, failure = self._either(change, first, self._against(change, baselines.old_code))
         moves = [move for move in best.change.moves if isinstance(move, WrittenMove)]
         review = replace(review, moves=moves, assessment=best, obstacle=best.error, old_versions_fail=failure)
-        return by_clues(self._assessor, review, best) if best.faults else review
+        has_culprit = best.verdict is Verdict.DIFFERS or any(fault.address for fault in best.faults)
+        return by_clues(self._assessor, review, best) if has_culprit else review
 
     def _against(self, change: RootChange, before: Before) -> Assessment:
         """Assess the root as it is. Its moves then name the versions that `init` chose, in place of constraints."""

@@ -8,7 +8,7 @@ from tfwrap.assessment.assessments import Assessment, Depth, Judge
 from tfwrap.assessment.assessor import Assessor, Progress
 from tfwrap.assessment.search.groups import Group
 from tfwrap.assessment.search.searching import Search
-from tfwrap.base.errors import TfwrapError, UsageError
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import newest_first
 from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.mending.mender import Mender
@@ -109,8 +109,6 @@ class Upgrade:
         """Turn an error in reading one root into a result, so that it hides nothing about the others."""
         try:
             yield
-        except UsageError:
-            raise
         except TfwrapError as error:
             name = root.tool.title if kind else "providers and modules"
             folder = self._session.world.shown(root.directory)
