@@ -49,7 +49,7 @@ def _entries(report: BoundsReport, world: World) -> list[_Entry]:
         entries.append(_Entry("error", f"nothing was written: {report.not_written_because}"))
     for module in report.modules:
         folder = world.shown(module.root.directory)
-        where = "" if folder == "." and len(report.modules) == 1 else f"in {folder}, "
+        where = "" if folder == "." else f"in {folder}, "
         for entry in _of_module(module, world):
             entries.append(entry._replace(headline=where + entry.headline))
     return sorted(entries, key=lambda entry: _LABELS_IN_ORDER.index(entry.label))
@@ -59,7 +59,7 @@ def _of_module(module: ModuleBounds, world: World) -> Iterator[_Entry]:
     if module.obstacle:
         details = _errors(module.errors, world)
         if module.errors:
-            details.append("No lower bound is to blame. Mend this, or rule the newest versions out, and run it again.")
+            details.append("No lower bound is to blame. Mend this first, and then run it again.")
         first = next(iter(module.errors), Diagnostic(""))
         yield _Entry("not judged", module.obstacle, details, first.path, first.line)
     for bound in module.bounds:
