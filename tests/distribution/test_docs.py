@@ -12,7 +12,7 @@ from tests.support.registries import real_provider
 from tests.support.rule_fixtures import catalogue
 from tfwrap.base.settings import Settings
 
-PAGES = [binaries.CHECKOUT / "README.md", *sorted(binaries.CHECKOUT.glob("docs/*.md"))]
+PAGES = [binaries.CHECKOUT / "README.md", *sorted(binaries.CHECKOUT.glob("docs/**/*.md"))]
 
 
 def commands(page):
@@ -34,6 +34,7 @@ def test_the_commands_do_what_the_page_shows(box, page):
     if page.name == "README.md":  # which starts from nothing
         pipx = box.program(box.root / "pipx/pipx", f'#!/bin/sh\nexec {sys.executable} -m pipx "$@"\n'.encode())
         env = offline_pip() | {"PATH": f"{pipx.parent}:{box.home}/.local/bin:/usr/bin:/bin"}
+    if page.name in ("README.md", "maintain-a-module.md"):
         env["TF_CLI_CONFIG_FILE"] = _with_every_tls(box)
     script = "".join(f'{command}\necho "@@@$?"\n' for command, _ in commands(page))
     parts = re.split(
