@@ -10,7 +10,7 @@ import pytest
 from tests.support import binaries
 from tests.support.files import world_in, write_files
 from tfwrap.addresses.inventory import Inventory
-from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.judge import AddressJudge
 from tfwrap.addresses.ruling import Role
 from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.base.versions import parse_version
@@ -96,7 +96,9 @@ def garbled(rng, text):
 
 def judge_in(folder, tool=TERRAFORM, release="1.15.5"):
     world = world_in(folder)
-    return Judge(Inventory(world, Loader(world).load(tool, str(folder))), dialect_of(tool, parse_version(release)))
+    return AddressJudge(
+        Inventory(world, Loader(world).load(tool, str(folder))), dialect_of(tool, parse_version(release))
+    )
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -15,7 +15,7 @@ from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import Version
 from tfwrap.binaries import signatures
 from tfwrap.binaries.download import archives_for
-from tfwrap.binaries.server import Release, Server
+from tfwrap.binaries.server import PublishedRelease, Server
 
 OUTSIDE = binaries.CHECKOUT.parent / "shared" / "outside"
 ARCHIVE = f"terraform_1.9.8_{PLATFORM}.zip"
@@ -175,7 +175,7 @@ def test_a_prerelease_of_opentofu_1_6_0_is_said_to_have_no_signature(box):
     ],
 )
 def test_amd64_stands_in_only_where_it_is_emulated(platform, built, chosen):
-    release = Release(Version(1, 0, 1), "", {f"terraform_1.0.1_{each}.zip": "" for each in built}, {}, None)
+    release = PublishedRelease(Version(1, 0, 1), "", {f"terraform_1.0.1_{each}.zip": "" for each in built}, {}, None)
     assert archives_for(release, platform) == [f"terraform_1.0.1_{each}.zip" for each in chosen]
 
 

@@ -15,7 +15,7 @@ from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.binaries.modules.fetching import FetchFailed, Getter
 from tfwrap.binaries.published import Published
 from tfwrap.binaries.running import run_attended
-from tfwrap.facts.provider_installation import Origin, origins_of
+from tfwrap.facts.provider_installation import ProviderOrigin, origins_of
 from tfwrap.language.module_source import parse_module_source
 from tfwrap.objects.provider_lock import read_provider_lock
 from tfwrap.objects.provider_source import parse_provider_source
@@ -69,7 +69,7 @@ def test_all_releases_are_listed_in_one_run_with_no_download(registry, tmp_path,
 def test_the_versions_in_several_mirrors_are_merged(registry, tmp_path):
     write_files(tmp_path, {f"one/registry.terraform.io/acme/thing/{v}/{PLATFORM}/p": "" for v in ("1.2.0", "1.5.0")})
     published, source, origins, _ = asking(registry, tmp_path)
-    origins.append(Origin(TERRAFORM, "filesystem_mirror", str(tmp_path / "one")))
+    origins.append(ProviderOrigin(TERRAFORM, "filesystem_mirror", str(tmp_path / "one")))
     assert list(map(str, published.providers(source, origins, []))) == ["1.10.0", "1.5.0", "1.2.0", "0.9.0"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support import binaries
 from tfwrap.base.tools import BY_NAME
 from tfwrap.base.versions import parse_version
-from tfwrap.facts.shell_words import Dialect, dialect_of, split
+from tfwrap.facts.shell_words import ShellDialect, dialect_of, split
 
 SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
 PARTS = [
@@ -58,7 +58,7 @@ def test_a_variable_is_split_as_the_binary_splits_it(box, release, seed):
     assert {value: [piece.text for piece in split(value, dialect).pieces] for value in accepted} == accepted
 
 
-@pytest.mark.parametrize("dialect", Dialect)
+@pytest.mark.parametrize("dialect", ShellDialect)
 def test_the_span_of_a_word_holds_just_that_word(dialect):
     generator = random.Random(0)
     for _ in range(2000):

@@ -11,7 +11,7 @@ from tfwrap.rehearsal.comparison import Comparison, Reached
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.plans import Plan
 from tfwrap.report.differences import listed
-from tfwrap.report.outline import Part, Section, markdown_block, text_lines
+from tfwrap.report.outline import Chapter, Section, markdown_block, text_lines
 from tfwrap.report.trials import difference_items, paste_items
 
 BLOCKS = {"rule": [{"port": {"constant_value": 1}, "name": {"constant_value": 1}}]}
@@ -150,7 +150,7 @@ def test_five_thousand_differences_are_quick_and_short_with_destruction_first():
     trials = [Trial(".", "the base", comparison, Verdict.DIFFERS)]
     items = difference_items(trials) + paste_items({("module.m", "2.0.0"): trials[0].comparison.differences})
     text = list(text_lines(items, depth=0))
-    markdown = markdown_block(Part("differs", [Section("Differences", items)]))
+    markdown = markdown_block(Chapter("differs", [Section("Differences", items)]))
     assert time.process_time() - started < 10
     assert len(comparison.differences) == 5000
     assert text[:3] == ["- z.gone", "~ a.many[1001]", "  the same goes for 2,498 more instances"]

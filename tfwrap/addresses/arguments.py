@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfwrap.addresses.address_arguments import Slot, TypedAddress, find_slots, has_flag
-from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.judge import AddressJudge
 from tfwrap.addresses.ruling import Action, Ruling
 from tfwrap.addresses.wording import Wording, listing
 from tfwrap.base.messages import Message
@@ -33,14 +33,18 @@ class Repairs(NamedTuple):
     messages: list[Message]
 
 
-def repair(judge: Judge, invocation: Invocation, version: Version, scrutiny: Scrutiny, *, has_binary: bool) -> Repairs:
+def repair(
+    judge: AddressJudge, invocation: Invocation, version: Version, scrutiny: Scrutiny, *, has_binary: bool
+) -> Repairs:
     if invocation.subcommand == "output":
         return _check_output(invocation, version, scrutiny)
     return _Review(judge, invocation, version, scrutiny, has_binary).run()
 
 
 class _Review:
-    def __init__(self, judge: Judge, invocation: Invocation, version: Version, scrutiny: Scrutiny, has_binary: bool):
+    def __init__(
+        self, judge: AddressJudge, invocation: Invocation, version: Version, scrutiny: Scrutiny, has_binary: bool
+    ):
         self._judge = judge
         self._invocation = invocation
         self._version = version

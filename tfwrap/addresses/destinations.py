@@ -2,14 +2,14 @@
 
 import re
 
-from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.judge import AddressJudge
 from tfwrap.addresses.readings import readings, with_quotes
 from tfwrap.addresses.ruling import Action, Ruling, stop
 from tfwrap.objects.address import MAX_LENGTH, Address, Step, parse, with_key
 from tfwrap.objects.instances import Presence, look_up
 
 
-def judge_destination(judge: Judge, text: str, source: Address | None) -> Ruling:
+def judge_destination(judge: AddressJudge, text: str, source: Address | None) -> Ruling:
     """Judge a destination. Any valid one stands; an invalid one is repaired only to one that is configured."""
     typed = parse(text, judge.dialect)
     if typed:
@@ -32,7 +32,7 @@ def judge_destination(judge: Judge, text: str, source: Address | None) -> Ruling
     return stop(problem, invalid=True)._replace(suggestions=tuple(usable))
 
 
-def _is_configured(judge: Judge, address: Address) -> bool:
+def _is_configured(judge: AddressJudge, address: Address) -> bool:
     return look_up(address, judge.inventory.configured, judge.dialect).presence in (Presence.FOUND, Presence.HOLLOW)
 
 
@@ -48,7 +48,7 @@ def _type_of(address: Address) -> str:
     return address[-1].name.partition(".")[0]
 
 
-def _guesses(judge: Judge, text: str, source: Address | None) -> list[Address]:
+def _guesses(judge: AddressJudge, text: str, source: Address | None) -> list[Address]:
     shape = with_quotes(text)
     if shape:
         return [shape]
@@ -68,7 +68,7 @@ def _guesses(judge: Judge, text: str, source: Address | None) -> list[Address]:
     return [(*source[:-1], Step(source[-1].kind, name, keyed[-1].key))]
 
 
-def _can_take(judge: Judge, address: Address, source: Address | None) -> bool:
+def _can_take(judge: AddressJudge, address: Address, source: Address | None) -> bool:
     if not _is_same_kind(address, source):
         return False
     stored = judge.inventory.stored

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tfwrap.addresses.refusals import Refusals
 
 
-class Judge:
+class AddressJudge:
     def __init__(self, inventory: Inventory, dialect: Dialect) -> None:
         self.inventory = inventory
         self.dialect = dialect

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from tfwrap.addresses.address_arguments import Slot
-from tfwrap.addresses.judge import Judge
+from tfwrap.addresses.judge import AddressJudge
 from tfwrap.addresses.ruling import Action, Ruling
 from tfwrap.base.messages import Message
 from tfwrap.facts.invocation import Invocation
@@ -17,7 +17,7 @@ _NOT_REPEATED = ("module", "var")  # in a suggested command. A variable's value 
 
 
 class Wording:
-    def __init__(self, invocation: Invocation, judge: Judge) -> None:
+    def __init__(self, invocation: Invocation, judge: AddressJudge) -> None:
         self._invocation = invocation
         self._judge = judge
         # 0.11's taint takes `-module=a.b TYPE.NAME.0`.

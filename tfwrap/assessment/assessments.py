@@ -1,5 +1,7 @@
 """The question that is put about a move, and the answer."""
 
+import os
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -10,6 +12,7 @@ from tfwrap.assessment.reasons import Concern, Reason, Weight
 from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.facts.acceptances import Acceptance
 from tfwrap.facts.state_formats import Incompatibility, Release
+from tfwrap.objects.address import Dialect, parse
 from tfwrap.project.evidence import Basis, Evidence
 from tfwrap.project.session import Root
 from tfwrap.rehearsal.comparison import Comparison
@@ -69,12 +72,19 @@ class Fault:
     subject: str = ""  # the name of the subject, where a check knows it
     is_of_release: bool = False  # it comes from a check that is only made of a release
 
+    @property
+    def module_key(self) -> str:
+        """The manifest's key of the module that holds it. Empty if it is in the root's own files."""
+        if self.address:
+            return ".".join(step.name for step in parse(self.address, Dialect()) or () if step.kind == "module")
+        return fetched_module_at(self.place)
+
 
 Faults = frozenset[Fault]
 
 
 @dataclass(frozen=True)
-class StateReader:
+class ReadingRoot:
     """A root that reads another's state through terraform_remote_state."""
 
     root: str
@@ -94,7 +104,7 @@ class Findings:
     lacking: list[Concern] = field(default_factory=list)  # what the project uses, and the other tool does not have
     leaves_an_error: bool = False  # the old release has an error here that another release avoids
     mends_a_plan: bool = False  # so the baseline may plan the very harm that the move is meant to end
-    readers: Sequence[StateReader] = ()
+    readers: Sequence[ReadingRoot] = ()
     cannot_go_back: Incompatibility | None = None  # why the old release cannot read what the new one writes
     evidence: Evidence | None = None  # of the rules alone
 
@@ -165,6 +175,17 @@ class Judge(Protocol):
 
     def company(self, root: Root) -> Iterable[Root]:
         """Return the other roots that a change of this one may reach, and that must be asked with it."""
+
+
+def fetched_module_at(place: str) -> str:
+    """Return the key of the module that `init` has installed at a path. Empty for any other path."""
+    fetched = re.search(r"(?:^|/)\.[^./][^/]*/modules/([^/]+)/", place.replace(os.sep, "/"))
+    return fetched.group(1) if fetched else ""
+
+
+def is_within(key: str, outer_keys: Iterable[str]) -> bool:
+    """True if a module's key is one of these, or that of a call beneath one."""
+    return any(f"{key}.".startswith(f"{outer}.") for outer in outer_keys)
 
 
 def weakest_basis(trials: Sequence[Trial]) -> Basis:

@@ -108,7 +108,7 @@ class Assessor:
             installation = self.rehearser.install(change.root, after, validate=depth is Depth.VALIDATE)
             refuse_failed_download([installation])
             findings = examiner.from_installation(change, after, installation, needs_plan=needs_plan)
-            assessment = replace(self.tolerance.weigh(change, name, findings, ()), installation=installation)
+            assessment = self.tolerance.weigh_installation(change, name, findings, installation)
         _refuse_without_locks(assessment)
         return replace(assessment, after=after)
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from tfwrap.assessment.assessments import Change, Findings, StateReader
+from tfwrap.assessment.assessments import Change, Findings, ReadingRoot, fetched_module_at, is_within
 from tfwrap.assessment.checks.constraints import check_places, fetched_constraints
 from tfwrap.assessment.checks.installation import check_failures, check_installed, check_locked
 from tfwrap.assessment.checks.maturity import check_coverage, check_due
@@ -146,6 +146,9 @@ class Examiner:
         if old != new:
             self._check_release(change, old, new, after, findings)
         check_rules(sides[0], sides[1], [move.subject.name for move in moves], findings)
+        if not installed:  # what the rules find in a module's old code says nothing of its new code
+            keys = [move.subject.key for move in moves if isinstance(move.subject, ModuleSubject)]
+            findings.reasons = [each for each in findings.reasons if not _is_in_module(each, keys)]
         return findings
 
     def _by_places(self, moves: Sequence[Move], view: View, *, sees_new_modules: bool) -> Iterator[Reason]:
@@ -177,7 +180,7 @@ class Examiner:
             findings.reasons += check_due(findings.evidence.coverage, offered)
 
     @cached_property
-    def _readers(self) -> list[StateReader]:
+    def _readers(self) -> list[ReadingRoot]:
         return self._all_readers.of(self._root)
 
 
@@ -190,6 +193,10 @@ def _settled(findings: Findings, change: Change, proof: Proof, *, needs_plan: bo
     findings.reasons = [reason for reason in findings.reasons if reason not in answered]
     findings.settled = [reason.concern for reason in answered if reason.concern]
     return findings
+
+
+def _is_in_module(reason: Reason, keys: Sequence[str]) -> bool:
+    return reason.concern is not None and is_within(fetched_module_at(reason.concern.file), keys)
 
 
 def _locked(installed: Sequence[Installed]) -> Versions:

@@ -82,6 +82,14 @@ class Tolerance:
         verdicts += [Verdict.CANNOT_TELL] if is_untold else []
         return Assessment(change, name, worst(verdicts), findings, holds, faults, trials, rebuilds=rebuilds)
 
+    def weigh_installation(self, change: Change, name: str, findings: Findings, found: Comparison) -> Assessment:
+        """Do the same where only `init` or `validate` was run. A failure gives the faults that a rehearsal would."""
+        assessment = replace(self.weigh(change, name, findings, ()), installation=found)
+        others = [reason for reason in assessment.holds if reason.kind is not ReasonKind.DOES_NOT_FIT]
+        if others == assessment.holds:
+            return assessment
+        return replace(assessment, faults=frozenset([*self._faults_in(found, findings), *map(_fault_in, others)]))
+
     def _faults_in(self, comparison: Comparison, findings: Findings) -> list[Fault]:
         failure = comparison.failure
         if self.force or (failure and failure.unmet):  # what `init` cannot install is a reason of its own
@@ -118,4 +126,7 @@ def _lost(change: Change, comparison: Comparison) -> Iterator[Difference]:
 
 def _fault_in(reason: Reason) -> Fault:
     what = reason.kind, reason.concern.rule if reason.concern else reason.text
-    return Fault(what, subject=reason.subject, is_of_release=not reason.subject and reason.kind not in _OF_ANY_MOVE)
+    place = reason.concern.place if reason.concern and reason.subject else ""
+    return Fault(
+        what, place=place, subject=reason.subject, is_of_release=not reason.subject and reason.kind not in _OF_ANY_MOVE
+    )

@@ -58,7 +58,7 @@ class Settings(NamedTuple):
         return self.offline and not is_local(self.mirror)
 
 
-class Entry(NamedTuple):
+class SettingEntry(NamedTuple):
     """One setting, as one variable or file gives it."""
 
     key: str
@@ -88,7 +88,7 @@ def read_settings(world: World, tool: Tool, directory: str) -> tuple[Settings, l
     return Settings(**values), complaints
 
 
-def entries(world: World, tool: Tool, directory: str, complaints: list[str]) -> Iterator[Entry]:
+def entries(world: World, tool: Tool, directory: str, complaints: list[str]) -> Iterator[SettingEntry]:
     """Yield each setting that a variable or a file gives, the one that wins first."""
     yield from _from_environment(world, tool)
     for folder in world.project_folders(directory):
@@ -97,7 +97,7 @@ def entries(world: World, tool: Tool, directory: str, complaints: list[str]) -> 
         yield from _from_own_file(world, os.path.join(home, "config.toml"))
 
 
-def _from_environment(world: World, tool: Tool) -> Iterator[Entry]:
+def _from_environment(world: World, tool: Tool) -> Iterator[SettingEntry]:
     for key in Settings._fields:
         variables = [f"TFWRAP_{key.upper()}"]
         if key in _FROM_TENV:
@@ -108,10 +108,10 @@ def _from_environment(world: World, tool: Tool) -> Iterator[Entry]:
             text = world.env(variable).strip()
             if text:
                 written = text.split(os.pathsep) if key in _FOLDER_LISTS else text
-                yield Entry(key, _value(key, written, variable, world.cwd), variable=variable)
+                yield SettingEntry(key, _value(key, written, variable, world.cwd), variable=variable)
 
 
-def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterator[Entry]:
+def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterator[SettingEntry]:
     try:
         table = world.toml(path) or {}
     except TfwrapError as error:
@@ -131,15 +131,15 @@ def _from_project_file(world: World, path: str, complaints: list[str]) -> Iterat
             complaints.append(f"{error}; {name} is ignored")
             continue
         if key != "frozen" or value is Frozen.ON:  # a project may turn `frozen` on, and not off
-            yield Entry(key, value, path=path)
+            yield SettingEntry(key, value, path=path)
 
 
-def _from_own_file(world: World, path: str) -> Iterator[Entry]:
+def _from_own_file(world: World, path: str) -> Iterator[SettingEntry]:
     for name, written in (world.toml(path) or {}).items():
         key = name.lower()
         if key not in Settings._fields:
             raise TfwrapError(f"{path}: {name} is not a setting; they are {', '.join(Settings._fields)}")
-        yield Entry(key, _value(key, written, f"{path}: {name}", os.path.dirname(path)), path=path)
+        yield SettingEntry(key, _value(key, written, f"{path}: {name}", os.path.dirname(path)), path=path)
 
 
 def _value(key: str, written: object, where: str, folder: str) -> Any:

@@ -8,7 +8,7 @@ from tfwrap.base.versions import Version
 from tfwrap.binaries.archives import extract
 from tfwrap.binaries.http import Progress
 from tfwrap.binaries.releases import ProgressDisplay
-from tfwrap.binaries.server import Release, Server
+from tfwrap.binaries.server import PublishedRelease, Server
 from tfwrap.binaries.store import Binary, Store
 from tfwrap.facts.lock import Lock
 
@@ -16,7 +16,7 @@ from tfwrap.facts.lock import Lock
 _EMULATED = {"darwin_arm64": "darwin_amd64", "windows_arm64": "windows_amd64"}
 
 
-def archives_for(release: Release, platform: str) -> list[str]:
+def archives_for(release: PublishedRelease, platform: str) -> list[str]:
     """Return the names of the archives that can run on this machine, best first."""
     found = []
     for built_for in filter(None, (platform, _EMULATED.get(platform))):
@@ -46,7 +46,7 @@ def download(store: Store, server: Server, version: Version, lock: Lock | None, 
 
 
 def _save_one_of(
-    names: list[str], server: Server, release: Release, lock: Lock | None, file: BinaryIO, progress: Progress
+    names: list[str], server: Server, release: PublishedRelease, lock: Lock | None, file: BinaryIO, progress: Progress
 ) -> str:
     """Download the first of these archives that the server has."""
     name, *others = names

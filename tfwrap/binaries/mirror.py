@@ -11,7 +11,7 @@ from tfwrap.base.tools import TERRAFORM, Tool
 from tfwrap.base.versions import Version, newest_first, parse_version
 from tfwrap.binaries.download import archives_for
 from tfwrap.binaries.releases import ProgressDisplay
-from tfwrap.binaries.server import KEY_FILE, Release, Server, sha256
+from tfwrap.binaries.server import KEY_FILE, PublishedRelease, Server, sha256
 
 PLATFORMS = [f"{system}_{arch}" for system in ("linux", "darwin", "windows") for arch in ("amd64", "arm64")]
 
@@ -40,7 +40,7 @@ def write_release(
 
 
 def _copy_one_of(
-    server: Server, release: Release, names: list[str], folder: str, display: ProgressDisplay
+    server: Server, release: PublishedRelease, names: list[str], folder: str, display: ProgressDisplay
 ) -> str | None:
     for name in names:
         if _copy(server, release, name, folder, display):
@@ -48,7 +48,7 @@ def _copy_one_of(
     return None
 
 
-def _copy(server: Server, release: Release, name: str, folder: str, display: ProgressDisplay) -> bool:
+def _copy(server: Server, release: PublishedRelease, name: str, folder: str, display: ProgressDisplay) -> bool:
     path, draft = os.path.join(folder, name), os.path.join(folder, f".{name}.{os.getpid()}")
     with suppress(FileNotFoundError), open(path, "rb") as existing:
         if sha256(existing) == release.checksums[name]:

@@ -10,7 +10,7 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.settings import Settings
 from tfwrap.base.world import World
 from tfwrap.binaries.modules.fetching import Getter
-from tfwrap.facts.provider_installation import Origin
+from tfwrap.facts.provider_installation import ProviderOrigin
 from tfwrap.facts.registry_credentials import credentials_for
 from tfwrap.objects.provider_source import ProviderSource
 
@@ -18,7 +18,7 @@ _MOST_BYTES = 64 * 2**20
 _SECONDS = 10.0
 
 
-def listed_versions(getter: Getter, source: ProviderSource, origin: Origin, log: str) -> list[str]:
+def listed_versions(getter: Getter, source: ProviderSource, origin: ProviderOrigin, log: str) -> list[str]:
     """Return none if the list cannot be read. `log` is the binary's, which has the address that it asked for it."""
     if origin.kind == "filesystem_mirror":
         return _in_folder(os.path.join(origin.location, *source))
@@ -44,7 +44,7 @@ def _in_folder(folder: str) -> list[str]:
     return versions
 
 
-def _token(getter: Getter, origin: Origin, host: str) -> str:
+def _token(getter: Getter, origin: ProviderOrigin, host: str) -> str:
     credentials = credentials_for(World(getter.environ, getter.directory), origin.tool, host)
     if not credentials.helper:
         return credentials.token

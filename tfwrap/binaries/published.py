@@ -28,7 +28,7 @@ from tfwrap.binaries.modules.fetching import (
 )
 from tfwrap.binaries.modules.git import refs_in, remote_refs
 from tfwrap.binaries.provider_lists import listed_versions
-from tfwrap.facts.provider_installation import Origin
+from tfwrap.facts.provider_installation import ProviderOrigin
 from tfwrap.facts.version_places import Form, allowed_by, padded_version, version_of_tag
 from tfwrap.language.module_source import ModuleSource, SourceKind
 from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock
@@ -91,7 +91,9 @@ class Published:
         self._refs: dict[str, dict[str, str]] = {}
         self._checksums: dict[tuple[ProviderSource, Version, str], list[str]] = {}
 
-    def providers(self, source: ProviderSource, origins: Sequence[Origin], limits: Sequence[str]) -> Iterator[Version]:
+    def providers(
+        self, source: ProviderSource, origins: Sequence[ProviderOrigin], limits: Sequence[str]
+    ) -> Iterator[Version]:
         """Yield the releases that meet these constraints, newest first. In each place, all take two requests."""
         found = []
         for origin in origins:
@@ -127,7 +129,7 @@ class Published:
         return refs.get(f"refs/heads/{source.ref}") or refs.get(f"refs/heads/{branch}")
 
     def checksums(
-        self, source: ProviderSource, origins: Sequence[Origin], version: Version, platform: str
+        self, source: ProviderSource, origins: Sequence[ProviderOrigin], version: Version, platform: str
     ) -> list[str]:
         """Return the lock's checksums for one platform. The binary downloads that package for it, and deletes it."""
         if (source, version, platform) not in self._checksums:
@@ -142,7 +144,7 @@ class Published:
                 self._checksums[source, version, platform] = ProviderLock(file.read()).entries[source].hashes
         return self._checksums[source, version, platform]
 
-    def _ask_for_provider(self, source: ProviderSource, origin: Origin, constraint: str) -> _Answer:
+    def _ask_for_provider(self, source: ProviderSource, origin: ProviderOrigin, constraint: str) -> _Answer:
         """Ask for a platform that does not exist. The refusal names the version that was chosen.
 
         A registry of static files answers 403 for it, and then only the request in the log names the version.
@@ -155,7 +157,12 @@ class Published:
         return _Answer(newest, partial(listed_versions, self._getter, source, origin, log))
 
     def _lock(
-        self, source: ProviderSource, origin: Origin, constraint: str, platform: str, changes: Mapping[str, str] = {}
+        self,
+        source: ProviderSource,
+        origin: ProviderOrigin,
+        constraint: str,
+        platform: str,
+        changes: Mapping[str, str] = {},
     ) -> str:
         """Run `providers lock` for one provider. Returns its errors, which are empty if it succeeds."""
         required = {"source": str(source), "version": constraint or ">= 0.0.0"}

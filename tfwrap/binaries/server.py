@@ -28,7 +28,7 @@ _OPENTOFU_LISTS = ("api.json", "download/", "opentofu/opentofu/releases/download
 _LINK = re.compile(r"""href\s*=\s*["']?(?:[^"'\s>]*[/_])?(v?\d+\.\d+\.\d+(?:-[\w.]+)?)/?["'\s>]""", re.I)
 
 
-class Release(NamedTuple):
+class PublishedRelease(NamedTuple):
     """A release whose checksums have been verified."""
 
     version: Version
@@ -78,7 +78,7 @@ class Server:
             return os.listdir(local_path(url))
         return _names(self.fetcher.get(url, _MAX_LIST_BYTES))
 
-    def release(self, version: Version) -> Release:
+    def release(self, version: Version) -> PublishedRelease:
         name = f"{self.tool.command}_{version}_SHA256SUMS"
         missing = []
         for folder in self._release_folders(version):
@@ -98,7 +98,7 @@ class Server:
             layouts += [f"download/v{version}", f"opentofu/opentofu/releases/download/v{version}"]
         return [f"{self.mirror}/{layout}" for layout in layouts]
 
-    def _verified(self, version: Version, folder: str, name: str, sums: bytes) -> Release:
+    def _verified(self, version: Version, folder: str, name: str, sums: bytes) -> PublishedRelease:
         from tfwrap.binaries.signatures import Keyring
 
         keyring = Keyring(self.world, self.tool, self.settings.signing_key)
@@ -121,7 +121,7 @@ class Server:
         checksums = self._archives_in(sums, version)
         if not checksums:
             raise TfwrapError(f"{name} is signed, but lists no archive of {self.tool.title} {version}")
-        return Release(version, folder, checksums, {name: sums, good: signatures[good]}, keyring.vendor_key)
+        return PublishedRelease(version, folder, checksums, {name: sums, good: signatures[good]}, keyring.vendor_key)
 
     def _unsigned(self, version: Version, name: str) -> TfwrapError:
         if self.tool is OPENTOFU and version.core == (1, 6, 0) and version.pre:
@@ -153,7 +153,7 @@ class Server:
         rows = re.findall(rf"^\s*([0-9a-f]{{64}})\s+\*?({archive})\s*$", sums.decode(errors="replace"), re.M)
         return {file: checksum for checksum, file in rows}
 
-    def save_archive(self, release: Release, name: str, file: BinaryIO, progress: Progress) -> None:
+    def save_archive(self, release: PublishedRelease, name: str, file: BinaryIO, progress: Progress) -> None:
         self.fetcher.save(f"{release.folder}/{name}", file, MAX_ARCHIVE_BYTES, progress)
         if sha256(file) != release.checksums[name]:
             raise TfwrapError(f"{name} does not match its signed checksum; the download was damaged or changed")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tfwrap.language.variable_files import VariableFile
 
 
-class Origin(StrEnum):
+class ValueOrigin(StrEnum):
     VAR_FLAG = "-var"
     NAMED_FILE = "-var-file"
     AUTOMATIC_FILE = "automatic"
@@ -25,7 +25,7 @@ class Origin(StrEnum):
 class Source(NamedTuple):
     """One place that gives a variable a value."""
 
-    origin: Origin
+    origin: ValueOrigin
     text: str  # the value as typed, or the file's path
 
 
@@ -51,16 +51,16 @@ class Inputs:
             if flag.name == "var":
                 named, _, text = setting.partition("=")
                 if named.strip() == name:
-                    yield Source(Origin.VAR_FLAG, text)
+                    yield Source(ValueOrigin.VAR_FLAG, text)
             elif self._may_set(os.path.join(self.root, setting), name):
-                yield Source(Origin.NAMED_FILE, os.path.join(self.root, setting))
+                yield Source(ValueOrigin.NAMED_FILE, os.path.join(self.root, setting))
         for path in reversed(self.automatic_files()):
             if self._may_set(path, name):
-                yield Source(Origin.AUTOMATIC_FILE, path)
+                yield Source(ValueOrigin.AUTOMATIC_FILE, path)
         variable = f"TF_VAR_{name}"
         environment = self.world.env_starting(variable)
         if variable in environment:
-            yield Source(Origin.ENVIRONMENT, environment[variable])
+            yield Source(ValueOrigin.ENVIRONMENT, environment[variable])
 
     def gives(self, name: str) -> bool:
         return any(self.sources(name))
@@ -68,7 +68,7 @@ class Inputs:
     def given(self, name: str, *, structured: bool) -> Iterator[Value]:
         """Each value given for a variable, the one that wins first. `structured` ones are HCL, not strings."""
         for origin, text in self.sources(name):
-            if origin in (Origin.NAMED_FILE, Origin.AUTOMATIC_FILE):
+            if origin in (ValueOrigin.NAMED_FILE, ValueOrigin.AUTOMATIC_FILE):
                 file = self.file(text)
                 yield UNKNOWN if file is None else file.value(name)
             elif structured:

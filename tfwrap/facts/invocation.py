@@ -199,9 +199,9 @@ def _with_variables(
         value = world.env(variable)
         if not value:
             continue
-        from tfwrap.facts.shell_words import Dialect, dialect_of, split
+        from tfwrap.facts.shell_words import ShellDialect, dialect_of, split
 
-        pieces, operator, dropped = split(value, dialect_of(*release) if release else Dialect.V1_0_12)
+        pieces, operator, dropped = split(value, dialect_of(*release) if release else ShellDialect.V1_0_12)
         after = next((index + 1 for index, word in enumerate(words) if word.text == last_name), 0)
         words[after:after] = [Word(text, variable, start, end) for text, start, end in pieces]
         if dropped.strip():

@@ -26,7 +26,7 @@ _MIRRORS = {
 }
 
 
-class Origin(NamedTuple):
+class ProviderOrigin(NamedTuple):
     """One place that has providers, as the configuration of this tool names it."""
 
     tool: Tool
@@ -47,14 +47,16 @@ class _Method(NamedTuple):
 
 def origins_of(
     world: World, tool: Tool, root: str, source: ProviderSource, plugin_dirs: Sequence[str] = ()
-) -> list[Origin]:
+) -> list[ProviderOrigin]:
     """Return the places that `init` would ask for this provider, in its order."""
     methods = [_Method("filesystem_mirror", os.path.join(root, folder)) for folder in plugin_dirs]
     methods = methods or _configured_methods(world, tool)
     if not methods:
         implied = [_Method("filesystem_mirror", folder) for folder in _implied_mirrors(world, tool, root)]
         methods = [method for method in implied if _serves(world, tool, method, source)] or [_Method("direct")]
-    return [Origin(tool, method.kind, method.location) for method in methods if _serves(world, tool, method, source)]
+    return [
+        ProviderOrigin(tool, method.kind, method.location) for method in methods if _serves(world, tool, method, source)
+    ]
 
 
 def _serves(world: World, tool: Tool, method: _Method, source: ProviderSource) -> bool:

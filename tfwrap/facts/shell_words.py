@@ -10,7 +10,7 @@ _SPACES = " \t\r\n"
 _OPERATORS = ";&|<>"
 
 
-class Dialect(Enum):
+class ShellDialect(Enum):
     """The releases of the library that split differently."""
 
     V1_0_1 = auto()  # parentheses mean nothing, and an empty pair of quotes is no word
@@ -30,13 +30,13 @@ class Split(NamedTuple):
     dropped: str = ""  # what follows it
 
 
-def dialect_of(tool: Tool, version: Version) -> Dialect:
+def dialect_of(tool: Tool, version: Version) -> ShellDialect:
     if version.line < (0, 12):
-        return Dialect.V1_0_1
-    return Dialect.V1_0_4 if version.line < ((1, 9) if tool is TERRAFORM else (1, 11)) else Dialect.V1_0_12
+        return ShellDialect.V1_0_1
+    return ShellDialect.V1_0_4 if version.line < ((1, 9) if tool is TERRAFORM else (1, 11)) else ShellDialect.V1_0_12
 
 
-def split(value: str, dialect: Dialect) -> Split:
+def split(value: str, dialect: ShellDialect) -> Split:
     """Split a value into words. There are none if the binary refuses it, as it does an open quote."""
     splitter = _Splitter(dialect)
     operator = dropped = ""
@@ -52,7 +52,7 @@ def split(value: str, dialect: Dialect) -> Split:
 
 
 class _Splitter:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: ShellDialect) -> None:
         self.pieces: list[Piece] = []
         self.refused = False
         self._dialect = dialect
@@ -76,20 +76,20 @@ class _Splitter:
         self._end = index + 1
         if self._escaped:
             self._escaped = False
-            self._add(character, begins=self._dialect is not Dialect.V1_0_4)
+            self._add(character, begins=self._dialect is not ShellDialect.V1_0_4)
         elif character == "\\":
             self._take_backslash()
         elif character in "'\"" and self._open <= {character, "`"}:
             self._open ^= {character}
-            self._begun |= self._dialect is Dialect.V1_0_12
+            self._begun |= self._dialect is ShellDialect.V1_0_12
         else:
             self._note_substitution(character)
-            self._add(character, begins=character not in _SPACES or self._dialect is not Dialect.V1_0_4)
+            self._add(character, begins=character not in _SPACES or self._dialect is not ShellDialect.V1_0_4)
 
     def finish(self, *, before_redirection: bool = False) -> None:
         """Ends the word. In 1.0.4, text that began none goes on into the next."""
         text = "".join(self._text)
-        is_descriptor = before_redirection and "0" <= text[:1] <= "9" and self._dialect is not Dialect.V1_0_1
+        is_descriptor = before_redirection and "0" <= text[:1] <= "9" and self._dialect is not ShellDialect.V1_0_1
         if self._begun and not is_descriptor:
             self.pieces.append(Piece(text, self._start or 0, self._end))
         if self._begun or not text:
@@ -99,7 +99,7 @@ class _Splitter:
 
     def _take_backslash(self) -> None:
         if "'" in self._open:
-            self._add("\\", begins=self._dialect is not Dialect.V1_0_4)
+            self._add("\\", begins=self._dialect is not ShellDialect.V1_0_4)
         else:
             self._escaped = True
 
@@ -107,7 +107,7 @@ class _Splitter:
         """Note where `...` or $(...) opens or closes. Nothing is substituted, but within them nothing splits."""
         if character == "`" and self._open <= {"`"}:
             self._open ^= {"`"}
-        if self._dialect is Dialect.V1_0_1 or not self._open <= {"$("}:
+        if self._dialect is ShellDialect.V1_0_1 or not self._open <= {"$("}:
             return
         if character == ")":
             self._open ^= {"$("}

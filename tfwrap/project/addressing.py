@@ -50,7 +50,7 @@ def review_addresses(
         return as_typed(session, invocation)
     from tfwrap.addresses.arguments import Scrutiny, repair
     from tfwrap.addresses.inventory import Inventory
-    from tfwrap.addresses.judge import Judge
+    from tfwrap.addresses.judge import AddressJudge
     from tfwrap.objects.address import dialect_of
 
     scrutiny = Scrutiny.FULL
@@ -60,7 +60,7 @@ def review_addresses(
         scrutiny = Scrutiny.WAIVED
     state = state or StateReader(session, root, invocation, binary)
     inventory = Inventory(session.world, session.configuration(root, invocation), invocation, state.read)
-    judge = Judge(inventory, dialect_of(root.tool, version))
+    judge = AddressJudge(inventory, dialect_of(root.tool, version))
     repairs = repair(judge, invocation, version, scrutiny, has_binary=binary is not None)
     if any(message.lines for message in repairs.messages):
         session.world.repeatable = False  # they show keys, which may come from variables or the state

@@ -27,7 +27,7 @@ LIBRARY_FOLDERS = ("modules", *_EXAMPLE_FOLDERS)  # what lies under these is not
 _WORTH_A_PROCESS = 8  # items
 _worker: list[Session] = []
 
-Search = Callable[[Sequence[str], Tool | None], list[Root]]  # for the roots under some folders
+RootSearch = Callable[[Sequence[str], Tool | None], list[Root]]  # for the roots under some folders
 
 
 class _Survey(NamedTuple):
@@ -120,7 +120,7 @@ def entered(world: World, tops: Sequence[str]) -> list[str]:
 
 
 def find_roots(
-    session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool, search: Search | None = None
+    session: Session, tops: Sequence[str], tool: Tool | None, *, recursive: bool, search: RootSearch | None = None
 ) -> list[Root]:
     """Return the folders themselves, or with `recursive`, the roots under them. Finding none there is an error."""
     world = session.world

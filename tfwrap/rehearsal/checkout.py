@@ -11,7 +11,7 @@ from itertools import filterfalse
 from tfwrap.base.files import is_under
 from tfwrap.base.tools import STACK_FILE, UNIT_FILES
 from tfwrap.base.world import upwards
-from tfwrap.rehearsal.layout import Budget, Layout, Size, is_ordinary_file, is_usable_provider, size_of
+from tfwrap.rehearsal.layout import CopyBudget, Layout, Size, is_ordinary_file, is_usable_provider, size_of
 from tfwrap.rehearsal.listings import Listings, ignored_by_git
 from tfwrap.rehearsal.named_paths import NamedPaths
 
@@ -53,7 +53,7 @@ class Checkout:
         if not self._whole:
             if for_terragrunt:  # it writes in the folder of each unit whose outputs it reads
                 for unit in self._terragrunt_folders:
-                    layout.fill([unit], Budget(_MOST_AROUND), is_ordinary_file)
+                    layout.fill([unit], CopyBudget(_MOST_AROUND), is_ordinary_file)
             layout.is_whole = self._add_what_fits(layout, root)
         self._add_surroundings(layout)
         self._add_providers(layout, named)
@@ -64,7 +64,7 @@ class Checkout:
     def _whole(self) -> Layout | None:
         """The whole repository, if it is within the limit."""
         layout = Layout(self.listings)
-        fits = layout.fill(self.listings.below([self.top]), Budget(MOST_OF_REPOSITORY), is_ordinary_file)
+        fits = layout.fill(self.listings.below([self.top]), CopyBudget(MOST_OF_REPOSITORY), is_ordinary_file)
         return layout if fits else None
 
     @cached_property
@@ -77,7 +77,7 @@ class Checkout:
         return not is_inside or any(is_under(provider, path) for provider in self._providers)
 
     def _add_named(self, layout: Layout, paths: Sequence[str]) -> None:
-        budget = Budget(MOST_OF_REPOSITORY)
+        budget = CopyBudget(MOST_OF_REPOSITORY)
         layout.add_files(filter(is_ordinary_file, self._entries(paths)), budget)
         folders = [path for path in paths if os.path.isdir(path) and self._may_be_walked(path)]
         layout.fill(self.listings.below(folders, self._is_ignored), budget, is_ordinary_file)
@@ -89,7 +89,7 @@ class Checkout:
         for folder, listing in layout.folders.items():
             if os.path.join(folder, "").startswith(tops):
                 entries += listing
-        layout.add_files(filter(is_usable_provider, entries), Budget(_MOST_OF_PROVIDERS))
+        layout.add_files(filter(is_usable_provider, entries), CopyBudget(_MOST_OF_PROVIDERS))
 
     def _may_be_walked(self, folder: str) -> bool:
         """False for a folder that holds far more than a path that ends there can mean."""
@@ -99,7 +99,7 @@ class Checkout:
 
     def _add_what_fits(self, layout: Layout, root: str) -> bool:
         """Add the nearest files that git does not ignore, and then those that it does. True if all of them fit."""
-        budget = Budget(MOST_OF_REPOSITORY)
+        budget = CopyBudget(MOST_OF_REPOSITORY)
         folders = list(self._nearest_first(root))
         if not layout.fill(folders, budget, lambda entry: is_ordinary_file(entry) and not self._is_ignored(entry.path)):
             return False
@@ -113,7 +113,7 @@ class Checkout:
         return all_fit
 
     def _fits(self, top: str, limit: Size) -> bool:
-        budget = Budget(limit)
+        budget = CopyBudget(limit)
         for folder in self.listings.below([top]):
             files = filter(is_ordinary_file, self.listings.of(folder).values())
             if not budget.take(0) or not all(budget.take(size_of(file)) for file in files):
@@ -148,7 +148,7 @@ class Checkout:
         inside = [entries for folder, entries in layout.folders.items() if is_under(folder, self.top)]
         links = [entry.path for entries in inside for entry in entries if entry.is_symlink() and os.path.exists(entry)]
         targets = [target for target in map(layout.add_way_to, links) if not is_under(target, self.top)]
-        budget = Budget(_MOST_AROUND)
+        budget = CopyBudget(_MOST_AROUND)
         layout.add_files(filter(is_ordinary_file, self._entries(targets)), budget)
         folders = [*filter(os.path.isdir, targets), os.path.dirname(self.top)]
         layout.fill(self._around(folders), budget, is_ordinary_file)

@@ -6,7 +6,7 @@ from tfwrap.rehearsal.comparison import Comparison
 from tfwrap.rehearsal.differences import Aspect, Difference, ValueChange, verb_of
 from tfwrap.rehearsal.failures import Secrets
 from tfwrap.rehearsal.plan_pair import IMPORT, PlanPair, Spot
-from tfwrap.rehearsal.plans import NOTHING, REPLACE, UPDATE, Path, Planned, Subject, marked_paths
+from tfwrap.rehearsal.plans import NOTHING, REPLACE, UPDATE, ObjectKind, Path, Planned, marked_paths
 from tfwrap.rehearsal.redaction import Redaction
 from tfwrap.rehearsal.renames import renames
 from tfwrap.rehearsal.value_changes import SENSITIVE, ValueChanges
@@ -40,7 +40,7 @@ class _Object:
         only_marks = all(spot.is_mark for spot in spots)
         moved_from = old.address if old.address != new.address else ""
         found = Difference(new.address, old.action, new.action, (), only_marks, (), moved_from, new.reason)
-        if new.subject is Subject.CHECK or _exists_on_one_side(old, new):
+        if new.subject is ObjectKind.CHECK or _exists_on_one_side(old, new):
             return found
         with_paths = [spot for spot in spots if spot.path is not None]
         causes = [spot for spot in with_paths if not self._is_computed(spot.path or ())]
@@ -50,7 +50,7 @@ class _Object:
         return found._replace(attributes=tuple(sorted(names)), changes=tuple(dict.fromkeys(changes)))
 
     def _attribute(self, spot: Spot) -> str:
-        if self._new.subject is Subject.OUTPUT:
+        if self._new.subject is ObjectKind.OUTPUT:
             return "value"
         return str(spot.path[0]) if spot.path else ""
 

@@ -6,7 +6,7 @@ from functools import cache
 from tfwrap.language.evaluate import Scope
 from tfwrap.rehearsal.fingerprints import Fingerprints
 from tfwrap.rehearsal.plan_pair import PlanPair, Spot
-from tfwrap.rehearsal.plans import Path, Planned, Subject, without_instance_keys
+from tfwrap.rehearsal.plans import ObjectKind, Path, Planned, without_instance_keys
 from tfwrap.rehearsal.variant_code import VariantCode
 
 
@@ -34,7 +34,7 @@ def hidden_changes(pair: PlanPair, spots: Iterable[Spot], before: VariantCode, a
 
 
 def _has_values(planned: Planned) -> bool:
-    return planned.subject is not Subject.CHECK and (planned.after is not None or bool(planned.unknown))
+    return planned.subject is not ObjectKind.CHECK and (planned.after is not None or bool(planned.unknown))
 
 
 def _block_address(planned: Planned) -> str:

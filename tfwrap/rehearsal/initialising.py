@@ -23,7 +23,7 @@ from tfwrap.rehearsal.locked_modules import hold_copy_to_lock
 from tfwrap.rehearsal.private_copy import remove
 from tfwrap.rehearsal.run_settings import RootKind
 from tfwrap.rehearsal.runner import Runner
-from tfwrap.rehearsal.terragrunt_protocol import OWN_INIT, Call
+from tfwrap.rehearsal.terragrunt_protocol import OWN_INIT, BinaryCall
 
 _CACHE_TROUBLE = re.compile(rb"checksums|text file busy")
 
@@ -118,7 +118,7 @@ def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str],
             return Completed(1, b"", b"Error: Terragrunt did not run the binary for this unit")
         return completed
     with open(orders.call_path, encoding="utf-8") as file:
-        call = Call(**json.load(file))
+        call = BinaryCall(**json.load(file))
     # Only `plan` needs Terragrunt again. The other commands are much quicker without it.
     runner.working_folder, runner.forced_workspace, runner.environ = call
     return completed

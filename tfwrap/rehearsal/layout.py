@@ -24,7 +24,7 @@ class Size(NamedTuple):
         return f"{self.entries:,} files or {self.bytes // 2**20} MiB"
 
 
-class Budget:
+class CopyBudget:
     """What is left of a limit."""
 
     def __init__(self, limit: Size) -> None:
@@ -84,7 +84,7 @@ class Layout:
         path = os.path.join(parent, name)
         return self.add_way_to(os.path.join(parent, os.readlink(path))) if os.path.islink(path) else path
 
-    def add_files(self, entries: Iterable[os.DirEntry[str]], budget: Budget) -> bool:
+    def add_files(self, entries: Iterable[os.DirEntry[str]], budget: CopyBudget) -> bool:
         """Add those that fit, of files whose folders have been added. True if all of them do."""
         all_fit = True
         for entry in entries:
@@ -94,7 +94,7 @@ class Layout:
                 all_fit = False
         return all_fit
 
-    def fill(self, folders: Iterable[str], budget: Budget, is_wanted: Callable[[os.DirEntry[str]], bool]) -> bool:
+    def fill(self, folders: Iterable[str], budget: CopyBudget, is_wanted: Callable[[os.DirEntry[str]], bool]) -> bool:
         """Add folders with their wanted files, until the budget is spent. True if all of them fit."""
         all_fit = True
         for folder in folders:

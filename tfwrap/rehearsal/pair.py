@@ -19,7 +19,7 @@ from tfwrap.rehearsal.installed import Installed
 from tfwrap.rehearsal.new_warnings import new_warnings
 from tfwrap.rehearsal.plan_pair import PlanPair, Spot
 from tfwrap.rehearsal.planning import make_plan
-from tfwrap.rehearsal.plans import Plan, Subject
+from tfwrap.rehearsal.plans import ObjectKind, Plan
 from tfwrap.rehearsal.process_pool import together
 from tfwrap.rehearsal.repeats import first_validation_failure, has_large_providers
 from tfwrap.rehearsal.runner import Runner, running
@@ -218,7 +218,7 @@ def _newer_schemas(
 def _is_stored_resource(address: str, *plans: Plan) -> bool:
     """True for a resource that the state has, or that only some of the plans have."""
     objects = [plan.objects.get(address) for plan in plans]
-    is_resource = any(each and each.subject is Subject.RESOURCE for each in objects)
+    is_resource = any(each and each.subject is ObjectKind.RESOURCE for each in objects)
     return is_resource and any(each is None or each.before is not None for each in objects)
 
 

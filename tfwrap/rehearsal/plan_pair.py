@@ -9,10 +9,10 @@ from tfwrap.rehearsal.differences import AddressChange
 from tfwrap.rehearsal.pairing import NewAddresses, paired_objects
 from tfwrap.rehearsal.plans import (
     NOTHING,
+    ObjectKind,
     Path,
     Plan,
     Planned,
-    Subject,
     is_below,
     is_empty,
     leaves,
@@ -73,7 +73,7 @@ class PlanPair:
             if old.unknown is True or new.unknown is True:
                 self.unknown.add(Spot(address, ()))
             return
-        if old.action != new.action and (self._output_actions or old.subject is not Subject.OUTPUT):
+        if old.action != new.action and (self._output_actions or old.subject is not ObjectKind.OUTPUT):
             self.differing.add(Spot(address, None))
         if old.importing and new.importing and old.importing != new.importing:
             self.differing.add(Spot(address, IMPORT))
@@ -113,7 +113,7 @@ class PlanPair:
 
         A provider may work out an argument that is left unset, such as a database's name. That makes it unknown.
         """
-        for path, value in before.items() if new.subject is Subject.RESOURCE else ():
+        for path, value in before.items() if new.subject is ObjectKind.RESOURCE else ():
             was_given = value is not _UNKNOWN and not is_empty(value) and self.arguments.may_set(path, old.expressions)
             if was_given and is_below(path, unknown) and not _reads_an_object(path, new.expressions):
                 yield path
@@ -162,7 +162,7 @@ def _reads_an_object(path: Path, expressions: Any) -> bool:
 
 def _values(planned: Planned) -> dict[Path, Any]:
     values = dict(leaves(planned.after))
-    if planned.subject is not Subject.OUTPUT:
+    if planned.subject is not ObjectKind.OUTPUT:
         values.pop((), None)  # a resource of which nothing is known yet
     return values | dict.fromkeys(marked_paths(planned.unknown), _UNKNOWN)
 
@@ -175,7 +175,7 @@ def _remarked(old: Planned, new: Planned, before: dict[Path, Any], after: dict[P
     for path, value in before.items():
         is_shared = value is not _UNKNOWN and not _is_unset(value) and value == after.get(path)
         was_marked, is_marked = is_below(path, old_marks), is_below(path, new_marks)
-        if is_shared and was_marked != is_marked and (was_marked or old.subject is not Subject.OUTPUT):
+        if is_shared and was_marked != is_marked and (was_marked or old.subject is not ObjectKind.OUTPUT):
             yield path
 
 

@@ -66,7 +66,7 @@ class Number(NamedTuple):
     value: Decimal
 
 
-class Subject(Enum):
+class ObjectKind(Enum):
     RESOURCE = auto()
     OUTPUT = auto()
     CHECK = auto()
@@ -76,7 +76,7 @@ class Subject(Enum):
 class Planned(NamedTuple):
     """What a plan says of one object."""
 
-    subject: Subject
+    subject: ObjectKind
     action: str
     address: str = ""
     after: Any = None
@@ -95,7 +95,7 @@ class Planned(NamedTuple):
     @property
     def is_new(self) -> bool:
         """True for a resource that the state does not have."""
-        return self.subject is Subject.RESOURCE and (self.action.startswith(CREATE) or self.importing is not None)
+        return self.subject is ObjectKind.RESOURCE and (self.action.startswith(CREATE) or self.importing is not None)
 
 
 class Counts(NamedTuple):
@@ -140,7 +140,7 @@ class Plan:
         for deferred in document.get("deferred_changes") or ():
             self._add_resource(deferred["resource_change"], f", deferred ({deferred['reason']})")
         for name, change in (document.get("output_changes") or {}).items():
-            self._add(f"output.{name}", change, Planned(Subject.OUTPUT, _output_action(change)))
+            self._add(f"output.{name}", change, Planned(ObjectKind.OUTPUT, _output_action(change)))
         for invocation in document.get("action_invocations") or ():
             self._add_invocation(invocation, "invoke")
         for deferred in document.get("deferred_action_invocations") or ():
@@ -166,7 +166,7 @@ class Plan:
         deposed = f" (deposed {resource['deposed']})" if resource.get("deposed") else ""
         previous = resource.get("previous_address", address)
         planned = Planned(
-            Subject.RESOURCE,
+            ObjectKind.RESOURCE,
             action,
             provider=parse_provider_source(resource.get("provider_name", "")),
             expressions=self._blocks.get(without_instance_keys(address)),
@@ -202,7 +202,7 @@ class Plan:
             "after_unknown": invocation.get("config_unknown"),
             "after_sensitive": invocation.get("config_sensitive"),
         }
-        self._add(address, change, Planned(Subject.ACTION, action))
+        self._add(address, change, Planned(ObjectKind.ACTION, action))
 
     def _add_check(self, check: dict[str, Any]) -> None:
         """Add each instance that does not pass. Later releases list more kinds of check, so a pass is left out."""
@@ -210,9 +210,9 @@ class Plan:
             address = f"the conditions of {instance['address']['to_display']}"
             messages = sorted(problem["message"] for problem in instance.get("problems", ()))
             if instance["status"] == "unknown":
-                self.objects[address] = Planned(Subject.CHECK, NOTHING, address, unknown=True)
+                self.objects[address] = Planned(ObjectKind.CHECK, NOTHING, address, unknown=True)
             elif instance["status"] != "pass":
-                self.objects[address] = Planned(Subject.CHECK, "fail", address, after=messages)
+                self.objects[address] = Planned(ObjectKind.CHECK, "fail", address, after=messages)
 
     def sensitive_leaves(self) -> Iterator[tuple[Path, Any]]:
         """Yield each sensitive plain value, with its path from the value that carries the mark."""

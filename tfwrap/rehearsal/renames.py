@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 from tfwrap.rehearsal.differences import AddressChange
 from tfwrap.rehearsal.pairing import Sides
-from tfwrap.rehearsal.plans import CREATE, DESTROY, Path, Planned, Subject, is_below, is_empty, leaves, marked_paths
+from tfwrap.rehearsal.plans import CREATE, DESTROY, ObjectKind, Path, Planned, is_below, is_empty, leaves, marked_paths
 
 Kind = tuple[Hashable, str]  # a provider and a type
 
@@ -15,7 +15,7 @@ def renames(objects: Iterable[Sides]) -> tuple[AddressChange, ...]:
     destroyed: dict[Kind, list[Planned]] = {}
     created: dict[tuple[Kind, frozenset[Path]], list[Planned]] = {}
     for old, new in objects:
-        if new.subject is not Subject.RESOURCE or new.action == old.action:
+        if new.subject is not ObjectKind.RESOURCE or new.action == old.action:
             continue
         kind: Kind = new.provider, new.type
         if new.action == DESTROY and " (deposed " not in new.address:

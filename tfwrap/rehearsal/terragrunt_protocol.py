@@ -22,7 +22,7 @@ class Orders(NamedTuple):
     call_path: str  # where the Call is written
 
 
-class Call(NamedTuple):
+class BinaryCall(NamedTuple):
     """How Terragrunt ran `init` for the unit."""
 
     folder: str

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tfwrap.objects.provider_source import BUILT_IN
 from tfwrap.rehearsal.arguments import is_expression
 from tfwrap.rehearsal.differences import Aspect, MapKey, Value, ValueChange, ValueKind, ValuePath
-from tfwrap.rehearsal.plans import Number, Path, Planned, Subject, is_below, parse_json, value_at
+from tfwrap.rehearsal.plans import Number, ObjectKind, Path, Planned, is_below, parse_json, value_at
 from tfwrap.rehearsal.redaction import Redaction
 from tfwrap.rehearsal.value_trees import Marked, Missing, aligned, frozen, tree_of
 
@@ -48,7 +48,7 @@ class ValueChanges:
         """Return the changes that account for the differences at these paths."""
         self._wanted = {path[:length] for path in paths for length in range(len(path) + 1)}
         old, new = self._trees
-        return list(self._between(old, new, _Place(("value",) if self._new.subject is Subject.OUTPUT else ())))
+        return list(self._between(old, new, _Place(("value",) if self._new.subject is ObjectKind.OUTPUT else ())))
 
     def unchanged_causes(self, changed: Collection[Path]) -> Iterator[ValueChange]:
         """Yield what forces a replacement though none of the changed paths leads to it."""
@@ -143,7 +143,7 @@ class ValueChanges:
         """True for an attribute of the schema. A plan has no schema, so whatever may be a map's key counts as one."""
         if not parent.shown:
             return True
-        is_dynamic = self._new.subject is not Subject.RESOURCE or self._new.provider == BUILT_IN
+        is_dynamic = self._new.subject is not ObjectKind.RESOURCE or self._new.provider == BUILT_IN
         if is_dynamic or any(isinstance(step, MapKey) for step in parent.shown) or not _SCHEMA_NAME.fullmatch(key):
             return False
         written = [side.expressions for side in (self._old, self._new) if side.expressions is not None]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from tfwrap.base.text import counted, printable
 from tfwrap.base.world import World
 from tfwrap.report.patch import patch
-from tfwrap.workflows.fix import Change, Outcome, RootFixes
+from tfwrap.workflows.fix import FileChange, FixResults, RootFixes
 
 
-def render(world: World, outcome: Outcome, *, written: bool) -> str:
+def render(world: World, outcome: FixResults, *, written: bool) -> str:
     lines: list[str] = []
     shown: set[str] = set()  # roots that share a module have the same lines
     for result in outcome.roots:
@@ -45,6 +45,6 @@ def _place(world: World, path: str, line: int) -> str:
     return f"{world.shown(path)}:{line} " if path else ""
 
 
-def diff(world: World, change: Change) -> bytes:
+def diff(world: World, change: FileChange) -> bytes:
     name = os.fsencode(world.shown(change.path).replace(os.sep, "/"))
     return patch(name, change.before, change.after)

@@ -50,7 +50,7 @@ class Section(NamedTuple):
     items: list[Item]
 
 
-class Part(NamedTuple):
+class Chapter(NamedTuple):
     """A heading of a report, and what stands under it."""
 
     headline: str
@@ -64,7 +64,7 @@ class Part(NamedTuple):
         return [(label, text) for label, text in (("Why:", self.why), ("Next:", self.next_step)) if text]
 
 
-def text_block(part: Part) -> list[str]:
+def text_block(part: Chapter) -> list[str]:
     lines = [printable(part.headline), *(printable(f"{label} {text}") for label, text in part.lead)]
     for section in part.sections:
         if section.items:
@@ -88,7 +88,7 @@ def _indented(lines: Sequence[str], depth: int) -> list[str]:
     return ["  " * depth + line if line else "" for line in lines]
 
 
-def markdown_block(part: Part) -> str:
+def markdown_block(part: Chapter) -> str:
     lines = [f"### {markdown(part.headline)}{''.join(map(_markdown_link, part.links))}"]
     lines += [*(f"- **{label}** {markdown(text)}" for label, text in part.lead), ""]
     for section in part.sections:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tfwrap.assessment.assessments import weakest_basis
 from tfwrap.assessment.verdicts import Verdict
-from tfwrap.base.text import series
+from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import Basis, some_of
 from tfwrap.report.assessments import Style, differences_in, name_in_entry, outgrown_items, stateless_items
 from tfwrap.report.mends import mend_sections
@@ -29,14 +29,25 @@ def refusal_items(result: MoveResult, style: Style, fix_command: str) -> Iterato
     for versions in alike.values():
         yield _disagreement(result, versions, style, fix_command)
     detailed = {each.version for versions in alike.values() for each in versions}
-    sharing: dict[str, list[int]] = {}
-    items: dict[str, Item] = {}
+    untried = [each for each in oldest_first if each.status is Status.PASSED_OVER and not each.like]
+    sharing: dict[object, list[int]] = {}
+    items: dict[object, list[Item]] = {}
     for index, each in enumerate(oldest_first):
-        for item in () if each.version in detailed else _short_reasons(each, style, fix_command):
-            items[item.text] = item
-            sharing.setdefault(item.text, []).append(index)
-    for text, item in items.items():
-        yield item._replace(text=Line(f"{_spans(oldest_first, sharing[text], noun_for(result))}: ", item.text))
+        if each.version in detailed or each.status is Status.PASSED_OVER:
+            continue
+        needs = {reason.text: reason.need.provider for reason in each.reasons if reason.need}
+        for item in _short_reasons(each, style, fix_command):
+            key = needs.get(item.text, item.text)  # later versions often need later versions of one provider
+            items.setdefault(key, []).append(item)
+            sharing.setdefault(key, []).append(index)
+    for shared, (first, *others) in items.items():
+        more = "; later ones need more" if any(each.text != first.text for each in others) else ""
+        yield first._replace(
+            text=Line(f"{_spans(oldest_first, sharing[shared], noun_for(result))}: ", first.text, more)
+        )
+    if untried:
+        span = series(list(dict.fromkeys([shown(untried[0].version), shown(untried[-1].version)])), "to")
+        yield Item(f"{counted(len(untried), f'other {noun_for(result)}')} from {span}: not tried; `--to V` tries one")
     if result.error and result.target:
         yield Item(f"the search ended early: {result.error}")
 
@@ -57,6 +68,8 @@ def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: 
         inner.append(Item(f"it was tried with {series(list(first.tried_with))}"))
     if len(versions) > 1:
         inner.append(Item(f"the same goes for {series([shown(each.version) for each in versions[1:]])}"))
+    if like := [shown(each.version) for each in result.refused[::-1] if each.like in [one.version for one in versions]]:
+        inner.append(Item(f"the code at fault is the same in {series(like)}"))
     is_same_tool = result.kind is SubjectKind.RELEASE and result.new_tool == result.tool
     if is_same_tool and any(each.comparison.failure for each in trials):
         inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
@@ -84,17 +97,10 @@ def _short_reasons(version: VersionResult, style: Style, fix_command: str) -> li
             advice += ", and with `--allow-validate`, `validate` is enough"
         where = in_root(some_of(tuple(each.name for each in untold)))
         return [Item(f"cannot tell{where}; {advice}", inner=stateless_items(version.assessments, style.world))]
-    if version.like:
-        return [Item(f"not tried, as the code at fault is the same as in {shown(version.like)}")]
-    if version.status is Status.HELD:
-        by_hand = [item for item in _edits(version, style) if item.text.startswith("To do")]
-        company = (
-            [Item(f"tried with {series(list(version.tried_with))}")]
-            if version.tried_with and any(each.comparisons for each in version.assessments)
-            else []
-        )
-        return [*reason_items(version.reasons, fix_command), *by_hand, *company]
-    return [Item("not tried; `--to V` tries one")]
+    by_hand = [item for item in _edits(version, style) if item.text.startswith("To do")]
+    was_run = any(each.comparisons for each in version.assessments)
+    company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and was_run else []
+    return [*reason_items(version.reasons, fix_command), *by_hand, *company]
 
 
 def _spans(versions: Sequence[VersionResult], indexes: list[int], noun: str) -> str:

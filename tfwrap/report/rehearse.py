@@ -24,7 +24,7 @@ from tfwrap.report.assessments import (
     way_on,
 )
 from tfwrap.report.mends import mend_sections
-from tfwrap.report.outline import Item, Line, Part, Section, markdown_block, text_block, within_limit
+from tfwrap.report.outline import Chapter, Item, Line, Section, markdown_block, text_block, within_limit
 from tfwrap.report.reasons import is_of_a_rule
 from tfwrap.report.release_notes import release_notes
 from tfwrap.report.trials import disagreement_items, omission_items, paste_items, verdict_items
@@ -45,16 +45,16 @@ def render_markdown(review: Review, style: Style) -> str:
     return within_limit([first, *(f"#{block}" for block in others)], "")
 
 
-def _parts(review: Review, style: Style) -> list[Part]:
+def _parts(review: Review, style: Style) -> list[Chapter]:
     found = groups(review)
     written = [Section("Changed files", [Item(path) for path in review.written])]
     if not found:
-        return [Part(headline(review), written)]
+        return [Chapter(headline(review), written)]
     why, next_step = _why(found[0]), _next_step(review, found[0], style)
     if len(found) == 1:
-        return [Part(headline(review), [*sections(review, found[0], style), *written], why, next_step)]
-    parts = [Part(_title(group), sections(review, group, style)) for group in found]
-    return [Part(headline(review), written, why, next_step), *parts]
+        return [Chapter(headline(review), [*sections(review, found[0], style), *written], why, next_step)]
+    parts = [Chapter(_title(group), sections(review, group, style)) for group in found]
+    return [Chapter(headline(review), written, why, next_step), *parts]
 
 
 def headline(review: Review) -> str:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from tfwrap.assessment.assessments import Assessment, StateReader
+from tfwrap.assessment.assessments import Assessment, ReadingRoot
 from tfwrap.base.text import counted, series
 from tfwrap.base.tools import OPENTOFU, TOOLS
 from tfwrap.facts.state_formats import Incompatibility
@@ -48,7 +48,7 @@ def state_items(result: MoveResult) -> Iterator[Item]:
         yield Item(f"{reader.root} {reads} {owner}, and {moving}")
 
 
-def readers_of(result: MoveResult) -> list[StateReader]:
+def readers_of(result: MoveResult) -> list[ReadingRoot]:
     assessments = result.deciding.assessments if result.deciding else ()
     return list(dict.fromkeys(reader for each in assessments for reader in each.findings.readers))
 

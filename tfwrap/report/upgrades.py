@@ -10,7 +10,7 @@ from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.rehearsal.repeats import VALIDATIONS
 from tfwrap.report.assessments import Style, agreement, cause, circumstances, side_effect_sections, trials_of, way_on
 from tfwrap.report.mends import mend_sections
-from tfwrap.report.outline import Item, Line, Part, Section, markdown_block, text_block, within_limit
+from tfwrap.report.outline import Chapter, Item, Line, Section, markdown_block, text_block, within_limit
 from tfwrap.report.reasons import by_rule, concern_item, few, is_of_a_rule, reason_items
 from tfwrap.report.refusals import noun_for, refusal_items
 from tfwrap.report.release_notes import release_notes
@@ -32,7 +32,7 @@ def render_markdown(results: UpgradeResults, style: Style) -> str:
     return within_limit(blocks, f"**Totals:** {'; '.join(_totals_lines(results))}\n")
 
 
-def _parts(results: UpgradeResults, style: Style) -> list[Part]:
+def _parts(results: UpgradeResults, style: Style) -> list[Chapter]:
     """A lone move has all under its own heading. Several get a heading above them, and what they share at the end."""
     told = [each for each in folded(results.results) if each.kind is SubjectKind.RELEASE or each.versions or each.error]
     parts = [_part(each, results, style) for each in told]
@@ -47,9 +47,9 @@ def _parts(results: UpgradeResults, style: Style) -> list[Part]:
     notes = circumstances(trials_of(final))
     if len(parts) == 1 and not results.is_interrupted:
         (only,) = parts
-        return [Part(only.headline + notes, [*only.sections, *shared], why, next_step, only.links)]
-    closing = [Part("with all that moves", shared)] if any(section.items for section in shared) else []
-    return [Part(_overall(told, results) + notes, (), why, next_step), *parts, *closing]
+        return [Chapter(only.headline + notes, [*only.sections, *shared], why, next_step, only.links)]
+    closing = [Chapter("with all that moves", shared)] if any(section.items for section in shared) else []
+    return [Chapter(_overall(told, results) + notes, (), why, next_step), *parts, *closing]
 
 
 def _overall(told: Sequence[MoveResult], results: UpgradeResults) -> str:
@@ -108,7 +108,7 @@ def _nearest_refusal(result: MoveResult) -> VersionResult | None:
     )
 
 
-def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Part:
+def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Chapter:
     chosen = result.chosen
     findings = [each.findings for each in chosen.assessments] if chosen and result.kind is SubjectKind.RELEASE else []
     ended = [
@@ -131,7 +131,7 @@ def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Part:
         Section("Platforms", list(platform_items(result))),
     ]
     links = release_notes(result.subjects[0], result.target) if result.subjects else []
-    return Part(_headline(result, results), sections, links=links)
+    return Chapter(_headline(result, results), sections, links=links)
 
 
 def _is_about(concern: Concern, result: MoveResult) -> bool:

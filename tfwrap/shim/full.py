@@ -3,8 +3,8 @@
 import os
 import stat
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import NoReturn
 
 from tfwrap import warm
@@ -20,7 +20,6 @@ from tfwrap.facts.invocation import GUARDED
 from tfwrap.facts.lock import locked_modules
 from tfwrap.project.session import Session
 from tfwrap.report.call import render, render_message
-from tfwrap.report.progress import progress_bar
 from tfwrap.shim.record import Outcome, save_record
 from tfwrap.workflows.call import Decision, binary_for, decide, guard_terragrunts_probe, installed_binary
 
@@ -57,7 +56,7 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
         world.repeatable = False  # so that every call explains itself
     if world.env("COMP_LINE"):
         _complete(tool, args, world)
-    session = Session(world, progress_bar)
+    session = Session(world, _progress_bar)
     guard_terragrunts_probe(session, tool, args, output_discarded=_output_is_discarded())
     decision = decide(session, tool, args)
     has_text = bool(decision.notices or decision.findings or decision.addresses.messages)
@@ -74,6 +73,12 @@ def _run(tool: Tool, args: Sequence[str], environ: dict[str, str]) -> NoReturn:
     if environ == world.environ:
         save_record(world, tool.command, args, Outcome(binary, words, said, os.isatty(2)))
     warm.become(binary, tool.command, warm.arguments(words, args), environ)
+
+
+def _progress_bar(label: str) -> "AbstractContextManager[Callable[[int, int | None], None]]":
+    from tfwrap.report.progress import progress_bar
+
+    return progress_bar(label)
 
 
 def _hold_to_module_lock(session: Session, decision: Decision) -> list[Message]:

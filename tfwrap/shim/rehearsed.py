@@ -17,7 +17,7 @@ from tfwrap.facts.history import project_directory
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.lock import LOCK_FILE
 from tfwrap.facts.rehearsal_flags import harmless_flags, without_state_flags
-from tfwrap.rehearsal.terragrunt_protocol import EMPTY_STATE_FILE, OWN_INIT, Call, Orders
+from tfwrap.rehearsal.terragrunt_protocol import EMPTY_STATE_FILE, OWN_INIT, BinaryCall, Orders
 
 _ONLY_READ = (
     *("version", "validate", "get", "graph", "output", "show", "modules", "providers", "providers schema"),
@@ -79,7 +79,7 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
     plant(Seeds(workspace, orders.modules, orders.providers, orders.data_name), data)
     _place_locked_modules(orders, world, environ)
     with open(orders.call_path, "w", encoding="utf-8") as file:
-        json.dump(Call(world.cwd, forced, environ)._asdict(), file)
+        json.dump(BinaryCall(world.cwd, forced, environ)._asdict(), file)
 
 
 def _remove_local_states(folder: str) -> None:

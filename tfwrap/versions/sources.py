@@ -13,7 +13,7 @@ from tfwrap.binaries.modules.recording import Recorded, Recorder, uncached
 from tfwrap.binaries.published import Published
 from tfwrap.facts.lock import LockedModule, locked_modules
 from tfwrap.facts.module_calls import CallReader
-from tfwrap.facts.provider_installation import Origin, origins_of
+from tfwrap.facts.provider_installation import ProviderOrigin, origins_of
 from tfwrap.facts.version_places import Form, allowed_by, version_of_tag
 from tfwrap.language.module_source import SourceKind
 from tfwrap.language.tree import Loader
@@ -128,7 +128,7 @@ class Sources:
             self._published[root.tool] = Published(self._getter(root), self._rehearser.pool.new_folder())
         return self._published[root.tool]
 
-    def _origins(self, root: Root, provider: ProviderSource) -> list[Origin]:
+    def _origins(self, root: Root, provider: ProviderSource) -> list[ProviderOrigin]:
         folders = self._rehearser.settings(root).init("default").values("plugin-dir")
         return origins_of(self._world, root.tool, root.directory, provider, folders)
 

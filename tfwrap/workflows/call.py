@@ -14,7 +14,6 @@ from tfwrap.binaries.store import Binary
 from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
 from tfwrap.project import choosing
 from tfwrap.project.addressing import AddressReview, as_typed, review_addresses
-from tfwrap.project.mismatches import plan_mismatch
 from tfwrap.project.offers import installed_offer
 from tfwrap.project.session import Root, Session
 from tfwrap.project.shim_release import shim_release
@@ -62,7 +61,9 @@ def decide(session: Session, tool: Tool, args: Sequence[str]) -> Decision:
     if invocation.operation in GUARDED and (checked or settings.policy):
         try:
             engine = session.engine(root, invocation, state.read)
-            if checked:
+            if checked and session.saved_plan(invocation):
+                from tfwrap.project.mismatches import plan_mismatch
+
                 findings += plan_mismatch(session, root, invocation, choice.version)
             tested = _tested(session, engine)
             findings += _findings(session, root, engine, tested, choice.version, only_policy=not checked)

@@ -22,7 +22,7 @@ class Health(StrEnum):
     PROBLEM = "problem"
 
 
-class Diagnosis(NamedTuple):
+class Checkup(NamedTuple):
     health: Health
     subject: str
     text: str
@@ -31,7 +31,7 @@ class Diagnosis(NamedTuple):
 Results = Iterator[tuple[Health, str]]
 
 
-def examine(session: Session, root: Root) -> Iterator[Diagnosis]:
+def examine(session: Session, root: Root) -> Iterator[Checkup]:
     checks: dict[str, Callable[[Session, Root], Results]] = {
         "shim": _shim,
         "server": _server,
@@ -47,7 +47,7 @@ def examine(session: Session, root: Root) -> Iterator[Diagnosis]:
         except TfwrapError as error:
             results = [(Health.PROBLEM, str(error))]
         for health, text in results:
-            yield Diagnosis(health, subject, text)
+            yield Checkup(health, subject, text)
 
 
 def _shim(session: Session, root: Root) -> Results:

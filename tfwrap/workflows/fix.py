@@ -35,18 +35,18 @@ class RootFixes(NamedTuple):
     error: str = ""
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     before: bytes
     after: bytes
 
 
-class Outcome(NamedTuple):
+class FixResults(NamedTuple):
     roots: list[RootFixes]
-    changes: list[Change]
+    changes: list[FileChange]
 
 
-def plan_fixes(session: Session, roots: list[Root], wanted: VersionSpec | None) -> Outcome:
+def plan_fixes(session: Session, roots: list[Root], wanted: VersionSpec | None) -> FixResults:
     """Roots are fixed side by side. Those that disagree about a shared file are then done again, one after another."""
     work = partial(_fix_one, wanted=wanted, moving=frozenset(roots if wanted else ()))
     results = []
@@ -56,11 +56,11 @@ def plan_fixes(session: Session, roots: list[Root], wanted: VersionSpec | None) 
             result, changed = work(session, root, earlier=contents)
         contents |= changed
         results.append(result)
-    changes = [Change(path, session.world.read(path) or b"", content) for path, content in sorted(contents.items())]
-    return Outcome(results, changes)
+    changes = [FileChange(path, session.world.read(path) or b"", content) for path, content in sorted(contents.items())]
+    return FixResults(results, changes)
 
 
-def write_changes(changes: list[Change]) -> None:
+def write_changes(changes: list[FileChange]) -> None:
     """Each file is replaced in one step. None is, if any was edited since it was read."""
     for change in changes:
         with open(change.path, "rb") as file:

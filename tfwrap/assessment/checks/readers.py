@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from tfwrap.assessment.assessments import StateReader
+from tfwrap.assessment.assessments import ReadingRoot
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.world import repository_top
 from tfwrap.facts.backends import partial
@@ -72,19 +72,19 @@ class Readers:
         self._session = rehearser.session
         self._reads: dict[str, list[RemoteRead]] = {}
 
-    def of(self, producer: Root) -> list[StateReader]:
+    def of(self, producer: Root) -> list[ReadingRoot]:
         shown = self._session.world.shown
         reads = [read for read in self._near(producer) if read.root.directory != producer.directory]
         settings = self._rehearser.settings(producer)
         inits = map(settings.init, known_workspaces(settings)) if reads else ()
         locations = [location for init in inits for location in _state_locations(self._session, producer, init)]
-        readers: dict[Root, StateReader] = {}
+        readers: dict[Root, ReadingRoot] = {}
         for read in reads:
             matches = {_same_state(location, read.location) for location in locations}
             is_certain = Likeness.YES in matches
             if is_certain or (Likeness.MAYBE in matches and read.root not in readers):
                 name = shown(read.root.directory)
-                readers[read.root] = StateReader(name, read.release, shown(producer.directory), is_certain)
+                readers[read.root] = ReadingRoot(name, read.release, shown(producer.directory), is_certain)
         return list(readers.values())
 
     def _near(self, root: Root) -> list[RemoteRead]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tfwrap.assessment.assessments import Findings
+from tfwrap.assessment.assessments import Findings, fetched_module_at
 from tfwrap.assessment.reasons import Concern, Proof, Reason, ReasonKind, Weight
 from tfwrap.assessment.views import View
 from tfwrap.facts.state_formats import Release
@@ -136,7 +136,7 @@ def _concern(finding: Finding, view: View) -> Concern:
         workaround=hit.workaround or rule.workaround,
         upstream=tuple(rule.upstream),
         about=str(finding.dependency or ""),
-        has_fix=bool(rule.fix),
+        has_fix=bool(rule.fix) and not (hit.place and fetched_module_at(view.real_path(hit.place.file.path))),
         is_deprecation=rule.kind == RuleKind.DEPRECATION,
     )
 

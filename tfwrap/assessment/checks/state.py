@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfwrap.assessment.assessments import StateReader
+from tfwrap.assessment.assessments import ReadingRoot
 from tfwrap.assessment.reasons import Proof, Reason, ReasonKind, Weight
 from tfwrap.assessment.views import View
 from tfwrap.base.world import World
@@ -58,7 +58,7 @@ def contents_in(view: View) -> Contents:
     return Contents(*map(any, zip(*each, strict=True)))
 
 
-def check_readers(readers: Sequence[StateReader], old: Release, new: Release, contents: Contents) -> Iterator[Reason]:
+def check_readers(readers: Sequence[ReadingRoot], old: Release, new: Release, contents: Contents) -> Iterator[Reason]:
     for reader in readers:
         problem = state_formats.cannot_read_outputs(reader.release, new, contents)
         # One that cannot read the state now does not depend on it.

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tfwrap.assessment.assessments import Assessment, Change, Depth, Faults, Judge
+from tfwrap.assessment.assessments import Assessment, Change, Depth, Faults, Judge, is_within
 from tfwrap.assessment.search.groups import Answer, Group
-from tfwrap.assessment.search.suspects import module_key_in
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.project.session import Root
@@ -66,9 +65,11 @@ class Attempts:
     def screened(self, group: Group, version: Revision) -> list[Assessment]:
         """Return what the files alone say of one version, in each of the group's roots."""
         moves = tuple(group.moves(version))
-        changes = [
-            replace(self._start(root), moves=moves) for root in dict.fromkeys(move.subject.root for move in moves)
-        ]
+        roots = dict.fromkeys(move.subject.root for move in moves)
+        if group.kind is SubjectKind.PROVIDER:  # a module that has moved may have taken a fault with it
+            changes = [self.change(root, {group: version}) for root in roots]
+        else:
+            changes = [replace(self._start(root), moves=moves) for root in roots]
         return self.judge.assess_all(changes, Depth.FILES)
 
     def open_versions(self, group: Group) -> list[Revision]:
@@ -159,21 +160,37 @@ class Attempts:
 
     def _could_take(self, provider: Group) -> list[Version]:
         """Return the versions that a module may bring a provider to: none that its own search has ruled out."""
+        if provider.nearest_refused and not self._was_refused_for_modules(provider):
+            return [each for each in [provider.accepted] if isinstance(each, Version)]
         limits, provider.limits = provider.limits, []
-        versions = [each for each in self.open_versions(provider) if isinstance(each, Version)]
+        possible = {*self.open_versions(provider), *self._kept_out_by_modules(provider)}
         provider.limits = limits
-        refused = version_in(provider.nearest_refused)
-        if refused and not self.waits_for_modules(provider):
-            return [each for each in versions if each == provider.accepted]
-        return versions
+        return [each for each in provider.versions if isinstance(each, Version) and each in possible]
 
     def waits_for_modules(self, provider: Group) -> bool:
         """True if a provider is held back only by modules that may move too."""
-        modules = [
-            group for root in provider.roots for group in self._groups_in[root] if group.kind is SubjectKind.MODULE
-        ]
-        keys = [subject.key for group in modules for subject in group.subjects if isinstance(subject, ModuleSubject)]
+        if provider.nearest_refused:
+            return self._was_refused_for_modules(provider)
+        return bool(self._module_keys(provider)) and bool(provider.limits or self._kept_out_by_modules(provider))
+
+    def _was_refused_for_modules(self, provider: Group) -> bool:
         refused = provider.nearest_refused
-        faults = provider.answers[refused].faults if refused else frozenset()
-        in_modules = all(any(f"{module_key_in(fault)}.".startswith(f"{key}.") for key in keys) for fault in faults)
-        return bool(keys) and in_modules and bool(faults or provider.limits)
+        return refused is not None and self._are_in_modules(provider, provider.answers[refused].faults)
+
+    def _kept_out_by_modules(self, provider: Group) -> list[Revision]:
+        """Return the versions against which the rules have only what they find in modules that may move."""
+        if provider.kind is not SubjectKind.PROVIDER or not self._module_keys(provider):
+            return []
+        return [
+            version
+            for version in provider.versions
+            if self._are_in_modules(provider, Attempt({}, self.screened(provider, version)).faults)
+        ]
+
+    def _are_in_modules(self, provider: Group, faults: Faults) -> bool:
+        keys = self._module_keys(provider)
+        return bool(faults) and all(is_within(fault.module_key, keys) for fault in faults)
+
+    def _module_keys(self, provider: Group) -> list[str]:
+        subjects = [each for root in provider.roots for group in self._groups_in[root] for each in group.subjects]
+        return [subject.key for subject in subjects if isinstance(subject, ModuleSubject)]

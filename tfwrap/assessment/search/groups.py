@@ -31,6 +31,7 @@ class Group:
     untold: Revision | None = None  # it would be accepted, if every root gave enough evidence
     limits: list[str] = field(default_factory=list)  # on a provider, in modules that are not the project's own
     limited_in: Sequence[Assessment] = ()  # where those came to light
+    has_passed_validate: bool = False  # some version did, in a run that made no plan
     is_settled: bool = False
     error: str = ""
 

@@ -59,7 +59,7 @@ class Picker:
         current = version_in(group.current)
         if group.kind is SubjectKind.RELEASE:
             return next_to_try(versions, known, _NO_BUDGET, current, only_bisect=True)
-        reserved = group.kind is SubjectKind.PROVIDER and _likeliest(guessed) is not None  # to plan that version
+        reserved = group.kind is SubjectKind.PROVIDER and group.has_passed_validate  # to plan that version too
         if len(known) + reserved < MOST_TRIED:
             return next_to_try(versions, known, MOST_TRIED - len(known) - reserved, current)
         return next_to_try(
@@ -98,6 +98,7 @@ class Picker:
             return Guess.UNKNOWN
         if self._is_refused(group, version, context, Depth.VALIDATE):
             return Guess.REFUSED
+        group.has_passed_validate = True
         return Guess.LIKELY if all(fails_early) else Guess.UNKNOWN
 
     def _is_refused(self, group: Group, version: Version, context: Proposal, depth: Depth) -> bool:

@@ -43,21 +43,24 @@ class Search:
         groups = sorted(groups, key=lambda group: list(SubjectKind).index(group.kind))
         self.attempts.add(groups)
         sets = connected(groups, self.attempts.roots_of)
+        providers = [group for group in groups if group.kind is SubjectKind.PROVIDER]
+        held_by_modules = set(filter(self.attempts.waits_for_modules, providers))
         aside = self._rehearser.side_by_side([partial(self._take_newest, each) for each in sets])
         self._waiting = [group for group in groups if any(group in each for each in aside)]
         self._search_all(SubjectKind.RELEASE)
         between()
         self._search_all(SubjectKind.PROVIDER)
-        before = {group: group.accepted for group in groups if group.kind is SubjectKind.MODULE}
+        modules = [group for group in groups if group.kind is SubjectKind.MODULE]
+        before = {group: group.accepted for group in modules}
         self._search_all(SubjectKind.MODULE)
-        moved = {root for group, version in before.items() if group.accepted != version for root in group.roots}
-        for group in groups:  # a new module may have lifted what held a provider back
-            if (
-                group.kind is SubjectKind.PROVIDER
-                and moved & set(group.roots)
-                and self.attempts.waits_for_modules(group)
-            ):
-                self.reopen(group)
+        for provider in providers:  # a new module may have lifted what held it back
+            beside = [each for each in modules if each.accepted and set(each.roots) & set(provider.roots)]
+            has_moved_since = any(each.accepted != before[each] for each in beside)
+            if has_moved_since and (provider in held_by_modules or self.attempts.waits_for_modules(provider)):
+                self.reopen(provider)
+            elif beside and provider in held_by_modules:
+                provider.is_settled = False
+                self._waiting.append(provider)
         self._search_all(SubjectKind.PROVIDER)
 
     def reopen(self, group: Group) -> None:

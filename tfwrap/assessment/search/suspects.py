@@ -27,17 +27,9 @@ def causes_of(session: Session, assessment: Assessment, fault: Fault) -> list[Mo
     return [*modules[::-1], *providers, *releases] if keys or types else []
 
 
-def module_key_in(fault: Fault) -> str:
-    """Return the manifest's key of the module that holds a fault. Empty if it is in the root's own files."""
-    if fault.address:
-        return ".".join(step.name for step in parse(fault.address, Dialect()) or () if step.kind == "module")
-    fetched = re.search(r"(?:^|/)\.[^./][^/]*/modules/([^/]+)/", fault.place.replace(os.sep, "/"))
-    return fetched.group(1) if fetched else ""
-
-
 def _clues(session: Session, assessment: Assessment, fault: Fault) -> tuple[list[str], list[str]]:
     """Return the keys of the module calls, and the types of the resources, that a fault is in. "*" is any type."""
-    key = module_key_in(fault)
+    key = fault.module_key
     if fault.address:
         steps = parse(fault.address, Dialect()) or ()
         is_output = fault.address.startswith("output.")

@@ -45,17 +45,17 @@ def pin_formats() -> list[ModuleType]:
     return [import_module(f"{__name__}.{name}") for name in (*_BY_RANK, *sorted(names - set(_BY_RANK)))]
 
 
-class Line(NamedTuple):
+class NumberedLine(NamedTuple):
     number: int
     text: str
 
 
-def meaningful_lines(text: str) -> list[Line]:
+def meaningful_lines(text: str) -> list[NumberedLine]:
     lines = []
     for number, raw in enumerate(text.split("\n"), 1):
         stripped = _COMMENT.sub("", raw).strip()
         if stripped:
-            lines.append(Line(number, stripped))
+            lines.append(NumberedLine(number, stripped))
     return lines
 
 

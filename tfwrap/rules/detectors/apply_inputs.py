@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfwrap.facts.inputs import Inputs, Origin
+from tfwrap.facts.inputs import Inputs, ValueOrigin
 from tfwrap.language.blocks import Block
 from tfwrap.language.values import UNKNOWN, Items, Kind, Members, NotKnown, Value, as_string, kind_of, wholly_known
 from tfwrap.rules.context import Context
@@ -14,12 +14,12 @@ from tfwrap.rules.rule import Hit
 
 class _Given(NamedTuple):
     declared: Block
-    origin: Origin
+    origin: ValueOrigin
 
 
 class _Changed(NamedTuple):
     declared: Block
-    origin: Origin
+    origin: ValueOrigin
     planned: Value
 
 
@@ -27,29 +27,29 @@ def saved_plan_complex_env_variable(context: Context) -> Iterator[Hit]:
     if context.invocation and not context.runs("apply", "destroy"):
         return
     for declared, origin in _given(context):
-        if not declared.takes_structure or origin not in (Origin.VAR_FLAG, Origin.ENVIRONMENT):
+        if not declared.takes_structure or origin not in (ValueOrigin.VAR_FLAG, ValueOrigin.ENVIRONMENT):
             continue
         if context.plan is None or declared.name in context.plan.variables():
-            where = "-var" if origin is Origin.VAR_FLAG else f"TF_VAR_{declared.name}"
+            where = "-var" if origin is ValueOrigin.VAR_FLAG else f"TF_VAR_{declared.name}"
             yield Hit(declared.place, declared, detail=f"its value comes from {where}")
 
 
 def saved_plan_overridden_auto_tfvars(context: Context) -> Iterator[Hit]:
     for declared, origin, _ in _changed(context):
-        if origin is Origin.AUTOMATIC_FILE:
+        if origin is ValueOrigin.AUTOMATIC_FILE:
             yield Hit(declared.place, declared, detail="a tfvars file and the plan disagree on its value")
 
 
 def saved_plan_overridden_env_variable(context: Context) -> Iterator[Hit]:
     for declared, origin, _ in _changed(context):
-        if origin is Origin.ENVIRONMENT:
+        if origin is ValueOrigin.ENVIRONMENT:
             yield Hit(declared.place, declared, detail=f"TF_VAR_{declared.name} and the plan disagree on its value")
 
 
 def saved_plan_prints_sensitive_variable(context: Context) -> Iterator[Hit]:
     for declared, origin, planned in _changed(context):
         is_quoted_in_full = kind_of(planned) in (Kind.STRING, Kind.NUMBER)
-        if origin is not Origin.AUTOMATIC_FILE and declared.is_true("sensitive") and is_quoted_in_full:
+        if origin is not ValueOrigin.AUTOMATIC_FILE and declared.is_true("sensitive") and is_quoted_in_full:
             yield Hit(declared.place, declared)
 
 
@@ -84,9 +84,9 @@ def test_variables_outside_tests(context: Context) -> Iterator[Hit]:
     for declared in folder.of("variable"):
         test_source = next(from_tests.sources(declared.name), None)
         own_source = next(context.inputs.sources(declared.name), None)
-        if test_source is None or test_source.origin is not Origin.AUTOMATIC_FILE or context.plan:
+        if test_source is None or test_source.origin is not ValueOrigin.AUTOMATIC_FILE or context.plan:
             continue
-        if own_source and own_source.origin in (Origin.VAR_FLAG, Origin.NAMED_FILE):
+        if own_source and own_source.origin in (ValueOrigin.VAR_FLAG, ValueOrigin.NAMED_FILE):
             continue
         if not folder.mentions(f"var.{declared.name}".encode()):
             continue

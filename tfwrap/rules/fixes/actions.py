@@ -5,18 +5,18 @@ import re
 from tfwrap.language.edits import Edit
 from tfwrap.language.syntax import FunctionCall, Node, Spread, Tuple
 from tfwrap.rules.fixes import members
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.site import FixSite, NoFix
 
 _PLACEHOLDER = re.compile(rb"<(this|args|[1-9])>")
 
 
-def replace(site: Site) -> list[Edit]:
+def replace(site: FixSite) -> list[Edit]:
     node = site.node
     text = _PLACEHOLDER.sub(lambda match: _filled(site, node, match[1]), site.fix["replace"].encode())
     return [Edit(node.at, node.end, text)]
 
 
-def _filled(site: Site, node: Node, placeholder: bytes) -> bytes:
+def _filled(site: FixSite, node: Node, placeholder: bytes) -> bytes:
     if placeholder == b"this":
         return site.text(node)
     if any(isinstance(part, Spread) for part in node.parts):
@@ -29,7 +29,7 @@ def _filled(site: Site, node: Node, placeholder: bytes) -> bytes:
     raise NoFix(f"the expression has nothing for <{placeholder.decode()}>")
 
 
-def _refuse_to_lose_a_comment(site: Site, node: Node) -> None:
+def _refuse_to_lose_a_comment(site: FixSite, node: Node) -> None:
     starts = [node.at, *(part.end for part in node.parts)]
     ends = [*(part.at for part in node.parts), node.end]
     for start, end in zip(starts, ends, strict=True):
@@ -37,7 +37,7 @@ def _refuse_to_lose_a_comment(site: Site, node: Node) -> None:
             raise NoFix("a comment inside the expression would be lost")
 
 
-def rewrite(site: Site) -> list[Edit]:
+def rewrite(site: FixSite) -> list[Edit]:
     node = site.node
     text = site.text(node).decode(errors="surrogateescape")
     for pattern, replacement in site.fix["rewrite"].items():
@@ -47,7 +47,7 @@ def rewrite(site: Site) -> list[Edit]:
     raise NoFix("it is not written in the form that the fix knows")
 
 
-def rename(site: Site) -> list[Edit]:
+def rename(site: FixSite) -> list[Edit]:
     argument = site.argument
     new_name = site.fix["rename"].get(argument.name)
     if new_name is None:
@@ -55,7 +55,7 @@ def rename(site: Site) -> list[Edit]:
     return [members.renaming(site.source, argument, new_name)]
 
 
-def remove(site: Site) -> list[Edit]:
+def remove(site: FixSite) -> list[Edit]:
     what = site.fix["remove"]
     if what == "block":
         if site.block.overrides:
@@ -71,6 +71,6 @@ def remove(site: Site) -> list[Edit]:
     return [members.removal(site.source, argument.start, argument.end)]
 
 
-def set_arguments(site: Site) -> list[Edit]:
+def set_arguments(site: FixSite) -> list[Edit]:
     ((name, value),) = site.fix["set"].items()
     return members.setting(site.source, site.block, name, value.encode())

@@ -4,14 +4,14 @@ import re
 
 from tfwrap.language.edits import Edit
 from tfwrap.rules.fixes import actions
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.site import FixSite, NoFix
 from tfwrap.rules.rule import Read
 
 _CHANGING_THE_VALUE = ("replace", "rewrite")
 _OLDER_SPLAT = re.compile(rb"\.\s*\*\s*\.\s*\Z")
 
 
-def edit_read(site: Site, read: Read) -> list[Edit]:
+def edit_read(site: FixSite, read: Read) -> list[Edit]:
     """Rename the attribute, or rewrite the steps from its name on. No other action suits a read."""
     node = site.node
     if read.resource.overrides:

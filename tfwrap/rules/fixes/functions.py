@@ -8,8 +8,8 @@ from tfwrap.language.hcl_outline import outline
 from tfwrap.language.lexicon import COMMENT
 from tfwrap.language.syntax import Conditional, FunctionCall, Literal, Node, Operation, Splat, Spread, walk
 from tfwrap.rules.fixes import layout, members
-from tfwrap.rules.fixes.layout import Line
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.layout import SourceLine
+from tfwrap.rules.fixes.site import FixSite, NoFix
 
 _ARITHMETIC = ("+", "-", "*", "/", "%")
 _PREDICATES = ("alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains")
@@ -22,7 +22,7 @@ _FIREHOSE_DESTINATIONS = (
 )
 
 
-def _call(site: Site) -> FunctionCall:
+def _call(site: FixSite) -> FunctionCall:
     node = site.node
     if not isinstance(node, FunctionCall):
         raise NoFix("the call is not written there")
@@ -31,7 +31,7 @@ def _call(site: Site) -> FunctionCall:
     return node
 
 
-def function_map(site: Site) -> list[Edit]:
+def function_map(site: FixSite) -> list[Edit]:
     """`map(k, v)` becomes `tomap({ k = v })`."""
     call = _call(site)
     if len(call.arguments) % 2:
@@ -115,7 +115,7 @@ def _stands_alone(text: bytes) -> bool:
     return block[end:] == b"\n}"
 
 
-def element_negative_index(site: Site) -> list[Edit]:
+def element_negative_index(site: FixSite) -> list[Edit]:
     """Adds the length to the index, for element-negative-index and element-negative-index-in-list.
 
     `element` wraps an index round, so that changes nothing but the sign.
@@ -129,14 +129,14 @@ def element_negative_index(site: Site) -> list[Edit]:
     return [Edit(index.at, index.end, operand + b" % " + length + b" + " + length)]
 
 
-def splat_on_for_each(site: Site) -> list[Edit]:
+def splat_on_for_each(site: FixSite) -> list[Edit]:
     node = site.node
     if not isinstance(node, Splat):
         raise NoFix("the splat is not written there")
     return [Edit(node.source.at, node.source.end, b"values(" + site.text(node.source) + b")")]
 
 
-def interpolation_only(site: Site) -> list[Edit]:
+def interpolation_only(site: FixSite) -> list[Edit]:
     argument = site.argument
     inner = argument.text[len(b'"${') : -len(b'}"')].strip(b"~").strip()
     if b"\n" in inner:
@@ -144,7 +144,7 @@ def interpolation_only(site: Site) -> list[Edit]:
     return [Edit(argument.value_start, argument.end, inner)]
 
 
-def provider_function_in_parentheses(site: Site) -> list[Edit]:
+def provider_function_in_parentheses(site: FixSite) -> list[Edit]:
     argument = site.argument if site.hit.argument else None
     for candidate in site.block.arguments.values():
         if site.hit.place and candidate.start <= site.hit.place.offset < candidate.end:
@@ -154,7 +154,7 @@ def provider_function_in_parentheses(site: Site) -> list[Edit]:
     return [Edit(argument.value_start, argument.end, argument.text[1:-1].strip())]
 
 
-def short_circuit(site: Site) -> list[Edit]:
+def short_circuit(site: FixSite) -> list[Edit]:
     """`a && b` becomes `a ? b : false`, which never looks at `b` when `a` is false, on any release."""
     whole = site.argument.expression
     for node in walk(whole):
@@ -211,7 +211,7 @@ def _is_null(node: Node) -> bool:
     return isinstance(node, Literal) and node.value is None
 
 
-def aws_firehose_s3_configuration(site: Site) -> list[Edit]:
+def aws_firehose_s3_configuration(site: FixSite) -> list[Edit]:
     """Move the block to the end of the one block that describes the destination."""
     block, source = site.block, site.source
     destinations = [each for each in block.top.blocks if each.generated_type in _FIREHOSE_DESTINATIONS]
@@ -222,7 +222,7 @@ def aws_firehose_s3_configuration(site: Site) -> list[Edit]:
     layout.require_own_lines(source, block.start, block.end)
     layout.require_own_lines(source, destination.end - 1, destination.end)
     moved = layout.lines_of(source[start : block.end], indentation(source, block.start))
-    lines = [Line(0, b""), *layout.deeper(moved), Line(0, b"}")]
+    lines = [SourceLine(0, b""), *layout.deeper(moved), SourceLine(0, b"}")]
     closing = line_start(source, destination.end - 1)
     return [
         members.removal(source, start + len(indentation(source, start)), block.end),
@@ -230,7 +230,7 @@ def aws_firehose_s3_configuration(site: Site) -> list[Edit]:
     ]
 
 
-FUNCTIONS: dict[str, Callable[[Site], list[Edit]]] = {
+FUNCTIONS: dict[str, Callable[[FixSite], list[Edit]]] = {
     function.__name__: function
     for function in (
         function_map,

@@ -9,13 +9,13 @@ from tfwrap.language.edits import Edit, indentation, line_start
 from tfwrap.language.lexicon import NAME, SPACE
 from tfwrap.language.syntax import For, Node, Reference, Symbol, walk
 from tfwrap.rules.fixes import layout, members
-from tfwrap.rules.fixes.layout import Line
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.layout import SourceLine
+from tfwrap.rules.fixes.site import FixSite, NoFix
 
 _KEY_OR_VALUE = re.compile(rb"(?:" + NAME + rb")" + SPACE + rb"\." + SPACE + rb"(key|value)(?![\w-])", re.S)
 
 
-def gather(site: Site) -> list[Edit]:
+def gather(site: FixSite) -> list[Edit]:
     """Gather all the blocks of the type at once, whichever of them the finding is about."""
     plan = site.fix["gather"]
     parent, type_ = site.block.parent, site.block.generated_type
@@ -43,9 +43,9 @@ def _refuse_a_repeat(blocks: list[Block], argument: str | None) -> None:
         raise NoFix(f"two blocks have the same `{argument}`, and in a list the later one would win")
 
 
-def _assignment(name: str, value: list[Line], block: Block) -> Edit:
+def _assignment(name: str, value: list[SourceLine], block: Block) -> Edit:
     first, *others = value
-    lines = [Line(0, name.encode() + b" = " + first.text), *others]
+    lines = [SourceLine(0, name.encode() + b" = " + first.text), *others]
     return Edit(block.start, block.end, layout.placed(lines, block.file.source, block.start))
 
 
@@ -64,7 +64,7 @@ def _removals(source: bytes, blocks: list[Block]) -> Iterator[Edit]:
         yield Edit(start, rest.end(), b"")
 
 
-def _as_object(blocks: list[Block], edits: list[Edit]) -> list[Line]:
+def _as_object(blocks: list[Block], edits: list[Edit]) -> list[SourceLine]:
     """Return the value for a block that may be given once. `edits` rename the iterators of the blocks around it."""
     block, *others = blocks
     if others:
@@ -74,7 +74,7 @@ def _as_object(blocks: list[Block], edits: list[Edit]) -> list[Line]:
     return _object(block, b"{", edits)
 
 
-def _as_list(blocks: list[Block]) -> list[Line]:
+def _as_list(blocks: list[Block]) -> list[SourceLine]:
     """Return a list for each run of plain blocks and for each `dynamic` one, joined in the order written."""
     lists = []
     for is_dynamic, run in groupby(blocks, lambda block: block.type == "dynamic"):
@@ -87,21 +87,21 @@ def _as_list(blocks: list[Block]) -> list[Line]:
     return layout.enclosed(b"concat(", [line for each in lists for line in layout.enclosed(b"[", each, b"],")], b")")
 
 
-def _item(block: Block, blocks: list[Block]) -> list[Line]:
+def _item(block: Block, blocks: list[Block]) -> list[SourceLine]:
     *lines, last = _object(block, b"{", [])
-    return [*_comments(block, blocks), *lines, Line(0, last.text + b",")]
+    return [*_comments(block, blocks), *lines, SourceLine(0, last.text + b",")]
 
 
-def _comments(block: Block, blocks: list[Block]) -> list[Line]:
+def _comments(block: Block, blocks: list[Block]) -> list[SourceLine]:
     """Return the comments that move with a block. Those above the first block stay above the new argument."""
     if block is blocks[0]:
         return []
     source = block.file.source
     above = source[layout.start_of_comments_above(source, block.start) : line_start(source, block.start)]
-    return [Line(0, line.strip()) for line in above.splitlines()]
+    return [SourceLine(0, line.strip()) for line in above.splitlines()]
 
 
-def _object(block: Block, opening: bytes, edits: list[Edit]) -> list[Line]:
+def _object(block: Block, opening: bytes, edits: list[Edit]) -> list[SourceLine]:
     """Return a block's body as an object. Each block inside it becomes an object too."""
     layout.refuse_to_lose_a_comment(block.file.source, block.start, layout.opening_brace(block))
     if "for" in block.arguments:
@@ -111,10 +111,10 @@ def _object(block: Block, opening: bytes, edits: list[Edit]) -> list[Line]:
         value = _as_object(_of_type(block, inner.generated_type), edits)
         own.append(_assignment(inner.generated_type, value, inner))
     body = layout.body_of(block, own)
-    return layout.enclosed(opening, body, b"}") if body else [Line(0, opening + b"}")]
+    return layout.enclosed(opening, body, b"}") if body else [SourceLine(0, opening + b"}")]
 
 
-def _loop(block: Block, edits: list[Edit]) -> list[Line]:
+def _loop(block: Block, edits: list[Edit]) -> list[SourceLine]:
     """Return the inside of the `for` expression that makes what a `dynamic` block made."""
     content = layout.content_of(block)
     _refuse_comments_beside(content, block)
@@ -127,7 +127,7 @@ def _loop(block: Block, edits: list[Edit]) -> list[Line]:
     return [*header, *_object(content, last.text + b" : {", edits + renamed)]
 
 
-def _header(start: bytes, block: Block, edits: list[Edit]) -> list[Line]:
+def _header(start: bytes, block: Block, edits: list[Edit]) -> list[SourceLine]:
     source = block.file.source
     for_each = block.arguments["for_each"]
     collection = layout.edited(source, for_each.value_start, for_each.end, edits)

@@ -9,11 +9,11 @@ from tfwrap.language.edits import Edit, apply_edits, indentation, line_end, line
 from tfwrap.language.lexicon import HEREDOC
 from tfwrap.language.syntax import Literal
 from tfwrap.rules.fixes import layout, members
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.site import FixSite, NoFix
 from tfwrap.rules.rule import Table
 
 
-def move(site: Site) -> list[Edit]:
+def move(site: FixSite) -> list[Edit]:
     """Move the named arguments into one object, all at once, whichever of them the finding is about."""
     plan = site.fix["move"]
     present = site.argument.block.arguments
@@ -30,7 +30,7 @@ def move(site: Site) -> list[Edit]:
     return _within_a_line(site.source, plan, moved)
 
 
-def _check_backend(site: Site, plan: Table) -> None:
+def _check_backend(site: FixSite, plan: Table) -> None:
     """Refuse settings that are split between places: a later part would replace the new object whole."""
     context = site.context
     here = site.argument.block
@@ -46,7 +46,7 @@ def _check_backend(site: Site, plan: Table) -> None:
                 raise NoFix(f"they are split between this place and {place}, and one object would replace the other")
 
 
-def _check_main_setting(site: Site, part: BackendSettings, name: str | None) -> None:
+def _check_main_setting(site: FixSite, part: BackendSettings, name: str | None) -> None:
     """Refuse a main setting that is absent or empty. An empty `role_arn` is an error only inside `assume_role`."""
     if name is None:
         return

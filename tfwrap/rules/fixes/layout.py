@@ -17,25 +17,25 @@ _HEADER_TOKEN = re.compile(COMMENT + rb"|" + QUOTED + rb"|(?P<brace>\{)", re.S)
 _COMMENT_LINE = re.compile(rb"[ \t]*" + LINE_COMMENT)
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """A line as `fmt` sees it. A heredoc's body is part of the line that starts it, so it is never indented."""
 
     depth: int
     text: bytes
 
 
-def deeper(lines: Iterable[Line], steps: int = 1) -> list[Line]:
+def deeper(lines: Iterable[SourceLine], steps: int = 1) -> list[SourceLine]:
     return [line._replace(depth=line.depth + steps) for line in lines]
 
 
-def enclosed(opening: bytes, lines: Iterable[Line], closing: bytes) -> list[Line]:
-    return [Line(0, opening), *deeper(lines), Line(0, closing)]
+def enclosed(opening: bytes, lines: Iterable[SourceLine], closing: bytes) -> list[SourceLine]:
+    return [SourceLine(0, opening), *deeper(lines), SourceLine(0, closing)]
 
 
-def lines_of(text: bytes, indent: bytes) -> list[Line]:
+def lines_of(text: bytes, indent: bytes) -> list[SourceLine]:
     """Split code into lines, and take away the indentation that it had."""
     try:
-        return [Line(0, line.removeprefix(indent) if line.strip() else b"") for line in _split(text)]
+        return [SourceLine(0, line.removeprefix(indent) if line.strip() else b"") for line in _split(text)]
     except Broken:
         raise NoFix("a heredoc would no longer end on a line of its own") from None
 
@@ -50,7 +50,7 @@ def _split(text: bytes) -> Iterator[bytes]:
     yield text[start:]
 
 
-def placed(lines: list[Line], source: bytes, offset: int) -> bytes:
+def placed(lines: list[SourceLine], source: bytes, offset: int) -> bytes:
     """Return the text of lines that start at an offset, indented as the line there is."""
     indent = indentation(source, offset)
     step = one_step_in(indent).removeprefix(indent)
@@ -69,17 +69,17 @@ def edited(source: bytes, start: int, end: int, edits: Iterable[Edit]) -> bytes:
     return apply_edits(source[start:end], [Edit(edit.start - start, edit.end - start, edit.text) for edit in inside])
 
 
-def body_of(block: Block, edits: Iterable[Edit] = ()) -> list[Line]:
+def body_of(block: Block, edits: Iterable[Edit] = ()) -> list[SourceLine]:
     """Return the lines between a block's braces."""
     source = block.file.source
     text = edited(source, opening_brace(block) + 1, block.end - 1, edits)
     first, *others = lines_of(text, one_step_in(indentation(source, block.start)))
-    lines = [Line(0, first.text.lstrip()), *others]
+    lines = [SourceLine(0, first.text.lstrip()), *others]
     while lines and not lines[0].text:
         lines.pop(0)
     while lines and not lines[-1].text:
         lines.pop()
-    return [*lines[:-1], Line(0, lines[-1].text.rstrip(b" \t"))] if lines else []
+    return [*lines[:-1], SourceLine(0, lines[-1].text.rstrip(b" \t"))] if lines else []
 
 
 def content_of(block: Block) -> Block:

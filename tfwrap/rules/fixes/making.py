@@ -19,10 +19,10 @@ from tfwrap.rules.context import Context
 from tfwrap.rules.dependencies import Dependency
 from tfwrap.rules.fixes import actions, attributes, gathering, grouping, templates
 from tfwrap.rules.fixes.functions import FUNCTIONS
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.site import FixSite, NoFix
 from tfwrap.rules.rule import Finding, Owner, Severity, Table
 
-_ACTIONS: dict[str, Callable[[Site], list[Edit]]] = {
+_ACTIONS: dict[str, Callable[[FixSite], list[Edit]]] = {
     "replace": actions.replace,
     "rewrite": actions.rewrite,
     "rename": actions.rename,
@@ -73,7 +73,7 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
         _check_provider_fix(finding, finding.dependency)
     elif _only_may_fail(finding):
         raise NoFix("it only may fail, on values that tfwrap does not know")
-    site = Site(context, finding.hit, fix, place.file.source)
+    site = FixSite(context, finding.hit, fix, place.file.source)
     container = _backend_container(context, finding)
     if container in (Container.TERRAGRUNT, Container.TERRAGRUNT_GENERATE):
         raise NoFix("Terragrunt reads these settings too, and what it accepts depends on its own release")
@@ -84,7 +84,7 @@ def make_fix(context: Context, finding: Finding, version: Version) -> Fix:
     return Fix(finding, place.file, tuple(_edits(site)), container in (Container.BLOCK, Container.FILE))
 
 
-def _edits(site: Site) -> list[Edit]:
+def _edits(site: FixSite) -> list[Edit]:
     if site.hit.read:
         return attributes.edit_read(site, site.hit.read)
     return [edit for key, action in _ACTIONS.items() if key in site.fix for edit in action(site)]

@@ -12,7 +12,7 @@ class NoFix(Exception):
     """The rule has a fix, but here it would be a guess. The text says why."""
 
 
-class Site(NamedTuple):
+class FixSite(NamedTuple):
     context: Context
     hit: Hit
     fix: Table  # the rule's `[fix]`

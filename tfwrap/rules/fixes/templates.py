@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from tfwrap.language.blocks import Block
 from tfwrap.language.edits import Edit, indentation, line_end, newline_near
 from tfwrap.rules.fixes import layout
-from tfwrap.rules.fixes.layout import Line
-from tfwrap.rules.fixes.site import NoFix, Site
+from tfwrap.rules.fixes.layout import SourceLine
+from tfwrap.rules.fixes.site import FixSite, NoFix
 
 _STEP = b"  "
 _OUTERMOST_NAME = re.compile(r'^(?:dynamic ")?([\w-]+)', re.M)
 
 
-def expand(site: Site) -> list[Edit]:
+def expand(site: FixSite) -> list[Edit]:
     """Replace an argument with the lines of the first template whose regular expression is found in its value."""
     argument = site.argument
     value = argument.text.decode(errors="replace")
@@ -30,7 +30,7 @@ def expand(site: Site) -> list[Edit]:
     return [Edit(argument.start, argument.end, layout.placed(lines, site.source, argument.start))]
 
 
-def wrap(site: Site) -> list[Edit]:
+def wrap(site: FixSite) -> list[Edit]:
     """Replace a nested block with a template, in which the line `<body>` stands for what the block held."""
     block = site.block
     if block.parent is None or site.hit.argument:
@@ -40,12 +40,12 @@ def wrap(site: Site) -> list[Edit]:
     template = _template_lines(site.fix["wrap"])
     if block.type == "dynamic":
         return _wrap_dynamic(site.source, block, template)
-    if Line(0, b"<body>") in template:
+    if SourceLine(0, b"<body>") in template:
         _refuse_a_second(block.arguments, block.parent)
     return [Edit(block.start, block.end, layout.placed(_around(block, template), site.source, block.start))]
 
 
-def _wrap_dynamic(source: bytes, block: Block, template: list[Line]) -> list[Edit]:
+def _wrap_dynamic(source: bytes, block: Block, template: list[SourceLine]) -> list[Edit]:
     """Generate the template's one block instead. The iterator keeps its name, so no expression changes."""
     first, *inside = template
     if not first.text.endswith(b" {") or any(line.text and not line.depth for line in inside[:-1]):
@@ -53,7 +53,7 @@ def _wrap_dynamic(source: bytes, block: Block, template: list[Line]) -> list[Edi
     content = layout.content_of(block)
     layout.require_own_lines(source, content.start, content.end)
     layout.refuse_to_lose_a_comment(source, content.start, layout.opening_brace(content))
-    lines = _around(content, [Line(0, b"content {"), *inside])
+    lines = _around(content, [SourceLine(0, b"content {"), *inside])
     edits = [
         Edit(block.start, layout.opening_brace(block), b'dynamic "' + first.text.removesuffix(b" {") + b'" '),
         Edit(content.start, content.end, layout.placed(lines, source, content.start)),
@@ -67,18 +67,18 @@ def _wrap_dynamic(source: bytes, block: Block, template: list[Line]) -> list[Edi
     return edits
 
 
-def _around(block: Block, template: list[Line]) -> list[Line]:
+def _around(block: Block, template: list[SourceLine]) -> list[SourceLine]:
     lines = []
     for line in template:
         lines += layout.deeper(layout.body_of(block), line.depth) if line.text == b"<body>" else [line]
     return lines
 
 
-def _template_lines(template: str) -> list[Line]:
+def _template_lines(template: str) -> list[SourceLine]:
     lines = []
     for line in template.encode().strip(b"\n").split(b"\n"):
         text = line.lstrip(b" ")
-        lines.append(Line((len(line) - len(text)) // len(_STEP), text))
+        lines.append(SourceLine((len(line) - len(text)) // len(_STEP), text))
     return lines
 
 
