@@ -98,12 +98,16 @@ def test_a_local_state_from_0_12_blocks_check_as_it_stops_init(box):
     assert "error[state-has-legacy-providers]" in box.tfwrap("check", status=1).stdout
 
 
-def test_an_s3_root_that_an_old_release_initialised_blocks_check_and_moves_no_first_choice(box):
+def test_an_s3_root_that_an_old_release_initialised_needs_init_and_moves_no_first_choice(box):
     box.have("1.15.5")
     box.copy("s3-needs-reconfigure/bad", pin="1.15.5")
     box.write({".terraform/terraform.tfstate": (box.project / "recorded.json").read_text()})
     assert "error[s3-needs-reconfigure]" in box.terraform("plan", status=1).stderr
     assert "error[s3-needs-reconfigure]" in box.tfwrap("check", status=1).stdout
+    assert "1 root: 1 needs init" in box.tfwrap("check", status=1).stdout
+    box.write({".terraform-version": "1.9.8"})
+    row = box.tfwrap("check", "--recursive", "--version", "1.15.5", "--strict").stdout.splitlines()[1]
+    assert "needs init" in row and "needs `init -reconfigure`" in row
     box.write({".terraform-version": "latest"})
     assert "on Terraform 1.15." in box.tfwrap("check", status=1).stdout.splitlines()[0]
 
@@ -129,15 +133,15 @@ def test_finding_no_root_is_said(box):
     assert box.tfwrap("check", "--recursive", "--", "plan", status=None).stderr
 
 
-def test_a_healthy_repository_gets_one_line_of_notes_and_no_annotation_or_alert(box):
+def test_a_healthy_repository_gets_no_note_and_no_annotation_or_alert(box):
     main = S3 + 'module "m" {\n  source = "a/b/c"\n}\n'
     box.write({f"env{at}/main.tf": main for at in range(6)} | {".terraform-version": "1.15.5"})
     lines = box.tfwrap("check", "--recursive").stdout.splitlines()
-    notes, verdict = lines[12:]
+    (verdict,) = lines[12:]
     assert lines[:12:2] == [f"env{at}: no findings on Terraform 1.15.5" for at in range(6)]
-    assert notes.startswith("notes: ") and "s3-tls-behind-firewall (6 places)" in notes
+    assert "s3-tls-behind-firewall" in [each["rule"] for each in box.findings("--recursive")]
     assert verdict.startswith("6 roots: 6 ready")
-    with_unread = notes.replace(";", ", module-not-installed (6 places);")  # as that format has no line of evidence
+    with_unread = "notes: module-not-installed (6 places); `--format json` has them in full"  # it has no evidence line
     assert box.tfwrap("check", "--recursive", "--format", "github").stdout == with_unread + "\n"
     (run,) = json.loads(box.tfwrap("check", "--recursive", "--format", "sarif").stdout)["runs"]
     assert run["results"] == []
@@ -178,3 +182,30 @@ def test_advice_never_names_a_release_that_a_fetched_module_rules_out(box):
     box.terraform("init")
     own_rule(box, "~> 1.9.0")
     assert advice(box, "1.9.8") == set()
+
+
+ENTRY = '[[accept]]\nmove = "{}"\nup_to = "{}"\naddress = "a.b"\naction = "create"\nreason = "ours"\n'
+
+
+def test_an_accept_entry_is_named_once_every_root_has_reached_its_version(box):
+    def call(version):
+        return f'module "m" {{\n  source = "a/b/c"\n  version = "{version}"\n}}\n'
+
+    def spent(*args):
+        return {
+            (each["line"], each["message"].partition(": ")[2])
+            for each in box.findings(*args, status=0)
+            if each["rule"] == "spent-accept"
+        }
+
+    entries = [("module.m", "2.0.0"), ("terraform", "1.15.5"), ("module.typo", "1.0.0"), ("opentofu", "1.9.1")]
+    box.write({".tfwrap.toml": "".join(ENTRY.format(*each) for each in entries), ".terraform-version": "1.9.8"})
+    box.write({"dev/main.tf": call("2.0.0"), "prod/main.tf": call("1.0.0")})
+    assert spent("--recursive") == {(13, "no provider or module is named module.typo")}
+    assert spent("dev") == set()
+    box.write({"prod/main.tf": call("2.1.0")})
+    assert (1, "module.m is on 2.0.0 already") in spent("--recursive")
+    box.write({".tfwrap.toml": ENTRY.format("module.m", "2.0.0").replace("action", "acton")})
+    assert (
+        ".tfwrap.toml:1: [[accept]] entry 1 (for a.b) has the key acton" in box.tfwrap("check", "dev", status=2).stderr
+    )

@@ -22,7 +22,10 @@ def command(
     recursive: common.RecursiveOption = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning, or a root not fully read.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors and warnings.")] = False,
-    format_: Annotated[Literal["text", "json", "sarif", "github"], typer.Option("--format")] = "text",
+    format_: Annotated[
+        Literal["text", "json", "sarif", "github"],
+        typer.Option("--format", metavar="FORMAT", help="text, json, sarif or github."),
+    ] = "text",
 ) -> None:
     """It needs no binary and no network. Findings are for every command, or for the one after `--`.
 

@@ -19,24 +19,24 @@ from tfwrap.report.progress import progress_bar
 
 ToolOption = Annotated[
     Literal["terraform", "opentofu", "tofu"] | None,
-    typer.Option("--tool", help="Default: terraform, unless the project has files or a pin for OpenTofu alone."),
+    typer.Option("--tool", metavar="TOOL", help="terraform or opentofu. By default, the project's own files decide."),
 ]
 VersionOption = Annotated[
-    str | None, typer.Option("--version", metavar="V", help="Default: the release that the shim would take.")
+    str | None, typer.Option("--version", metavar="V", help="The release. By default, the one that would run here.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Change nothing.")]
 RecursiveOption = Annotated[bool, typer.Option("--recursive", "-r", help="Every root module under each directory.")]
 JobsOption = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", min=1, metavar="N", help="Roots at one time. Default: what cores and memory allow."),
+    typer.Option(
+        "--jobs", "-j", min=1, metavar="N", help="How many roots run at once. By default, what the machine allows."
+    ),
 ]
-AllowValidateOption = Annotated[
-    bool, typer.Option("--allow-validate", help="Take `validate`, or plans of an empty state, for enough.")
-]
-ValuesOption = Annotated[
-    bool, typer.Option("--values", help="Show the values that differ, as on a terminal. Sensitive ones never show.")
-]
+ALLOW_VALIDATE = "Let `validate`, or plans of an empty state, be enough."
+AllowValidateOption = Annotated[bool, typer.Option("--allow-validate", help=ALLOW_VALIDATE)]
+SHOW_VALUES = "Show the values that differ, also off a terminal. Sensitive ones never show."
+ValuesOption = Annotated[bool, typer.Option("--values", help=SHOW_VALUES)]
 DirectoriesArgument = Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)]
 
 

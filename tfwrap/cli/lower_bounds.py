@@ -29,7 +29,9 @@ def command(
     recursive: Annotated[bool, typer.Option("--recursive", "-r", help="Every module under each directory.")] = False,
     jobs: common.JobsOption = None,
     tool: common.ToolOption = None,
-    format_: Annotated[Literal["text", "json", "github"], typer.Option("--format")] = "text",
+    format_: Annotated[
+        Literal["text", "json", "github"], typer.Option("--format", metavar="FORMAT", help="text, json or github.")
+    ] = "text",
 ) -> None:
     """It runs `validate` in a private copy, so it needs no state and no credentials. Pins and locks have no say.
 

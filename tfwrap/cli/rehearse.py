@@ -26,7 +26,9 @@ _STATUSES = {Verdict.AGREES: 0, Verdict.DIFFERS: 1, Verdict.CANNOT_TELL: 3}
 def command(
     context: typer.Context,
     directories: common.DirectoriesArgument = None,
-    base: Annotated[str, typer.Option(metavar="REF", help="Compare with the merge base of this and HEAD.")] = "HEAD",
+    base: Annotated[
+        str, typer.Option(metavar="REF", help="The branch or commit that the change started from.")
+    ] = "HEAD",
     fix: Annotated[
         bool, typer.Option("--fix", help="Make the edits that the new versions need, if the plans then agree.")
     ] = False,
@@ -37,12 +39,16 @@ def command(
     allow_validate: common.AllowValidateOption = False,
     jobs: common.JobsOption = None,
     tool: common.ToolOption = None,
-    format_: Annotated[Literal["text", "json", "markdown", "github"], typer.Option("--format")] = "text",
+    format_: Annotated[
+        Literal["text", "json", "markdown", "github"],
+        typer.Option("--format", metavar="FORMAT", help="text, json, markdown or github."),
+    ] = "text",
 ) -> None:
-    """It plans each root under DIR whose release, providers or modules have moved, on the old versions and the new.
+    """It finds each root under DIR whose release, providers or modules have changed, plans it on the old versions and
+    on the new, and compares the plans. That runs the project's providers and data sources with your credentials. It
+    never applies, and only --fix changes a file. Flags after `--` go to `plan`.
 
-    That runs the project's providers and data sources. It changes no file. Flags after `--` go to `plan`.
-    The status is 0 if nothing moved or all agree, 1 if a root differs, and 3 if it cannot tell.
+    The status is 0 if nothing moved or all roots agree, 1 if a root differs, and 3 if it cannot tell.
     """
     plan_flags = tuple(context.obj or ())
     check_flags("plan", plan_flags, "after `--`")

@@ -1,6 +1,6 @@
 import sys
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -24,44 +24,64 @@ _FORMATS = {"text": render_text, "markdown": render_markdown, "json": render_jso
 _HELD_BACK = 3
 
 
+_WHAT, _HOW_FAR, _ROOTS = "What moves (by default, the release)", "How far", "Several roots"
+_PROOF, _OUTPUT = "What counts as proof", "Files and output"
+
+
+def _option(group: str, help_: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help_, metavar=metavar, rich_help_panel=group, show_default=False)
+
+
 def command(
     context: typer.Context,
     directories: common.DirectoriesArgument = None,
-    providers: Annotated[bool, typer.Option("--providers", help="Move the providers, and not the release.")] = False,
-    provider: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Move this provider.")] = None,
-    modules: Annotated[bool, typer.Option("--modules", help="Move the modules, and not the release.")] = False,
-    module: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Move this module call, or source.")] = None,
-    all_: Annotated[bool, typer.Option("--all", help="Move the release, the providers and the modules.")] = False,
-    patch: Annotated[bool, typer.Option("--patch", help="Stay on this minor version.")] = False,
-    minor: Annotated[bool, typer.Option("--minor", help="Stay on this major version.")] = False,
-    to: Annotated[str | None, typer.Option(metavar="V", help="This version, or the best of these.")] = None,
-    switch_to: Annotated[
-        Literal["terraform", "opentofu", "tofu"] | None, typer.Option("--switch-to", help="Move to the other tool.")
+    providers: Annotated[bool, _option(_WHAT, "Every provider.", "--providers")] = False,
+    provider: Annotated[list[str] | None, _option(_WHAT, "One provider. It may be repeated.", metavar="NAME")] = None,
+    modules: Annotated[bool, _option(_WHAT, "Every module.", "--modules")] = False,
+    module: Annotated[
+        list[str] | None, _option(_WHAT, "One module, by its call or its source.", metavar="NAME")
     ] = None,
-    only: Annotated[bool, typer.Option("--only", help="Give each root a pin of its own, and move no other.")] = False,
-    bump: Annotated[bool, typer.Option("--bump", help="Also move a range, which keeps its form.")] = False,
+    all_: Annotated[bool, _option(_WHAT, "The release, the providers and the modules.", "--all")] = False,
+    switch_to: Annotated[
+        Literal["terraform", "opentofu", "tofu"] | None,
+        _option(_WHAT, "Change to terraform or opentofu.", "--switch-to", metavar="TOOL"),
+    ] = None,
+    patch: Annotated[bool, _option(_HOW_FAR, "Stay on this minor version.", "--patch")] = False,
+    minor: Annotated[bool, _option(_HOW_FAR, "Stay on this major version.", "--minor")] = False,
+    bump: Annotated[bool, _option(_HOW_FAR, "Also go past a range such as ~> 5.0, and rewrite it.", "--bump")] = False,
+    to: Annotated[
+        str | None, _option(_HOW_FAR, "Go to this version, even past a range or a warning.", metavar="V")
+    ] = None,
+    force: Annotated[
+        bool, _option(_HOW_FAR, "With --to or --switch-to: move even if the plans differ.", "--force")
+    ] = False,
+    recursive: Annotated[bool, _option(_ROOTS, "Every root under each DIR.", "--recursive", "-r")] = False,
     leave_behind: Annotated[
-        bool, typer.Option("--leave-behind", help="Move the roots that agree, and pin the others where they are.")
+        bool, _option(_ROOTS, "Move the roots that agree, and pin the others where they are.", "--leave-behind")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="With --to or --switch-to: move whatever is found.")] = False,
-    fix: Annotated[bool, typer.Option("--fix", help="Try the fixes too, and keep them if the plans agree.")] = False,
-    no_rehearse: Annotated[bool, typer.Option("--no-rehearse", help="Make no plan; use the rules alone.")] = False,
-    require_plan: Annotated[bool, typer.Option("--require-plan", help="Move only if plans were compared.")] = False,
-    allow_validate: common.AllowValidateOption = False,
+    only: Annotated[bool, _option(_ROOTS, "Give each DIR a pin of its own, and move no other root.", "--only")] = False,
+    require_plan: Annotated[bool, _option(_PROOF, "Only compared plans, even with --to.", "--require-plan")] = False,
+    allow_validate: Annotated[bool, _option(_PROOF, common.ALLOW_VALIDATE, "--allow-validate")] = False,
+    no_rehearse: Annotated[bool, _option(_PROOF, "Make no plan, and trust the rules alone.", "--no-rehearse")] = False,
+    fix: Annotated[
+        bool, _option(_OUTPUT, "Make the edits that the new versions need, if the plans then agree.", "--fix")
+    ] = False,
+    dry_run: Annotated[bool, _option(_OUTPUT, "Rehearse, and change no file.", "--dry-run")] = False,
+    format_: Annotated[
+        Literal["text", "json", "markdown"], _option(_OUTPUT, "text, json or markdown.", "--format", metavar="FORMAT")
+    ] = "text",
+    values: Annotated[bool, _option(_OUTPUT, common.SHOW_VALUES, "--values")] = False,
     fail_if_held: Annotated[
-        bool, typer.Option("--fail-if-held", help="End with status 3 if a newer version is held back.")
+        bool, _option(_OUTPUT, "End with status 3 if a newer version is held back.", "--fail-if-held")
     ] = False,
-    dry_run: common.DryRunOption = False,
-    recursive: common.RecursiveOption = False,
-    values: common.ValuesOption = False,
     jobs: common.JobsOption = None,
     tool: common.ToolOption = None,
-    format_: Annotated[Literal["text", "json", "markdown"], typer.Option("--format")] = "text",
 ) -> None:
-    """It plans each root on its current release and on the candidate, in private copies, and compares the plans.
+    """It plans each DIR on its current versions and on newer ones, in private copies, and compares the plans. That
+    runs the project's providers and data sources with your credentials, even with --dry-run. It never applies.
 
-    That runs the project's providers and data sources, even with --dry-run. Flags after `--` go to `plan`.
-    The status is 1 if something failed, or if --to or --switch-to was refused.
+    The status is 1 if something failed, or if --to or --switch-to was refused. A version that is held back is no
+    failure.
     """
     request = UpgradeRequest(
         to=None if to is None else common.spec_from(to),

@@ -8,7 +8,7 @@ from tfwrap.language.blocks import Place
 from tfwrap.language.syntax import Span
 from tfwrap.project.excerpts import excerpt, quotable
 from tfwrap.rules.engine import Engine
-from tfwrap.rules.rule import Finding, Harm, Owner, Rule, Severity
+from tfwrap.rules.rule import Finding, Harm, Owner, Rule, RuleKind, Severity
 
 if TYPE_CHECKING:
     from tfwrap.rules.dependencies import Dependency
@@ -72,6 +72,8 @@ class Reported(NamedTuple):
     waived_by: str = ""  # a variable, or a file and line
     culprit: Culprit | None = None  # where the fault is not the release's
     folded: bool = False  # a note that a healthy project may get, so it makes no annotation or alert
+    is_routine: bool = False  # such a note, with nothing to change in the code, so only JSON has it
+    until_init: bool = False  # the fault is in .terraform, and an `init` ends it
 
 
 def locate(world: World, place: Place, label: str = "", shown: Span | None = None) -> Location:
@@ -85,6 +87,7 @@ def locate(world: World, place: Place, label: str = "", shown: Span | None = Non
 def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
     world, rule, hit = engine.context.world, finding.rule, finding.hit
     culprit = finding.dependency and _culprit(engine, finding.dependency, rule, version)
+    is_note = finding.severity == Severity.NOTE and rule.owner is Owner.CATALOGUE
     return Reported(
         rule=rule.id,
         severity=finding.severity,
@@ -99,7 +102,9 @@ def describe(engine: Engine, finding: Finding, version: Version) -> Reported:
         only_fails=rule.harm == Harm.FAILS and rule.owner is Owner.CATALOGUE,
         policy=rule.owner is Owner.POLICY,
         culprit=culprit,
-        folded=finding.severity == Severity.NOTE and rule.owner is Owner.CATALOGUE,
+        folded=is_note,
+        is_routine=is_note and not rule.fix and rule.kind != RuleKind.DEPRECATION,
+        until_init=rule.until_init,
     )
 
 

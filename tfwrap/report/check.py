@@ -50,8 +50,8 @@ def render_table(reports: Sequence[RootReport], *, width: int | None, quiet: boo
 
 
 def notes(reports: Sequence[RootReport], *, beside_evidence: bool = True) -> str:
-    """Fold the notes that healthy projects get into one line. Empty if there are none."""
-    folded = [each for report in reports for each in report.findings if each.folded]
+    """Fold the notes that someone might act on into one line. Empty if there are none."""
+    folded = [each for report in reports for each in report.findings if each.folded and not each.is_routine]
     places: dict[str, set[Location | None]] = {}
     for finding in folded:
         if not (beside_evidence and finding.rule in _IN_THE_EVIDENCE):
@@ -96,6 +96,7 @@ def _evidence(report: RootReport) -> str:
 def _row(report: RootReport) -> tuple[str, ...]:
     severity = Severity.ERROR if report.failed else Severity.WARNING
     worst = [finding for finding in report.findings if finding.severity == severity]
+    worst = sorted(worst, key=lambda each: each.until_init) or [each for each in report.findings if each.until_init]
     reasons = [report.error]
     if worst:
         first = worst[0]

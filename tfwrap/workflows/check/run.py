@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.files import is_under
 from tfwrap.base.settings import Checks, entries
 from tfwrap.base.versions import Version
+from tfwrap.facts.acceptances import Acceptance, read_acceptances
 from tfwrap.facts.invocation import GUARDED, Invocation, read_invocation
 from tfwrap.facts.pin_formats import line_of
 from tfwrap.facts.version_spec import VersionSpec
@@ -39,6 +40,7 @@ NO_RELEASE_RULE = "no-release"
 class Readiness(StrEnum):
     BLOCKED = "blocked"
     DOUBTFUL = "doubtful"
+    NEEDS_INIT = "needs init"
     READY = "ready"
     UNKNOWN = "unknown"
 
@@ -72,20 +74,24 @@ class RootReport(NamedTuple):
 
     @property
     def fails_strictly(self) -> bool:
-        return self.readiness is not Readiness.READY or bool(self.evidence and self.evidence.unread)
+        return self.failed or self.count(Severity.WARNING) > 0 or bool(self.evidence and self.evidence.unread)
 
     @property
     def readiness(self) -> Readiness:
         if self.error:
             return Readiness.UNKNOWN
-        if self.failed:
+        lasting = {finding.severity for finding in self.findings if not finding.until_init}
+        if Severity.ERROR in lasting:
             return Readiness.BLOCKED
-        return Readiness.DOUBTFUL if self.count(Severity.WARNING) else Readiness.READY
+        if Severity.WARNING in lasting and not self.failed:
+            return Readiness.DOUBTFUL
+        return Readiness.NEEDS_INIT if any(finding.until_init for finding in self.findings) else Readiness.READY
 
 
 class _Checked(NamedTuple):
     report: RootReport
     waivers: Sequence[waived.WaiverUse] = ()
+    entries: Sequence[tuple[Acceptance, str | None]] = ()  # each [[accept]] entry, with why it is spent here
 
 
 def check_roots(
@@ -95,26 +101,49 @@ def check_roots(
     results = spread(session, partial(_check_root, request=request), roots)
     needed = {use.waiver for result in results for use in result.waivers if use.may_be_needed}
     certain = request.version is None and request.args is None and not any(each.report.error for each in results)
+    reasons: dict[Acceptance, list[str | None]] = {}
+    for entry, reason in (use for result in results for use in result.entries):
+        reasons.setdefault(entry, []).append(reason)
     reports = []
     for root, result in zip(roots, results, strict=True):
         remarks = []
         for waiver, problem, _ in result.waivers:
             if problem:
                 remarks.append(_about_waiver(session, waiver, waived.UNKNOWN_WAIVER, problem))
-            elif certain and waiver not in needed and _all_users_checked(session, waiver, scope, recursive):
+            elif certain and waiver not in needed and _all_users_checked(session, waiver.path, scope, recursive):
                 problem = f"{waiver.rule} is waived here, but it matches nothing"
                 remarks.append(_about_waiver(session, waiver, waived.UNUSED_WAIVER, problem))
+        if certain:
+            remarks += _spent_entries(session, result, reasons, scope, recursive)
         kept = [remark for remark in remarks if remark.rule not in session.settings(root).ignore]
         reports.append(result.report._replace(findings=(*result.report.findings, *kept)))
     return reports
 
 
-def _all_users_checked(session: Session, waiver: waived.Waiver, scope: Sequence[str], recursive: bool) -> bool:
+def _spent_entries(
+    session: Session,
+    checked: _Checked,
+    reasons: dict[Acceptance, list[str | None]],
+    scope: Sequence[str],
+    recursive: bool,
+) -> Iterator[Reported]:
+    """Yield a note for each [[accept]] entry that no root which reads it could still use."""
+    is_whole = cache(lambda path: _all_users_checked(session, path, scope, recursive))
+    for entry, _ in checked.entries:
+        if None not in reasons[entry] and is_whole(entry.path):
+            reason = next(filter(None, reasons[entry]), f"no provider or module is named {entry.move}")
+            location = Location(session.world.shown(entry.path), entry.line, 1, "", 0, "")
+            message = f"the [[accept]] entry for {entry.address} is spent: {reason}"
+            advice = "Delete it once that move is merged."
+            yield Reported(waived.SPENT_ENTRY, Severity.NOTE, message, "", location, workaround=advice)
+
+
+def _all_users_checked(session: Session, path: str, scope: Sequence[str], recursive: bool) -> bool:
     """Whether every root that a waiver serves was checked. A settings file also serves the folders below it."""
-    folder = os.path.dirname(waiver.path)
+    folder = os.path.dirname(path)
     if not any(is_under(folder, top) for top in scope):
         return False
-    if recursive or not waiver.path.endswith(".toml"):
+    if recursive or not path.endswith(".toml"):
         return True
     return all(root.directory in scope for root in roots_under(session, [folder], None))
 
@@ -170,6 +199,8 @@ def _examine(
         matched.append(too_low)
     findings += plan_mismatch(session, root, invocation, version)
     findings += describe_all(session, root, engine, matched, version, with_edits=request.with_edits)
+    if version != current:  # the move has not been made yet, and `init` follows any move
+        findings = [each._replace(severity=Severity.NOTE) if each.until_init else each for each in findings]
     tested = tested_modules(session, engine)
     for each in tested.engines:
         in_module = describe_all(session, root, each, each.findings(version, notes=True), version)
@@ -184,7 +215,17 @@ def _examine(
         waived=tuple(each._replace(waived_by=waiver.shown) for each, waiver in zip(described, waivers, strict=True)),
         evidence=rules_evidence(session, root, version, engine),
     )
-    return _Checked(report, list(waived.waiver_uses(session, root, engine, version, set(waivers))))
+    uses = list(waived.waiver_uses(session, root, engine, version, set(waivers)))
+    return _Checked(report, uses, _entry_uses(session, root, current))
+
+
+def _entry_uses(session: Session, root: Root, release: Version | None) -> list[tuple[Acceptance, str | None]]:
+    accepted = read_acceptances(session.world, root.directory)
+    if not accepted:
+        return []
+    from tfwrap.workflows.check.spent import entry_uses
+
+    return list(entry_uses(session, root, release, accepted))
 
 
 def _current(session: Session, root: Root) -> Version | None:

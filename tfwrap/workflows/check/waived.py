@@ -21,12 +21,13 @@ from tfwrap.rules.waivers import comments_in, waiving_comment
 
 UNUSED_WAIVER = "unused-waiver"
 UNKNOWN_WAIVER = "unknown-waiver"
+SPENT_ENTRY = "spent-accept"
 NOT_CHECKED = "not-checked"
 NOT_INSTALLED = "module-not-installed"
 TOO_NEW = "newer-than-catalogue"
 CHECKS_OFF = "checks-off"
 _OTHER_NAMES = {
-    *(UNUSED_WAIVER, UNKNOWN_WAIVER, NOT_CHECKED, NOT_INSTALLED, TOO_NEW, CHECKS_OFF),
+    *(UNUSED_WAIVER, UNKNOWN_WAIVER, SPENT_ENTRY, NOT_CHECKED, NOT_INSTALLED, TOO_NEW, CHECKS_OFF),
     *(ADDRESS_RULE, LOCK_RULE, PLAN_RULE, REQUIRED_VERSION.id, TOO_LOW.id),
     *(PROVIDER_LOCK_RULE.id, CONSTRAINTS_RULE.id),
 }
