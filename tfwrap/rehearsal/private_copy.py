@@ -50,8 +50,9 @@ class PrivateCopy:
     def lay_out(self, layout: Layout) -> None:
         """Undo the last run, and make the copy hold what this layout has."""
         dirty = {*self._dirty, *map(os.path.dirname, self._changed)}
+        deleted = self._changed.intersection(layout.folders)
         for folder in layout.folders:
-            if folder in dirty or layout is not self.layout:
+            if folder in dirty or layout is not self.layout or any(is_under(folder, each) for each in deleted):
                 self._restore(folder, layout)
         self.layout = layout
         self._changed = set()
