@@ -109,7 +109,8 @@ class Examiner:
         findings.reasons += [each for each in failures if not (is_forbidden and each.kind is ReasonKind.FORBIDDEN)]
         findings.reasons += check_installed(self._world, change.own_moves, installed)
         if change.moves and all(isinstance(move, WrittenMove) for move in change.moves) and not change.undone:
-            world = self._rehearser.session.with_files(dict(change.fixes)).world
+            replaced = dict.fromkeys(self._rehearser.settings(self._root).stand_ins)  # as is a lock that git ignores
+            world = self._rehearser.session.with_files({**dict(change.fixes), **replaced}).world
             findings.reasons += check_locked(world, self._root.directory, self._fetched, installed)
         return findings
 

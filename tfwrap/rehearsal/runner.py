@@ -217,7 +217,7 @@ def running(site: Site, variant: Variant, generated: Generated, top: str = "") -
     """Lend a copy that holds the variant, at `top` or at a new path. It may raise OSError."""
     top = top or site.pool.new_path()
     with site.pool.lend_copy(site.checkout, site.layout(variant), top) as copy:
-        for path, content in {**site.settings.stand_ins, **variant.files}.items():
+        for path, content in {**variant.files, **site.settings.stand_ins}.items():
             copy.write(path, content)
         for path, (content, mode) in generated.items():
             copy.write(path, content.replace(COPY_TOP, os.fsencode(top)), mode)
