@@ -15,6 +15,7 @@ class Rendered(NamedTuple):
     source: str
     constraint: str
     generated: dict[str, str]  # the text of each file that it generates, by its path
+    program: str = ""  # its `terraform_binary`
 
 
 def render(site: Site, variant: Variant, generated: Generated) -> Rendered | Failure:
@@ -36,4 +37,5 @@ def _read(document: dict[str, Any]) -> Rendered:
         source=(document.get("terraform") or {}).get("source") or "",
         constraint=document.get("terraform_version_constraint") or "",
         generated={block["path"]: block["contents"] for block in blocks},
+        program=document.get("terraform_binary") or "",
     )
