@@ -108,7 +108,7 @@ MOVES = {
     "a lock that git ignores": (
         {"main.tf": requiring("4.1.0"), ".gitignore": LOCK},
         {"main.tf": requiring("4.2.0"), LOCK: locking("4.2.0")},
-        [f".: hashicorp/tls 4.1.0 to 4.2.0 at {LOCK}:2"],
+        [".: hashicorp/tls 4.1.0 to 4.2.0 at main.tf:5"],
     ),
     "a registry module": (
         *both(lambda v: {"main.tf": calling("a/b/c", v)}, "5.1.2", "6.0.1"),

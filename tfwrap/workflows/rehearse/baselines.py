@@ -15,7 +15,6 @@ from tfwrap.facts.rehearsal_flags import NARROWING_FLAGS
 from tfwrap.facts.rehearsal_settings import RehearsalSettings, read_rehearsal_settings
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
 from tfwrap.project.choosing import choose_release
-from tfwrap.project.git import CONFIGURATION
 from tfwrap.project.ownership import own_folders
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.rehearsal.run_settings import RunSettings
@@ -53,10 +52,10 @@ class Baselines:
 
     @cached_property
     def old_code(self) -> Before:
-        """The base as it was. A new file that is not configuration stays, as it may be one of variables."""
+        """The base as it was. A new file that is not configuration stays, unless it gives a version."""
         base, now = self._change.base, self._root.directory
-        gone_too = (*CONFIGURATION, *_LOCKS)
-        files = {path: old for path, old in self._revision.files.items() if old is not None or path.endswith(gone_too)}
+        is_exact = self._change.new_files_give_versions
+        files = dict(self._revision.files) if is_exact else self._revision.files_with_new_data
         for move in self._change.moves:  # a link to a folder is no file of the revision
             files |= move.undo.files if move.undo and move.path in self._revision.folder_links else {}
         if base.root.directory != now:

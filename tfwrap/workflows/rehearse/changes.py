@@ -10,29 +10,31 @@ from functools import cached_property
 
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.files import is_under
-from tfwrap.base.tools import STACK_FILE, UNIT_FILES, Tool
+from tfwrap.base.tools import OPENTOFU, STACK_FILE, UNIT_FILES, Tool
 from tfwrap.base.world import World
-from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.lock import LOCK_FILE
-from tfwrap.facts.module_calls import CallReader
-from tfwrap.facts.rehearsal_settings import read_rehearsal_settings
 from tfwrap.facts.terragrunt_stack import is_stack, template_folders
-from tfwrap.language.installed import is_computed
 from tfwrap.objects.provider_lock import PROVIDER_LOCK
 from tfwrap.project.git import CONFIGURATION, configured_folders
-from tfwrap.project.ownership import own_folders, own_module
+from tfwrap.project.ownership import own_folders
 from tfwrap.project.roots import has_configuration, roots_to_run, tool_for
 from tfwrap.project.session import Root, Session
-from tfwrap.rehearsal.data_folder import users_workspace
 from tfwrap.versions.subjects import SubjectKind, WrittenMove
+from tfwrap.workflows.rehearse.borrowed import linked_by
 from tfwrap.workflows.rehearse.broken_locks import may_be_broken, new_refusals
+from tfwrap.workflows.rehearse.computed_calls import CallComparer
 from tfwrap.workflows.rehearse.git import BaseRevision
 from tfwrap.workflows.rehearse.linked_moves import link_moves, refuse_lacking_submodule, submodule_moves
-from tfwrap.workflows.rehearse.module_moves import module_moves
-from tfwrap.workflows.rehearse.provider_moves import entries_of_base, provider_moves
+from tfwrap.workflows.rehearse.provider_moves import entries_of_base, provider_moves, without_ignored_lock
 from tfwrap.workflows.rehearse.release_moves import release_moves
 from tfwrap.workflows.rehearse.sides import RootChange, Side
-from tfwrap.workflows.rehearse.unit_moves import is_stack_worked_out, is_unit_worked_out, stack_moves, unit_moves
+from tfwrap.workflows.rehearse.unit_moves import (
+    is_stack_worked_out,
+    is_unit_worked_out,
+    refuse_other_program,
+    stack_moves,
+    unit_moves,
+)
 
 _LEAST_LIKENESS = 0.5  # of a renamed root's lines, as for git's own renames
 
@@ -50,6 +52,8 @@ def changed_roots(
     finder = ChangeFinder(session, revision, tool, plan_flags)
     changes = [finder.change_of(root) for root in roots_to_run(session, tops, tool, folders)]
     found = [change for change in changes if change and change.needs_judging]
+    borrowed = linked_by(change.today for change in found)
+    found = [change for change in found if not borrowed.is_all_of(change.today)]
     for each in revision.submodules:  # which may hold roots of its own
         is_asked = any(is_under(each.path, top) or is_under(top, each.path) for top in tops)
         if (
@@ -65,7 +69,7 @@ def changed_roots(
 
 class ChangeFinder:
     def __init__(self, session: Session, revision: BaseRevision, tool: Tool | None, plan_flags: Sequence[str]) -> None:
-        self._plan_flags = plan_flags
+        self.calls = CallComparer(revision, plan_flags)
         self._session = session
         self._revision = revision
         self._tool = tool
@@ -82,7 +86,9 @@ class ChangeFinder:
         try:
             moves += release_moves(base, today)
             refuse_lacking_submodule(today, self._revision, only_moved=True)
+            refuse_other_program(base, today)
             moves += self.dependency_moves(base, today)
+            self.calls.refuse_unrehearsed_values(base, today, is_touched=self._is_touched(today))
             return self._with_circumstances(base, today, moves)
         except TfwrapError as error:
             # What was as unreadable before must not fail every pull request.
@@ -96,13 +102,27 @@ class ChangeFinder:
         if not moves and not self._is_touched(today):
             change = RootChange(today, base, is_unresolved=is_unresolved)
         else:
-            refusals = new_refusals(base, today, self._revision) if moves or may_be_broken(base, today) else []
+            old, new = (without_ignored_lock(side, self._revision) for side in (base, today))
+            refusals = new_refusals(old, new, self._revision) if moves or may_be_broken(old, new) else []
             moves = [_with_entries(move, base, today) for move in moves]
             change = RootChange(today, base, moves, refusals, self._unreadable_edit(today), is_unresolved)
+        if moves and self._do_new_files_move_it(base):
+            change = replace(change, new_files_give_versions=True)
         if change.needs_judging:
             refuse_lacking_submodule(today, self._revision, only_moved=not moves)
             self._refuse_not_checked_out(today)
         return change
+
+    def _do_new_files_move_it(self, base: Side) -> bool:
+        """True if the base would have other versions with the new files that are no configuration, such as .tfvars."""
+        if not self._revision.new_data_files:
+            return False
+        with_them = Side(self._base_with_new_data, base.root)
+        return bool(self.dependency_moves(base, with_them))
+
+    @cached_property
+    def _base_with_new_data(self) -> Session:
+        return self._session.with_files(self._revision.files_with_new_data)
 
     def _refuse_not_checked_out(self, side: Side) -> None:
         for folder in (side.root.directory, *(folder.path for folder in own_folders(*side))):
@@ -124,7 +144,7 @@ class ChangeFinder:
         whole = [*submodule_moves(today, self._revision), *link_moves(base, today, self._revision)]
         moves = [
             *provider_moves(base, today, self._revision),
-            *self._module_moves(base, today),
+            *self.calls.moves(base, today),
             *unit_moves(base, today),
         ]
         # A submodule's commit brings the versions that its own files ask for.
@@ -139,23 +159,6 @@ class ChangeFinder:
                 moves += [of_root(move, today.root, folder) for move in in_template]
         return list({(move.path, move.line, move.name): move for move in moves}.values())
 
-    def _module_moves(self, base: Side, today: Side) -> list[WrittenMove]:
-        """A source may use a variable, to which each workspace may give a value of its own."""
-        first, *others = [list(module_moves(base, today, plan)) for plan in self._plans_of(today)]
-        if all(list(map(str, moves)) == list(map(str, first)) for moves in others):
-            return first
-        return list({str(move): replace(move, undo=None) for moves in (first, *others) for move in moves}.values())
-
-    def _plans_of(self, side: Side) -> list[Invocation]:
-        """Return `plan` as the settings give it, in each workspace that is known without asking the backend."""
-        folder = side.root.directory
-        settings = read_rehearsal_settings(side.world, folder)
-        plans = []
-        for workspace in settings.workspaces or [users_workspace(side.world, folder)]:
-            words = [word.replace("{workspace}", workspace) for word in (*settings.plan, *self._plan_flags)]
-            plans.append(read_invocation(["plan", *words], side.world, folder))
-        return plans
-
     def _is_worked_out(self, side: Side, seen: frozenset[str] = frozenset()) -> bool:
         """True if no version of a root comes from an expression that tfwrap cannot work out."""
         folder = side.root.directory
@@ -167,19 +170,7 @@ class ChangeFinder:
         unit = side.session.unit(side.root)
         if unit and not is_unit_worked_out(unit):
             return False
-        return self.are_calls_worked_out(side)
-
-    def are_calls_worked_out(self, side: Side) -> bool:
-        calls = [
-            call
-            for plan in self._plans_of(side)
-            for call in CallReader(side.session.loader, own_module(*side), plan).of_root()
-        ]
-        if side.session.unit(side.root) and any(
-            is_computed(call.block) for call in calls
-        ):  # its `inputs` may set what a default would give
-            return False
-        return all(call.written and (call.constraint or "version" not in call.block.arguments) for call in calls)
+        return self.calls.are_worked_out(side)
 
     def _is_touched(self, side: Side) -> bool:
         unit = side.session.unit(side.root)
@@ -201,14 +192,20 @@ class ChangeFinder:
         """Return the root as it was, perhaps under another name. None if it is new."""
         world = self._base.world
         if not world.names(folder, CONFIGURATION):
-            today = _lines(self._session.world, folder)
-            likeness, renamed = max(
-                ((_likeness(today, old), each) for each, old in self._gone.items()), default=(0, "")
-            )
-            if likeness < _LEAST_LIKENESS:
-                return None
-            folder = renamed
-        return Side(self._base, Root(self._tool or tool_for(world, folder), folder))
+            folder = self._earlier_name(folder)
+        return Side(self._base, Root(self._tool or tool_for(world, folder), folder)) if folder else None
+
+    def _earlier_name(self, folder: str) -> str:
+        """Return the folder that is gone and had the same backend, or else most of the same lines. It may be empty."""
+        backend = _backend(self._session, folder)
+        lines = _lines(self._session.world, folder)
+        candidates = []
+        for gone, old_lines in self._gone.items():
+            has_same_backend = bool(backend) and _backend(self._base, gone) == backend
+            likeness = _likeness(lines, old_lines)
+            if has_same_backend or likeness >= _LEAST_LIKENESS:
+                candidates.append((has_same_backend, likeness, gone))
+        return max(candidates)[2] if candidates else ""
 
     @cached_property
     def _gone(self) -> dict[str, set[bytes]]:
@@ -229,6 +226,12 @@ def _with_entries(move: WrittenMove, base: Side, today: Side) -> WrittenMove:
         return move
     entries = entries_of_base(base, today)
     return replace(move, undo=replace(move.undo, folder=folder, providers=entries)) if entries else move
+
+
+def _backend(session: Session, folder: str) -> dict[tuple[str, str], bytes]:
+    """Return the settings of a folder's backend, as they are written."""
+    storage = session.loader.folder(OPENTOFU, folder).storage
+    return {(storage.name, each.name): each.text for each in storage.all_arguments()} if storage else {}
 
 
 def _lines(world: World, folder: str) -> set[bytes]:

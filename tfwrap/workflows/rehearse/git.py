@@ -10,12 +10,15 @@ from typing import NamedTuple
 from tfwrap.base.edited_world import EditedWorld
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.base.files import is_under
-from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top
-from tfwrap.project.git import Git
+from tfwrap.base.world import MAX_FILE_BYTES, World, repository_top, upwards
+from tfwrap.facts.lock import LOCK_FILE
+from tfwrap.objects.provider_lock import PROVIDER_LOCK
+from tfwrap.project.git import CONFIGURATION, Git
 
 _LINK = b"120000"
 _SUBMODULE = b"160000"
 _MOST_LINKS = 40
+_CODE_AND_LOCKS = (*CONFIGURATION, PROVIDER_LOCK, LOCK_FILE)
 _DOCUMENTATION = re.compile(
     r"\.(?:md|markdown|rst|adoc|png|jpe?g|gif|svg|drawio)$|/(?:LICENSE|NOTICE|CODEOWNERS)$", re.I
 )
@@ -49,7 +52,7 @@ class BaseRevision(NamedTuple):
     files: Mapping[str, bytes | None]  # by real path, each that was different then; None for one that did not exist
     tracked: frozenset[str]  # the real paths of all the files that it had
     submodules: tuple[Submodule, ...] = ()
-    folder_links: Mapping[str, str] = {}  # each link to a folder that led elsewhere then, with where
+    folder_links: Mapping[str, str] = {}  # each path that is or was a link to a folder, with where it led then
     not_checked_out: Mapping[str, bytes] = {}  # today's files that a sparse checkout leaves out, bar documentation
 
     @property
@@ -62,12 +65,25 @@ class BaseRevision(NamedTuple):
         has_moved = self.folder_links or any(each.has_moved for each in self.submodules)
         return not has_moved and all(map(is_documentation, self.files))
 
+    @property
+    def new_data_files(self) -> list[str]:
+        """The files that the base lacked, and that are neither configuration nor a lock."""
+        added = [path for path, content in self.files.items() if content is None]
+        return [path for path in added if not path.endswith(_CODE_AND_LOCKS) and not is_documentation(path)]
+
+    @property
+    def files_with_new_data(self) -> dict[str, bytes | None]:
+        """The base's files, with the new data files left in place. A pipeline may have written one of variables."""
+        staying = set(self.new_data_files)
+        return {path: content for path, content in self.files.items() if path not in staying}
+
     def has_deleted(self, folder: str) -> bool:
         return not os.path.lexists(folder) and any(is_under(path, folder) for path in self.files)
 
     def is_ignored(self, path: str) -> bool:
         """True for an existing file that git ignores, which is therefore the same on both sides."""
-        return path not in self.tracked and path not in self.files
+        is_known = path in self.files or not self.tracked.isdisjoint(upwards(path))  # a submodule is one entry
+        return not is_known
 
 
 class _Entry(NamedTuple):
@@ -218,7 +234,8 @@ def _compared(git: _Git, name: str, commit: str) -> BaseRevision:
     world = EditedWorld(git.world, absent)
     files |= {path: _behind_link(world, path, links, files) for path in links}
     different = {path: content for path, content in files.items() if _differs(world, path, content)}
-    targets = {path: _old_target(path, links) for path in links if os.path.isdir(path)}
+    now_links = [path for path in changed if os.path.islink(path)]
+    targets = {path: _old_target(path, links) for path in (*links, *now_links) if not os.path.isfile(path)}
     folder_links = {path: target for path, target in targets.items() if target != os.path.realpath(path)}
     return BaseRevision(name, commit, git.top, different, frozenset(tracked), tuple(submodules), folder_links, absent)
 

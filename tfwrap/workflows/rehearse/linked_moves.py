@@ -14,8 +14,6 @@ from tfwrap.versions.subjects import SHORT_COMMIT, UNIT_SOURCE, ModuleSubject, W
 from tfwrap.workflows.rehearse.git import BaseRevision
 from tfwrap.workflows.rehearse.sides import Side
 
-_MOST_LINKS = 40
-
 
 def submodule_moves(today: Side, revision: BaseRevision) -> Iterator[WrittenMove]:
     """Yield the git submodules that hold a module of this root, and whose commit has changed."""
@@ -40,16 +38,25 @@ def refuse_lacking_submodule(today: Side, revision: BaseRevision, *, only_moved:
 
 
 def link_moves(base: Side, today: Side, revision: BaseRevision) -> Iterator[WrittenMove]:
-    """Yield the links through which this root reaches a module, and which led elsewhere at the base."""
-    used = {link for path in _module_paths(today) for link in _links_on(path)} if revision.folder_links else set()
+    """Yield the paths through which this root reaches a module, and which led to another folder at the base."""
+    used = {step for path in _module_paths(today) for step in _steps_to(path)} if revision.folder_links else set()
     for link, old_target in revision.folder_links.items():
-        if link in used:
-            files: dict[str, bytes | None] = dict.fromkeys(_files_below(today.world, link))
-            for path in _files_below(base.world, old_target):
-                files[link + path.removeprefix(old_target)] = base.world.read_if_possible(path)
-            old, new = (os.path.relpath(each, os.path.dirname(link)) for each in (old_target, os.path.realpath(link)))
-            name = f"link {os.path.relpath(link, revision.top)}"
-            yield WrittenMove(_subject(today), old, new, link, 1, Rewrite(files=files), name)
+        old_files = _files_at_base(base, revision, link) if link in used else []
+        if not old_files:
+            continue
+        files: dict[str, bytes | None] = dict.fromkeys(_files_below(today.world, link))
+        for path in old_files:
+            files[link + path.removeprefix(old_target)] = base.world.read_if_possible(path)
+        old, new = (os.path.relpath(each, os.path.dirname(link)) for each in (old_target, os.path.realpath(link)))
+        name = f"link {os.path.relpath(link, revision.top)}"
+        yield WrittenMove(_subject(today), old, new, link, 1, Rewrite(files=files), name)
+
+
+def _files_at_base(base: Side, revision: BaseRevision, link: str) -> list[str]:
+    old_target = revision.folder_links[link]
+    if old_target == link:  # it was a folder, and the disk now shows another one's files there
+        return [path for path in revision.tracked if is_under(path, link)]
+    return list(_files_below(base.world, old_target))
 
 
 def _subject(today: Side) -> ModuleSubject:
@@ -58,28 +65,28 @@ def _subject(today: Side) -> ModuleSubject:
 
 
 def _module_paths(side: Side) -> list[str]:
-    """Return the paths by which a root names its local modules, with no link resolved."""
+    """Return the paths by which a root names its local modules and its files, with no link resolved."""
     unit = side.session.unit(side.root)
     paths = [os.path.join(side.root.directory, unit.source)] if unit and is_path(unit.source) else []
+    paths += unit.included_paths if unit else []
     for folder in own_folders(*side):
-        paths += [
-            folder.path,
-            *(os.path.join(folder.path, each) for each in filter(None, map(local_source, folder.of("module")))),
-        ]
+        sources = filter(None, map(local_source, folder.of("module")))
+        paths += [folder.path, *(os.path.join(folder.path, source) for source in sources)]
+        paths += [file.path for file in folder.files if os.path.islink(file.path)]
     return list(map(os.path.normpath, paths))
 
 
-def _links_on(path: str) -> set[str]:
-    """Return each link that is followed on the way to a path."""
-    links: set[str] = set()
+def _steps_to(path: str) -> set[str]:
+    """Return each folder and link that is passed on the way to a path."""
+    steps: set[str] = set()
     waiting = [path]
-    while waiting and len(links) < _MOST_LINKS:
-        for step in upwards(waiting.pop()):
-            link = os.path.join(os.path.realpath(os.path.dirname(step)), os.path.basename(step))
-            if link not in links and os.path.islink(link):
-                links.add(link)
-                waiting.append(os.path.normpath(os.path.join(os.path.dirname(link), os.readlink(link))))
-    return links
+    while waiting:
+        for named in upwards(waiting.pop()):
+            step = os.path.join(os.path.realpath(os.path.dirname(named)), os.path.basename(named))
+            if step not in steps and os.path.islink(step):
+                waiting.append(os.path.normpath(os.path.join(os.path.dirname(step), os.readlink(step))))
+            steps.add(step)
+    return steps
 
 
 def _files_below(world: World, folder: str) -> Iterator[str]:

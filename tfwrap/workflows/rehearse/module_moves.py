@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from tfwrap.facts.invocation import Invocation
 from tfwrap.facts.lock import LOCK_FILE, LockedModule, locked_modules
@@ -53,7 +54,10 @@ def module_moves(base: Side, today: Side, plan: Invocation) -> Iterator[WrittenM
 def _paired_calls(
     base: Side, today: Side, before: Mapping[str, ModuleSubject], after: Mapping[str, ModuleSubject]
 ) -> Iterator[tuple[str, Block, str, Block]]:
-    """Yield each call with itself at the base, and their keys. One that moved elsewhere is known by its package."""
+    """Yield each call with itself at the base, and their keys.
+
+    One that moved elsewhere is known by a `moved` block, or by its package.
+    """
     old_keys, new_keys = set(), set()
     waiting = [("", own_module(*base), "", own_module(*today))]
     entered = set()
@@ -73,10 +77,26 @@ def _paired_calls(
                 waiting.append((old_key, old_inner, new_key, new_inner))
     gone = [each for key, each in before.items() if key not in old_keys]
     for new in (each for key, each in after.items() if key not in new_keys):
-        namesakes = [old for old in gone if old.call and old.package == new.package]
+        origins = [old for old in gone if _is_moved_to(own_module(*today), old.key, new.key)]
+        namesakes = origins or [old for old in gone if old.call and old.package == new.package]
         old = min(namesakes, key=lambda old: _asked(old) != _asked(new), default=None)
         if old and old.call and new.call:
             yield old.key, old.call.block, new.key, new.call.block
+
+
+def _is_moved_to(root: Folder, old_key: str, new_key: str) -> bool:
+    """True if a `moved` block takes a call, or an object in it, from one key to the other."""
+    for moved in root.of("moved"):
+        origin, target = (_key_of(moved.names(name)) for name in ("from", "to"))
+        if origin and f"{old_key}.".startswith(f"{origin}.") and target + old_key.removeprefix(origin) == new_key:
+            return True
+    return False
+
+
+def _key_of(names: Sequence[str]) -> str:
+    """Return the manifest's key of the module that an address names, or lies in."""
+    steps = takewhile(lambda step: step[0] == "module", zip(names[::2], names[1::2], strict=False))
+    return ".".join(name for _, name in steps)
 
 
 def _renamed_from(old_folder: Folder, new_folder: Folder, call: Block) -> Block | None:

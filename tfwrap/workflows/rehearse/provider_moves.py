@@ -11,7 +11,7 @@ from tfwrap.objects.providers import local_names, source_of
 from tfwrap.project.ownership import own_folders
 from tfwrap.versions.providers import read_providers
 from tfwrap.versions.rewrites import NO_CONSTRAINT, Rewrite, replacing
-from tfwrap.versions.subjects import ProviderSubject, WrittenMove, version_in
+from tfwrap.versions.subjects import ProviderSubject, WrittenMove
 from tfwrap.workflows.rehearse.git import BaseRevision
 from tfwrap.workflows.rehearse.sides import Side, constraints_undone, first_changed, values_of
 
@@ -21,7 +21,7 @@ _Providers = dict[ProviderSource, ProviderSubject]
 
 def provider_moves(base: Side, today: Side, revision: BaseRevision) -> Iterator[WrittenMove]:
     """A provider that only one side uses, and that no lock lists, is an edit to the code."""
-    before, after = _by_source(base), _by_source(today)
+    before, after = _by_source(base, revision), _by_source(today, revision)
     for source in sorted(before.keys() | after.keys()):
         old = before.get(source) or ProviderSubject(
             root=base.root, current=None, source=source.for_tool(base.root.tool)
@@ -29,8 +29,6 @@ def provider_moves(base: Side, today: Side, revision: BaseRevision) -> Iterator[
         new = after.get(source) or ProviderSubject(
             root=today.root, current=None, source=source.for_tool(today.root.tool)
         )
-        if old.entry and revision.is_ignored(old.entry.block.file.path) and not _allows_its_entry(old):
-            old = replace(old, entry=None)  # `init -upgrade` has rewritten a lock that git does not keep
         is_other_tool = base.root.tool != today.root.tool
         if _written(old, is_other_tool) == _written(new, is_other_tool):
             continue
@@ -50,12 +48,21 @@ def entries_of_base(base: Side, today: Side) -> dict[ProviderSource, bytes]:
     return {source: _without_constraints(entry) for source, entry in old.items() if source not in new}
 
 
-def _by_source(side: Side) -> _Providers:
+def ignored_lock(side: Side, revision: BaseRevision) -> dict[str, bytes]:
+    """Return an empty lock in place of one that git ignores. That is a leftover, which no fresh clone has."""
+    path = os.path.join(side.root.directory, PROVIDER_LOCK)
+    return {path: b""} if os.path.isfile(path) and revision.is_ignored(path) else {}
+
+
+def without_ignored_lock(side: Side, revision: BaseRevision) -> Side:
+    return side._replace(session=side.session.with_files(dict.fromkeys(ignored_lock(side, revision))))
+
+
+def _by_source(side: Side, revision: BaseRevision) -> _Providers:
     """The key has no public registry's host, so that the two tools' providers can be compared."""
+    providers = read_providers(*without_ignored_lock(side, revision), despite_damage=True)
     found: _Providers = {}
-    for provider in sorted(
-        read_providers(*side, despite_damage=True), key=lambda each: each.source.host == side.root.tool.registry
-    ):
+    for provider in sorted(providers, key=lambda each: each.source.host == side.root.tool.registry):
         other = found.get(provider.source.short, provider)
         found[provider.source.short] = replace(provider, entry=provider.entry or other.entry)
     return found
@@ -66,11 +73,6 @@ def _written(provider: ProviderSubject, is_other_tool: bool) -> tuple[object, ..
     entry = provider.entry
     locked = entry and (entry.version if is_other_tool else b"".join(entry.text.split()))
     return locked, {place.value for place in provider.places}
-
-
-def _allows_its_entry(provider: ProviderSubject) -> bool:
-    version = provider.entry and version_in(provider.entry.version)
-    return bool(version and all(place.allows(version) for place in provider.places))
 
 
 def _version(provider: ProviderSubject) -> str:

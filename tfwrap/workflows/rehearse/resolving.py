@@ -16,56 +16,75 @@ from tfwrap.rehearsal.rendering import Rendered
 from tfwrap.rehearsal.site import COPY_TOP
 from tfwrap.rehearsal.variant import Variant
 from tfwrap.versions.subjects import ModuleSubject, WrittenMove
+from tfwrap.workflows.rehearse.borrowed import Borrowed, used_by_unit
 from tfwrap.workflows.rehearse.changes import ChangeFinder, of_root
 from tfwrap.workflows.rehearse.git import BaseRevision, is_documentation
 from tfwrap.workflows.rehearse.module_moves import revision_in
 from tfwrap.workflows.rehearse.release_moves import release_moves
 from tfwrap.workflows.rehearse.sides import RootChange, Side
+from tfwrap.workflows.rehearse.unit_moves import refuse_other_program
 
 _Files = dict[str, bytes | None]
 
 
-def resolved(
-    rehearser: Rehearser, finder: ChangeFinder, revision: BaseRevision, change: RootChange, old: Variant, new: Variant
-) -> RootChange:
-    """Add the moves that only a run of each side shows. Raises TfwrapError if that run cannot be made."""
-    found: list[WrittenMove] = []
-    needs_init = True
-    if rehearser.settings(change.today.root).through_terragrunt:
-        found, needs_init = _rendered_moves(rehearser, finder, change, old, new)
-    if needs_init:
-        found += _installed_moves(rehearser, change, old, new)
-    known = {(move.subject.kind, str(move.new)) for move in change.moves}
-    more = [move for move in found if (move.subject.kind, str(move.new)) not in known]
-    # What a computed value gave cannot be taken back by an edit, so the baseline is the base as it was.
-    can_be_undone = all(move.undo and not _touches_rendered(move, change) for move in found)
-    moves = [*change.moves, *({str(move): _located(move, change.today, revision) for move in more}.values())]
-    return replace(
-        change, moves=[move if can_be_undone else replace(move, undo=None) for move in moves], is_unresolved=False
-    )
+class Resolver:
+    """It runs each side of a root, and notes which other folders' files the units use."""
+
+    def __init__(self, rehearser: Rehearser, finder: ChangeFinder, revision: BaseRevision) -> None:
+        self._rehearser = rehearser
+        self._finder = finder
+        self._revision = revision
+        self.borrowed = Borrowed()
+
+    def resolved(self, change: RootChange, old: Variant, new: Variant) -> RootChange:
+        """Add the moves that only a run of each side shows. Raises TfwrapError if that run cannot be made."""
+        exact = old.with_files(dict.fromkeys(self._revision.new_data_files))
+        try:
+            found = self._moves(change, exact, new)
+        except TfwrapError:
+            if exact == old:
+                raise
+            found = self._moves(change, old, new)  # the base needs a file that the pipeline wrote
+        else:
+            if (found or change.moves) and exact != old and self._moves(change, exact, old):
+                change = replace(change, new_files_give_versions=True)
+        known = {(move.subject.kind, str(move.new)) for move in change.moves}
+        more = {str(move): move for move in found if (move.subject.kind, str(move.new)) not in known}
+        moves = [*change.moves, *(_located(move, change.today, self._revision) for move in more.values())]
+        # What a computed value gave cannot be taken back by an edit, so the baseline is the base as it was.
+        if not all(move.undo and not _touches_rendered(move, change) for move in found):
+            moves = [replace(move, undo=None) for move in moves]
+        return replace(change, moves=moves, is_unresolved=False)
+
+    def _moves(self, change: RootChange, old: Variant, new: Variant) -> list[WrittenMove]:
+        moves: list[WrittenMove] = []
+        needs_init = True
+        if self._rehearser.settings(change.today.root).through_terragrunt:
+            moves, needs_init = self._rendered_moves(change, old, new)
+        if needs_init:
+            moves += _installed_moves(self._rehearser, change, old, new)
+        return moves
+
+    def _rendered_moves(self, change: RootChange, old: Variant, new: Variant) -> tuple[list[WrittenMove], bool]:
+        """Compare each unit as Terragrunt renders it. Also say whether some module call is still not known."""
+        root, session = change.today.root, self._rehearser.session
+        old_units, old_files = _as_plain_files(self._rehearser, change, old)
+        new_units, new_files = _as_plain_files(self._rehearser, change, new)
+        base = Side(session.with_files({**old.files, **old_files}), root._replace(tool=change.base.root.tool))
+        today = Side(session.with_files({**new.files, **new_files}), root)
+        moves = []
+        needs_init = False
+        for unit in sorted(old_units.keys() & new_units.keys()):
+            was, now = base.at(unit), today.at(unit)
+            refuse_other_program(was, now)
+            in_unit = [*release_moves(was, now), *self._finder.dependency_moves(was, now)]
+            moves += [of_root(move, root, "" if unit == root.directory else unit) for move in in_unit]
+            needs_init |= not self._finder.calls.are_worked_out(now)
+            self.borrowed |= used_by_unit(now, new_units[unit].generated.values())
+        return moves, needs_init
 
 
-def _rendered_moves(
-    rehearser: Rehearser, finder: ChangeFinder, change: RootChange, old: Variant, new: Variant
-) -> tuple[list[WrittenMove], bool]:
-    """Compare each unit as Terragrunt renders it. Also say whether some module call is still not known."""
-    root = change.today.root
-    (old_units, old_files), (new_units, new_files) = (_as_plain_files(rehearser, change, each) for each in (old, new))
-    base = Side(rehearser.session.with_files({**old.files, **old_files}), root._replace(tool=change.base.root.tool))
-    today = Side(rehearser.session.with_files(new_files), root)
-    moves = []
-    needs_init = False
-    for unit in sorted(old_units & new_units):
-        in_unit = [
-            *release_moves(base.at(unit), today.at(unit)),
-            *finder.dependency_moves(base.at(unit), today.at(unit)),
-        ]
-        moves += [of_root(move, root, "" if unit == root.directory else unit) for move in in_unit]
-        needs_init |= not finder.are_calls_worked_out(today.at(unit))
-    return moves, needs_init
-
-
-def _as_plain_files(rehearser: Rehearser, change: RootChange, variant: Variant) -> tuple[set[str], _Files]:
+def _as_plain_files(rehearser: Rehearser, change: RootChange, variant: Variant) -> tuple[dict[str, Rendered], _Files]:
     """Return a root's units, and files in which each of them has nothing left to compute."""
     root = change.today.root
     generated, units = rehearser.rendered(root, variant)
@@ -76,7 +95,7 @@ def _as_plain_files(rehearser: Rehearser, change: RootChange, variant: Variant) 
         for name, contents in unit.generated.items():
             if name.endswith(OPENTOFU.suffixes):
                 files[os.path.join(folder, os.path.basename(name))] = contents.encode()
-    return set(units), files
+    return units, files
 
 
 def _unit_file(unit: Rendered) -> bytes:
@@ -85,6 +104,7 @@ def _unit_file(unit: Rendered) -> bytes:
 
     lines = [f"terraform {{\n  source = {quoted(unit.source)}\n}}"] if unit.source else []
     lines += [f"{TERRAGRUNT_CONSTRAINT} = {quoted(unit.constraint)}"] if unit.constraint else []
+    lines += [f"terraform_binary = {quoted(unit.program)}"] if unit.program else []
     return "\n".join([*lines, ""]).encode()
 
 

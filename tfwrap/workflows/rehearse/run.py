@@ -22,7 +22,8 @@ from tfwrap.workflows.rehearse.broken_locks import wrong_checksums
 from tfwrap.workflows.rehearse.changes import ChangeFinder
 from tfwrap.workflows.rehearse.fixing import with_fixes
 from tfwrap.workflows.rehearse.git import BaseRevision
-from tfwrap.workflows.rehearse.resolving import resolved
+from tfwrap.workflows.rehearse.provider_moves import ignored_lock
+from tfwrap.workflows.rehearse.resolving import Resolver
 from tfwrap.workflows.rehearse.results import Review, ReviewRequest, RootReview
 from tfwrap.workflows.rehearse.sides import RootChange
 
@@ -37,7 +38,8 @@ class Reviewer:
         self._editor = Editor(rehearser, exactly=True)
         tolerance = Tolerance(moves_ranges=True, allow_validate=request.allow_validate)
         self._assessor = Assessor(rehearser, self._editor, tolerance, progress)
-        self._finder = ChangeFinder(rehearser.session, revision, request.tool, rehearser.plan_flags)
+        finder = ChangeFinder(rehearser.session, revision, request.tool, rehearser.plan_flags)
+        self._resolver = Resolver(rehearser, finder, revision)
         self.review = Review(revision.name, revision.commit)  # as far as it is known
 
     def run(self, changes: Sequence[RootChange], on_verdict: Callable[[Review], None]) -> Review:
@@ -49,7 +51,11 @@ class Reviewer:
         return self.review
 
     def _run(self, changes: Sequence[RootChange], on_verdict: Callable[[Review], None]) -> None:
-        self._rehearser.side_by_side([partial(self._judge, change) for change in changes])
+        # Only Terragrunt can say which of the other folders are just parts of its units.
+        units = [each for each in changes if each.is_unresolved and each.today.is_run_by_terragrunt]
+        self._rehearser.side_by_side([partial(self._judge, change) for change in units])
+        others = [each for each in changes if each not in units and not self._resolver.borrowed.is_all_of(each.today)]
+        self._rehearser.side_by_side([partial(self._judge, change) for change in others])
         if self._request.fix:
             self.review = with_fixes(self._assessor, self.review)
         elif self._request.blame and self.review.verdict is Verdict.DIFFERS:
@@ -73,14 +79,12 @@ class Reviewer:
         try:
             root = change.today.root
             read_acceptances(change.today.world, root.directory)  # a mistake in one is an error, and no verdict
-            self._rehearser.use_settings(
-                root, without_narrowing(self._rehearser.settings(root), change, self._rehearser.plan_flags)
-            )
+            settings = without_narrowing(self._rehearser.settings(root), change, self._rehearser.plan_flags)
+            stand_ins = {**settings.stand_ins, **ignored_lock(change.today, self._revision)}
+            self._rehearser.use_settings(root, settings._replace(stand_ins=stand_ins))
             if change.is_unresolved:
                 old = Baselines(self._rehearser, self._editor, self._revision, change).old_code.variant
-                change = resolved(
-                    self._rehearser, self._finder, self._revision, change, old, self._editor.variant(root, ())
-                )
+                change = self._resolver.resolved(change, old, self._editor.variant(root, ()))
             return self._assessed(change, replace(review, moves=change.moves)) if change.moves else None
         except UsageError:
             raise

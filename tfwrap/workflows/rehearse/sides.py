@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tfwrap.base.world import World
+from tfwrap.facts.terragrunt_stack import is_stack
 from tfwrap.facts.version_places import VersionPlace
 from tfwrap.project.findings import Reported
 from tfwrap.project.session import Root, Session
@@ -22,6 +23,10 @@ class Side(NamedTuple):
     def world(self) -> World:
         return self.session.world
 
+    @property
+    def is_run_by_terragrunt(self) -> bool:
+        return self.session.unit(self.root) is not None or is_stack(self.world, self.root.directory)
+
     def at(self, directory: str) -> "Side":
         return self._replace(root=self.root._replace(directory=directory))
 
@@ -34,6 +39,7 @@ class RootChange:
     refusals: Sequence[Reported] = ()  # what now stops `init`, such as a broken lock
     obstacle: str = ""  # why its versions could not be compared
     is_unresolved: bool = False  # some version is computed, so only Terragrunt or the binary can say if it has moved
+    new_files_give_versions: bool = False  # so the base must be run with none of the files that the change adds
 
     @property
     def needs_judging(self) -> bool:

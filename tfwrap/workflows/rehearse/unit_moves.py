@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import OPENTOFU, STACK_FILE
 from tfwrap.facts.module_calls import public_source
 from tfwrap.facts.pins import TERRAGRUNT_CONSTRAINT
@@ -23,20 +24,36 @@ from tfwrap.workflows.rehearse.sides import Side
 
 
 def unit_moves(base: Side, today: Side) -> Iterator[WrittenMove]:
+    """A root that is no unit on one side runs its own files there."""
     old, new = base.session.unit(base.root), today.session.unit(today.root)
-    if old is None or new is None or UNKNOWN in (old.source, new.source):
+    was, now = (unit.source if unit else None for unit in (old, new))
+    if UNKNOWN in (was, now) or was == now:
         return
-    if old.source == new.source or (old.local_source and old.local_source == new.local_source):
+    if old and new and old.local_source and old.local_source == new.local_source:
         return
     subjects = [next((each for each in read_modules(*side) if each.key == UNIT_SOURCE), None) for side in (base, today)]
-    yield _source_move(today, subjects, (old.source, new.source), new.source_argument, UNIT_SOURCE)
+    yield _source_move(today, subjects, (was, now), new.source_argument if new else None, UNIT_SOURCE)
+
+
+def refuse_other_program(base: Side, today: Side) -> None:
+    """Raise TfwrapError if `terraform_binary` now names another file, whose release only its own machine knows."""
+    units = [side.session.unit(side.root) for side in (base, today)]
+    settings = [unit.setting("terraform_binary") if unit else None for unit in units]
+    was, now = (setting.value if setting else "" for setting in settings)
+    if was == now or UNKNOWN in (was, now):
+        return
+    is_switch_of_tool = base.root.tool != today.root.tool
+    if not is_switch_of_tool and not {was, now} <= {"", today.root.tool.command}:
+        raise TfwrapError("`terraform_binary` has changed, and tfwrap runs only the release that a pin names; pin it")
 
 
 def stack_moves(base: Side, today: Side) -> Iterator[WrittenMove]:
     """Yield each unit or inner stack whose `source` has changed."""
     before, after = _stack_sources(base), _stack_sources(today)
+    by_path = {argument.block.text_of("path"): value for argument, value in before.values()}
     for name, (argument, value) in after.items():
-        _, old_value = before.get(name, (argument, value))
+        _, of_namesake = before.get(name, (argument, value))
+        old_value = by_path.get(argument.block.text_of("path"), of_namesake)  # the path is what gives it its state
         if value != old_value and isinstance(value, str) and isinstance(old_value, str):
             read = (read_stack_sources(side.world, side.root, side.root.directory) for side in (base, today))
             subjects = [next((each for each in some if each.template.endswith(f":{name}")), None) for some in read]
