@@ -43,6 +43,9 @@ def module_code(version):
     return f'# {version}\nresource "terraform_data" "db" {{ triggers_replace = "{version[0]}" }}\n'
 
 
+VENDORED = {f"vendor/db-{each}/main.tf": module_code(each) for each in ("1.0.0", "1.0.1", "2.0.0")}
+
+
 def call(source, name="m", **arguments):
     lines = "".join(f'  {key} = "{value}"\n' for key, value in {"source": source, **arguments}.items())
     return Block(f'module "{name}" {{\n{lines}}}\n', {"module": {name: {"source": source, **arguments}}})
@@ -66,7 +69,7 @@ class Draft:
         self.layout = layout
         self.remotes = remotes
         self.is_edited = is_after and layout.edit != "comment"
-        self.root = layout.folder + "-2" * (layout.place == "renamed root" and self.is_edited)
+        self.root = layout.folder + "-2" * (layout.place.endswith(" root") and self.is_edited)
         self.code = {"plain": self.root, "unit": self.root, "stack": "units/app"}.get(layout.runner, "catalog/app")
         self.tool = "tofu" if layout.spelling == "other tool" and self.is_edited else layout.tool
         self.files = {}
@@ -187,7 +190,9 @@ class Draft:
             case "bound removed":
                 return requiring_tls(version if version == self.old else "")
             case "provider block":
-                return Block(f'provider "tls" {{\n  version = "{version}"\n}}\n', {"provider": {"tls": {"version": version}}})
+                return Block(
+                    f'provider "tls" {{\n  version = "{version}"\n}}\n', {"provider": {"tls": {"version": version}}}
+                )
         hcl = f'terraform {{\n  required_version = "{version}"\n}}\n'
         return Block(hcl, {"terraform": {"required_version": version}})
 
@@ -198,6 +203,11 @@ class Draft:
         match self.layout.place:
             case "root" | "renamed root":
                 self.add(own_file, block.hcl)
+            case "rewritten root":
+                self.add(own_file, block.hcl + "".join(f"# A note {number}\n" for number in range(30 * is_edited)))
+            case "file linked from a submodule":
+                self.add("third-party", Submodule({"versions.txt": block.hcl}))
+                self.add(own_file, Link("third-party/versions.txt"))
             case "json":
                 self.add(f"{own_file}.json", json.dumps(block.json))
             case "crlf":
@@ -276,21 +286,36 @@ class Draft:
     def _add_module_from_files(self):
         code, version = self.code, self.version
         main = f"{code}/main.tf"
-        vendored = {f"vendor/db-{each}/main.tf": module_code(each) for each in ("1.0.0", "1.0.1", "2.0.0")}
         constant = "const = true" if self.tool == "terraform" else ""
         variable = f'variable "ref" {{\n  default = "v%s"\n  {constant}\n}}\n'
         by_variable = call(f"{self.remotes.git}?ref=${{var.ref}}").hcl
         match self.layout.spelling:
             case "vendored":
-                self.files |= vendored
+                self.files |= VENDORED
                 self.add(main, call(self.source_of(f"vendor/db-{version}")).hcl)
-            case "folder link" | "folder made a link":
-                self.files |= vendored
-                if self.is_edited or self.layout.spelling == "folder link":
-                    self.add("vendor/db", Link(f"vendor/db-{version}"))
-                else:
+            case "folder link" | "folder made a link" | "link made a folder" as spelling:
+                self.files |= VENDORED
+                if spelling == ("link made a folder" if self.is_edited else "folder made a link"):
                     self.add("vendor/db/main.tf", module_code(version))
+                else:
+                    self.add("vendor/db", Link(f"vendor/db-{version}"))
                 self.add(main, call(self.source_of("vendor/db")).hcl)
+            case "link on the way":
+                self.files |= {name.replace("/main", "/db/main"): text for name, text in VENDORED.items()}
+                self.add("vendor/stable", Link(f"vendor/db-{version}"))
+                self.add(f"{code}/library", Link("vendor/stable"))
+                self.add(main, call("./library/db").hcl)
+            case "code linked from a submodule":
+                self.add("third-party", Submodule({"main.tf": module_code(version)}))
+                self.add(f"{code}/db.tf", Link("third-party/main.tf"))
+            case "the pipeline's tfvars" | "the settings' tfvars" as spelling:
+                self.add(main, by_variable + variable % self.old)
+                self.add(f"{code}/prod.tfvars", f'ref = "v{version}"\n')
+                if spelling == "the settings' tfvars":
+                    self.add(f"{code}/.tfwrap.toml", '[rehearsal]\nplan = ["-var-file=prod.tfvars"]\n')
+            case "by workspace":
+                self.add(main, by_variable.replace("var.ref", "local.refs[terraform.workspace]"))
+                self.add(main, f'locals {{\n  refs = {{ default = "v1.0.0", prod = "v{version}" }}\n}}\n')
             case "submodule commit" | "submodule address":
                 upstream = version if self.layout.spelling == "submodule address" else "upstream"
                 self.add("third-party", Submodule({"main.tf": module_code(version)}, upstream))
@@ -320,5 +345,7 @@ class Draft:
                 self.add("other/.terraform-version", "1.9.8\n")
             case "an example":
                 self.add("examples/basic/main.tf", call(self.source_of(self.code, "examples/basic"), "basic").hcl)
+                if self.tool == "tofu":
+                    self.add("examples/basic/name.tofu", "locals {}\n")
             case "a library":
                 self.add("modules/label/main.tf", 'variable "name" {}\noutput "id" { value = var.name }\n')

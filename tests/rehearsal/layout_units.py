@@ -2,7 +2,7 @@
 
 import json
 
-from tests.rehearsal.layout_files import call
+from tests.rehearsal.layout_files import VENDORED, Link, Submodule, call, module_code
 
 TOP = "${get_repo_root()}"
 INCLUDE = f'include "root" {{\n  path = "{TOP}/root.hcl"\n}}\n'
@@ -98,6 +98,24 @@ def _add_remote_unit(draft):
             unit = at(f'${{jsondecode(file("{TOP}/common/refs.json"))[basename(get_terragrunt_dir())]}}')
         case "registry":
             unit = _source(f"tfr://{draft.remotes.registry_host}/acme/db/null?version={draft.version}")
+        case "nearer file added":
+            draft.add("VERSION", f"v{draft.old}")
+            draft.files |= {f"{draft.root}/VERSION": tag} if draft.is_edited else {}
+            unit = at('${file(fileexists("VERSION") ? "VERSION" : find_in_parent_folders("VERSION"))}')
+        case "vendored source":
+            draft.files |= VENDORED
+            unit = _source(draft.source_of(f"vendor/db-{draft.version}", draft.root))
+        case "linked source":
+            draft.files |= VENDORED | {"vendor/db": Link(f"vendor/db-{draft.version}")}
+            unit = _source(f'${{get_env("VENDOR", "{TOP}/vendor")}}/db')
+        case "source in a submodule":
+            draft.add("third-party", Submodule({"db/main.tf": module_code(draft.version)}))
+            unit = _source(f'${{get_env("VENDOR", "{TOP}/third-party")}}//db')
+        case "was no unit" if not draft.is_edited:
+            draft.add(f"{draft.root}/main.tf", module_code(draft.old) + draft.remotes.backend_block)
+            return
+        case "was no unit":
+            unit = at(tag)
         case "input":
             _add_call_by_variable(draft)
             unit = _source(f"{TOP}/catalog/app") + f'inputs = {{ ref = "{tag}" }}\n'
@@ -105,7 +123,8 @@ def _add_remote_unit(draft):
             _add_call_by_variable(draft)
             draft.add("common/refs.tfvars", f'ref = "{tag}"\n')
             arguments = f'commands = ["init", "plan", "apply"]\n    required_var_files = ["{TOP}/common/refs.tfvars"]'
-            unit = f'terraform {{\n  source = "{TOP}/catalog/app"\n  extra_arguments "refs" {{\n    {arguments}\n  }}\n}}\n'
+            unit = f'terraform {{\n  source = "{TOP}/catalog/app"\n'
+            unit += f'  extra_arguments "refs" {{\n    {arguments}\n  }}\n}}\n'
     draft.add(path, INCLUDE + unit)
 
 
@@ -131,10 +150,12 @@ def _add_remote_stack(draft):
             stack = _part("unit", template, f'yamldecode(file("{TOP}/common/values.yaml"))')
         case "remote template":
             stack = _part("unit", f"{draft.remotes.git}//unit?ref={tag}")
-        case "other template":
+        case "other template" | "renamed unit" as spelling:
             for version in (draft.old, draft.new):
                 draft.files[f"units/app-{version}/terragrunt.hcl"] = INCLUDE + _source(f"{address}?ref=v{version}")
             stack = _part("unit", f"{template}-{draft.version}")
+            if spelling == "renamed unit" and draft.is_edited:
+                stack = stack.replace('unit "app"', 'unit "database"')
         case "inner stack":
             draft.add("units/app/terragrunt.hcl", by_values)
             draft.add("stacks/app/terragrunt.stack.hcl", _part("unit", f"{TOP}/units/app", f'{{ ref = "{tag}" }}'))

@@ -26,13 +26,19 @@ PLACES = [
     *("root", "json", "crlf", "override", "override added", "override removed", "other file", "tofu twin"),
     *("linked file", "file link moved", "inner module", "inner module of two calls", "outer module", "deep module"),
     *("linked module", "submodule", "renamed root", "renamed module", "renamed call", "call moved inside"),
+    *("rewritten root", "file linked from a submodule"),
 ]
 UNIT_PLACES = ["generated", "generated from a file", "generated from a template", "beside the unit"]
+_EARLY_VARIABLES = (
+    *("variable", "local", "tfvars", "auto.tfvars.json", "variable of an inner module"),
+    *("the pipeline's tfvars", "the settings' tfvars", "by workspace"),
+)
 # How a version is given by other files.
 FILE_SPELLINGS = {
     "module": [
         *("vendored", "folder link", "folder made a link", "submodule commit", "submodule address", "module lock"),
-        *("variable", "local", "tfvars", "auto.tfvars.json", "variable of an inner module"),
+        *("link made a folder", "link on the way", "code linked from a submodule"),
+        *_EARLY_VARIABLES,
     ],
     "provider": ["lock", "lock removed", "lock added", "linked lock"],
     "release": ["pin", "nearer pin added", "nearer pin removed", "pin link", "other tool"],
@@ -40,13 +46,20 @@ FILE_SPELLINGS = {
 # How Terragrunt comes by a remote source.
 SOURCES = [
     *("literal", "json", "local", "format", "file", "yaml", "tfvars", "other config", "include", "exposed include"),
-    *("include changed", "overridden", "get_env", "run_cmd", "feature", "by folder", "registry", "input", "var file"),
+    *("include changed", "overridden", "get_env", "run_cmd", "feature", "by folder", "registry"),
+    *("nearer file added", "vendored source", "linked source", "source in a submodule", "was no unit"),
+    *("input", "var file"),
 ]
-STACK_SOURCES = ["values", "remote template", "other template", "inner stack", "values from a file"]
+STACK_SOURCES = ["values", "remote template", "other template", "inner stack", "values from a file", "renamed unit"]
 
-_UNLIKE_A_COPY = ("linked file", "file link moved", "linked module", "renamed root")  # Terragrunt copies the code
+_UNLIKE_A_COPY = (
+    "linked file",
+    "file link moved",
+    "linked module",
+    "file linked from a submodule",
+)  # Terragrunt copies the code
 _OUTSIDE_THE_ROOT = ("outer module", "deep module", "submodule")
-_EARLY_VARIABLES = ("variable", "local", "tfvars", "auto.tfvars.json", "variable of an inner module")
+_RENAMED = ("renamed root", "rewritten root")
 
 
 class Layout(NamedTuple):
@@ -66,6 +79,15 @@ class Layout(NamedTuple):
     def __str__(self):
         chosen = [value for name, value in self._asdict().items() if value != self._field_defaults.get(name)]
         return ", ".join("lock" if value is True else value for value in chosen)
+
+    @property
+    def has_all_the_evidence(self):
+        """False where the repository lacks something that the pipeline gives, so that 3 is a fair answer."""
+        return self.state != "withheld" and self.spelling not in (
+            "the pipeline's tfvars",
+            "by workspace",
+            "was no unit",
+        )
 
     @property
     def has_early_variables(self):
@@ -106,18 +128,22 @@ def can_be_run(layout):
     is_by_lock = spelling in FILE_SPELLINGS["provider"] and subject == "provider"
     refused = [
         not is_plain and (layout.folder == "." or layout.state not in ("local backend", "http")),
-        not is_plain and place in _UNLIKE_A_COPY,
+        not is_plain and place in (*_UNLIKE_A_COPY, *_RENAMED),
         not is_plain and spelling in (*FILE_SPELLINGS["module"], "linked lock") and not runner.startswith("remote"),
         is_stack and (is_by_lock or place == "beside the unit"),
         runner in ("unit", "stack") and place in (*_OUTSIDE_THE_ROOT, "beside the unit"),
         is_plain and place in UNIT_PLACES,
-        place == "renamed root" and (layout.folder == "." or is_local_state or layout.state == "workspace"),
+        place in _RENAMED and (layout.folder == "." or is_local_state or layout.state == "workspace"),
         place in ("renamed call", "call moved inside") and not is_call,
         place == "tofu twin" and layout.tool != "tofu",
         place.startswith("override") and spelling == "bound removed",
         place == "inner module of two calls" and spelling == "provider block",
         layout.has_early_variables and layout.pin == "none",
         is_by_lock and not layout.has_lock,
+        spelling == "lock added" and layout.edit == "harmful",  # the base would take the same version
+        spelling == "by workspace" and (layout.state != "workspace" or layout.tool != "tofu"),
+        spelling == "required_version" and place.startswith("override") and layout.edit != "harmless",
+        place == "rewritten root" and layout.state == "withheld",
         layout.edit == "broken" and (is_by_lock or spelling in _NEVER_BROKEN),
         spelling in FILE_SPELLINGS["release"] and layout.pin == "none",
         spelling.startswith("nearer pin") and (layout.folder == "." or layout.pin == "in the root"),
@@ -132,5 +158,6 @@ def can_be_run(layout):
 
 _NEVER_BROKEN = (
     *("git commit", "bound removed", "upper bound", "registry range", "module lock"),
-    *("submodule commit", "submodule address"),
+    *("submodule commit", "submodule address", "link made a folder"),
+    *("code linked from a submodule", "source in a submodule"),
 )

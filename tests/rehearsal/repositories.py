@@ -42,7 +42,9 @@ class Remotes:
             self.backend_block = f'terraform {{\n  backend "{kind}" {{\n    {self.backend_block}\n  }}\n}}\n'
         self.backend_block = self.backend_block or ""
         generate = 'generate = { path = "generated_backend.tf", if_exists = "overwrite" }'
-        self.remote_state_block = f'remote_state {{\n  backend = "{kind}"\n  {generate}\n  config = {{ {setting} }}\n}}\n'
+        self.remote_state_block = (
+            f'remote_state {{\n  backend = "{kind}"\n  {generate}\n  config = {{ {setting} }}\n}}\n'
+        )
 
     def fork(self, version):
         path = self._box.root / f"fork-{version}"
@@ -78,6 +80,7 @@ class EditedRepository:
             self._planned[draft] = draft.root if layout.runner == "plain" else add_terragrunt_files(draft)
         self._prepare_machine(registry)
         self._make_base()
+        self.remotes.publish(layout.subject, self.after.version)
         self.base_is_quiet = self._is_quiet(self.before, self.clone("base"))
         self._make_edit()
 
@@ -100,7 +103,7 @@ class EditedRepository:
         if self.layout.spelling == "module lock":
             self.box.tfwrap("lock", "--modules", cwd=top / draft.root)
         if self.layout.state == "workspace":
-            self._run(draft, top, "workspace", "new", "prod")
+            write_files(top / draft.root, {"terraform.tfstate.d/prod/.keep": "", ".terraform/environment": "prod"})
         self._run(draft, top, "apply", "-auto-approve")
         if self.layout.spelling == "lock added":
             (top / draft.root / LOCK).unlink()
@@ -110,7 +113,6 @@ class EditedRepository:
     def _make_edit(self):
         draft, top, layout = self.after, self.box.project, self.layout
         git(self.box, "git checkout -qb edit")
-        self.remotes.publish(layout.subject, draft.version)
         if draft.root != self.before.root:
             (top / self.before.root).rename(top / draft.root)
         self._write(draft, self.before.files)
@@ -195,27 +197,30 @@ class EditedRepository:
 
     def _is_quiet(self, draft, top):
         """True if `init` and `plan` succeed, and the plan changes no object."""
-        if self._init(draft, top).returncode != 0:
-            return False
         workspace = "prod" if self.layout.state == "workspace" else None
+        if self._init(draft, top, workspace=workspace).returncode != 0:
+            return False
         planned = self._run(draft, top, "plan", workspace=workspace, status=None)
         shutil.rmtree(top)
         return planned.returncode == 0 and re.search(_QUIET, planned.stdout) is not None
 
-    def _init(self, draft, top, *flags):
+    def _init(self, draft, top, *flags, workspace=None):
         if "stack" in self.layout.runner:
             generated = self.box.run("terragrunt", "stack", "generate", cwd=top / draft.root, status=None)
             if generated.returncode != 0:
                 return generated
         if self.layout.state == "withheld":  # only the pipeline knows where the state is
             flags += (f"-backend-config=path={self.remotes.state_path}",)
-        return self._run(draft, top, "init", *flags, status=0 if draft is self.before else None)
+        return self._run(draft, top, "init", *flags, workspace=workspace, status=0 if draft is self.before else None)
 
     def _run(self, draft, top, *args, workspace=None, status=0):
         binary = binaries.real(f"{draft.tool} {draft.release}")
         env = {"TG_TF_PATH": binary, "TG_NON_INTERACTIVE": "true", "TG_TF_FORWARD_STDOUT": "true"}
         env |= {"TF_WORKSPACE": workspace, "TF_CLI_ARGS": "-no-color"}
-        command = [binary] if self.layout.runner == "plain" else ["terragrunt", "run", "--"]
+        is_unit = (top / self._planned[draft]).glob("terragrunt.hcl*")
+        command = ["terragrunt", "run", "--"] if any(is_unit) else [binary]
+        if self.layout.spelling.endswith(" tfvars"):
+            args += ("-var-file=prod.tfvars",)
         if self.layout.spelling == "module lock":  # which only the shim heeds
             command = [draft.tool]
         return self.box.run(*command, *args, cwd=top / self._planned[draft], env=env, status=status)

@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from tests.rehearsal.layouts import Layout, drawn
+from tests.rehearsal.layouts import drawn
 from tests.rehearsal.repositories import EditedRepository
 from tests.support.backends import HttpBackend
 from tests.support.bumping import waive_every_rule
@@ -29,7 +29,7 @@ def check_against_the_truth(box, layout, record_property):
     assert is_quiet == (layout.edit in ("harmless", "comment")), f"the generator is wrong: {said}"
     if not is_quiet:
         assert rehearsed.returncode in (1, 3), f"a false 0: {said}"
-    elif layout.state != "withheld":
+    elif layout.has_all_the_evidence:
         assert rehearsed.returncode == 0, f"a false alarm: {said}"
 
 
