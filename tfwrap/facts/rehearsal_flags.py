@@ -61,6 +61,10 @@ def harmless_flags(invocation: Invocation) -> Flags:
     return Flags(tuple(typed), ((f"TF_CLI_ARGS_{invocation.subcommand}", shlex.join(inherited)),))
 
 
+def variable_flags(invocation: Invocation) -> list[str]:
+    return [_as_one_word(flag) for flag in invocation.flags if flag.name in ("var", "var-file")]
+
+
 def without_state_flags(invocation: Invocation) -> Invocation:
     """Drop the flags that say where the real state is, or that mean nothing for an empty one."""
     return invocation._replace(flags=tuple(flag for flag in invocation.flags if flag.name not in _ABOUT_THE_STATE))

@@ -120,7 +120,7 @@ def _start_init(runner: Runner, args: Sequence[str], environ: Mapping[str, str],
     with open(orders.call_path, encoding="utf-8") as file:
         call = BinaryCall(**json.load(file))
     # Only `plan` needs Terragrunt again. The other commands are much quicker without it.
-    runner.working_folder, runner.forced_workspace, runner.environ = call
+    runner.working_folder, runner.forced_workspace, runner.environ, runner.unit_variable_flags = call
     return completed
 
 

@@ -10,6 +10,7 @@ from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.world import World
 from tfwrap.binaries.running import Completed, unattended
 from tfwrap.facts.backends.record import record_path
+from tfwrap.facts.rehearsal_flags import variable_flags
 from tfwrap.facts.terragrunt_unit import CACHE_FOLDER, find_unit
 from tfwrap.objects.provider_lock import PROVIDER_LOCK, ProviderLock, read_provider_lock
 from tfwrap.rehearsal import data_folder
@@ -39,6 +40,7 @@ class Runner:
         self.private = site.pool.new_folder()  # for files that are no part of the project
         self.working_folder = copy.path(site.folder)  # where the binary runs
         self.forced_workspace = ""  # by a Terragrunt unit's own settings
+        self.unit_variable_flags: list[str] = []  # that Terragrunt gave to `init`
         self.environ = unattended(self.settings.world.environ, NOT_INHERITED)
         self.environ |= {"TF_IN_AUTOMATION": "1", "GIT_OPTIONAL_LOCKS": "0"}
         if len(os.fsencode(self.private)) <= _LONGEST_SOCKET_FOLDER:
@@ -111,8 +113,7 @@ class Runner:
 
     def with_early_variables(self, command: str, environ: dict[str, str]) -> dict[str, str]:
         """Add the plan's variables, where a backend, a module's source or encryption may use them before the plan."""
-        flags = self.settings.plan(self.site.workspace).flags
-        words = [f"-{flag.name}={flag.value}" for flag in flags if flag.name in ("var", "var-file")]
+        words = [*self.unit_variable_flags, *variable_flags(self.settings.plan(self.site.workspace))]
         if not words or self.program.version.line < _EARLY_VARIABLES_FROM[self.program.tool]:
             return environ
         name = "TF_CLI_ARGS_" + command.replace(" ", "_")

@@ -28,3 +28,4 @@ class BinaryCall(NamedTuple):
     folder: str
     forced_workspace: str  # that the unit's own settings select, if they do
     environ: dict[str, str]
+    variable_flags: list[str]  # each -var and -var-file, which a module's source may need in any command

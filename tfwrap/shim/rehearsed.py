@@ -16,7 +16,7 @@ from tfwrap.binaries.running import run_attended, unattended
 from tfwrap.facts.history import project_directory
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.facts.lock import LOCK_FILE
-from tfwrap.facts.rehearsal_flags import harmless_flags, without_state_flags
+from tfwrap.facts.rehearsal_flags import harmless_flags, variable_flags, without_state_flags
 from tfwrap.rehearsal.terragrunt_protocol import EMPTY_STATE_FILE, OWN_INIT, BinaryCall, Orders
 
 _ONLY_READ = (
@@ -42,7 +42,7 @@ def main() -> NoReturn:
         if not is_under(folder, orders.copy_top):
             sys.exit("Error: a dependency has an absolute path, which leads out of the rehearsal's copy")
         if invocation.subcommand == "init":
-            _prepare_init(orders, world, unit, environ, is_own=OWN_INIT in args)
+            _prepare_init(orders, world, unit, environ, invocation, is_own=OWN_INIT in args)
         if unit == orders.unit and os.path.exists(EMPTY_STATE_FILE):
             invocation = without_state_flags(invocation)
             _remove_local_states(folder)
@@ -61,7 +61,9 @@ def main() -> NoReturn:
     os.execve(binary, [binary, *args], environ)
 
 
-def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, str], *, is_own: bool) -> None:
+def _prepare_init(
+    orders: Orders, world: World, unit: str, environ: dict[str, str], invocation: Invocation, *, is_own: bool
+) -> None:
     from tfwrap.facts.terragrunt_unit import find_unit
     from tfwrap.rehearsal.data_folder import DATA_FOLDER, Seeds, plant, users_workspace
 
@@ -79,7 +81,7 @@ def _prepare_init(orders: Orders, world: World, unit: str, environ: dict[str, st
     plant(Seeds(workspace, orders.modules, orders.providers, orders.data_name), data)
     _place_locked_modules(orders, world, environ)
     with open(orders.call_path, "w", encoding="utf-8") as file:
-        json.dump(BinaryCall(world.cwd, forced, environ)._asdict(), file)
+        json.dump(BinaryCall(world.cwd, forced, environ, variable_flags(invocation))._asdict(), file)
 
 
 def _remove_local_states(folder: str) -> None:
