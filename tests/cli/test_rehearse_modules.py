@@ -39,13 +39,16 @@ def test_a_policy_that_widens_inside_an_unknown_value_cannot_be_told(box):
     assert reason.startswith("the move changes the code that sets module.m.terraform_data.policy (input)")
 
 
-def test_what_no_plan_shows_is_named(box):
+def test_what_no_plan_shows_is_named_and_a_provider_that_the_lock_lacks_is_a_fault(box):
     old = 'resource "terraform_data" "db" {\n  lifecycle { prevent_destroy = true }\n}\n'
     provisioner = 'provisioner "local-exec" {\n    when = destroy\n    command = "echo hello"\n  }'
     new = f'resource "terraform_data" "db" {{\n  {provisioner}\n}}\ndata "local_command" "x" {{ command = "true" }}\n'
+    box.write({".terraform.lock.hcl": ""})
     bumped(box, old, new)
     file = ".terraform/modules/m/main.tf"
-    assert only_rehearsal(box, status=None)["unplanned"] == [
+    (root,) = rehearse(box, "--no-blame", status=1)
+    assert "needs the provider hashicorp/local, which .terraform.lock.hcl lacks" in str(root["holds"])
+    assert root["rehearsals"][0]["unplanned"] == [
         {"kind": "lost prevent_destroy", "address": "module.m.terraform_data.db", "file": file, "line": 1},
         {"kind": "new provisioner", "address": "module.m.terraform_data.db", "file": file, "line": 2},
         {"kind": "new program", "address": "module.m.data.local_command.x", "file": file, "line": 7},

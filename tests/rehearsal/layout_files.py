@@ -313,7 +313,9 @@ class Draft:
                 self.add(f"{code}/prod.tfvars", f'ref = "v{version}"\n')
                 if spelling == "the settings' tfvars":
                     self.add(f"{code}/.tfwrap.toml", '[rehearsal]\nplan = ["-var-file=prod.tfvars"]\n')
-            case "by workspace":
+            case "by workspace" | "by listed workspace" as spelling:
+                if spelling == "by listed workspace":
+                    self.add(f"{code}/.tfwrap.toml", '[rehearsal]\nworkspaces = ["default", "prod"]\n')
                 self.add(main, by_variable.replace("var.ref", "local.refs[terraform.workspace]"))
                 self.add(main, f'locals {{\n  refs = {{ default = "v1.0.0", prod = "v{version}" }}\n}}\n')
             case "submodule commit" | "submodule address":

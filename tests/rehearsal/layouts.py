@@ -31,7 +31,7 @@ PLACES = [
 UNIT_PLACES = ["generated", "generated from a file", "generated from a template", "beside the unit"]
 _EARLY_VARIABLES = (
     *("variable", "local", "tfvars", "auto.tfvars.json", "variable of an inner module"),
-    *("the pipeline's tfvars", "the settings' tfvars", "by workspace"),
+    *("the pipeline's tfvars", "the settings' tfvars", "by workspace", "by listed workspace"),
 )
 # How a version is given by other files.
 FILE_SPELLINGS = {
@@ -141,7 +141,7 @@ def can_be_run(layout):
         layout.has_early_variables and layout.pin == "none",
         is_by_lock and not layout.has_lock,
         spelling == "lock added" and layout.edit == "harmful",  # the base would take the same version
-        spelling == "by workspace" and (layout.state != "workspace" or layout.tool != "tofu"),
+        spelling.endswith(" workspace") and (layout.state != "workspace" or layout.tool != "tofu"),
         spelling == "required_version" and place.startswith("override") and layout.edit != "harmless",
         place == "rewritten root" and layout.state == "withheld",
         layout.edit == "broken" and (is_by_lock or spelling in _NEVER_BROKEN),

@@ -186,7 +186,7 @@ class EditedRepository:
             case "worktree":
                 git(box, f"git worktree add -q --detach {box.root}/ci")
                 folder = self._with_states(box.root / "ci")
-                git(box, "git submodule update -q --init", cwd=folder)
+                git(box, "git submodule sync -q; git submodule update -q --init", cwd=folder)
             case "behind the base":  # whose branch has gone on since
                 folder, base = self.clone("ci"), "later"
                 git(box, "git branch later $(git commit-tree -m later -p HEAD^ $(git mktree </dev/null))", cwd=folder)

@@ -8,13 +8,13 @@ import random
 
 import pytest
 
-from tests.rehearsal.layouts import drawn
+from tests.rehearsal.layouts import Layout, drawn
 from tests.rehearsal.repositories import EditedRepository
 from tests.support.backends import HttpBackend
 from tests.support.bumping import waive_every_rule
 from tests.support.registries import Registry
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 3)))
+SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 2)))
 
 
 def check_against_the_truth(box, layout, record_property):
@@ -36,3 +36,18 @@ def check_against_the_truth(box, layout, record_property):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_status_for_a_generated_repository_is_true(box, seed, record_property):
     check_against_the_truth(box, drawn(random.Random(seed)), record_property)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        Layout("module", "tfvars", "harmful", tool="tofu"),
+        Layout("module", "nearer file added", "harmful", runner="remote unit"),
+        Layout("module", "var file", "harmless", runner="remote unit", tool="tofu"),
+        Layout("module", "git tag", "harmless", "renamed module", state="workspace"),
+        Layout("provider", "upper bound", "harmful", clone="working tree"),
+    ],
+    ids=str,
+)
+def test_a_repository_that_once_had_the_wrong_status(box, layout, record_property):
+    check_against_the_truth(box, layout, record_property)
