@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from tfwrap.assessment.assessments import Depth, Fault, Faults
 from tfwrap.assessment.leeway import reaches
+from tfwrap.assessment.reasons import ReasonKind
 from tfwrap.assessment.search.attempts import Attempts, Proposal
 from tfwrap.assessment.search.groups import Answer, Group
 from tfwrap.assessment.search.pivots import MOST_TRIED, next_to_try
@@ -85,21 +86,28 @@ class Picker:
     def guess(self, group: Group, version: Version, context: Proposal) -> Guess:
         """Ask what can be asked with no plan. A refusal is noted among the group's answers."""
         planned = {each: answer for each, answer in group.answers.items() if answer.faults and not answer.like}
-        fails_early = [any(fault.what is Phase.VALIDATE for fault in each.faults) for each in planned.values()]
         if group.kind is SubjectKind.MODULE:
             if self._is_refused(group, version, context, Depth.CODE):
                 return Guess.REFUSED
-            planned = {
-                each: answer for each, answer in planned.items() if any(a.comparisons for a in answer.assessments)
-            }
-            if not any(fails_early):
-                return self._by_code(group, version, planned)
+            planned = {each: answer for each, answer in planned.items() if self._took_a_run(group, each, answer)}
+        fails_early = [any(map(_shows_in_validate, each.faults)) for each in planned.values()]
+        if group.kind is SubjectKind.MODULE and not any(fails_early):
+            return self._by_code(group, version, planned)
         if not any(fails_early) or group.kind is SubjectKind.RELEASE:
             return Guess.UNKNOWN
         if self._is_refused(group, version, context, Depth.VALIDATE):
             return Guess.REFUSED
         group.has_passed_validate = True
         return Guess.LIKELY if all(fails_early) else Guess.UNKNOWN
+
+    def _took_a_run(self, group: Group, version: Revision, answer: Answer) -> bool:
+        """True if a module's version was refused for something that its variables and outputs do not show."""
+        if not any(each.comparisons for each in answer.assessments):
+            return False
+        if not all(map(_shows_in_validate, answer.faults)):
+            return True
+        found = self._attempts.attempt({group: version}, Depth.CODE)
+        return not any(reason.kind is ReasonKind.DOES_NOT_FIT for each in found.assessments for reason in each.holds)
 
     def _is_refused(self, group: Group, version: Version, context: Proposal, depth: Depth) -> bool:
         why = f"{group.first.name} fails `validate` on a newer version"
@@ -144,6 +152,11 @@ class Picker:
                 return Guess.REFUSED
             is_as_current &= bool(telling) and all(own == old for old, own, _ in telling)
         return Guess.LIKELY if is_as_current else Guess.UNKNOWN
+
+
+def _shows_in_validate(fault: Fault) -> bool:
+    """True for an error in the configuration, which `init` or `validate` gives."""
+    return fault.what is Phase.VALIDATE or (fault.what is Phase.INIT and bool(fault.place))
 
 
 def _likeliest(guessed: dict[Version, Faults]) -> Version | None:

@@ -70,7 +70,7 @@ class Search:
         self._waiting += [] if group in self._waiting else [group]
 
     def _take_newest(self, groups: Sequence[Group]) -> list[Group]:
-        """Accept the newest versions that agree together. Return the groups that had to be set aside."""
+        """Accept the newest versions that agree together. Return the groups that may not be at their best yet."""
         proposal: dict[Group, Revision] = {}
         for group in groups:
             if version := self._picker.pick(group, proposal):
@@ -97,7 +97,8 @@ class Search:
                 assessments = [with_only(each, suspicion.faults) for each in suspicion.attempt.assessments]
                 own = [each for each in assessments if each.change.root in group.roots]
                 group.answers[suspicion.attempt.proposal[group]] = Answer(own, suspicion.faults)
-        return [group for group in groups if group in aside or (group.limits and not group.accepted)]
+        unsure = [group for group in groups if group.accepted and group.nearest_refused]
+        return [each for each in groups if each in aside or each in unsure or (each.limits and not each.accepted)]
 
     def _suspects(self, attempt: Attempt, proposal: Proposal) -> dict[Group, _Suspicion | None]:
         """Return the groups that the faults point to. Where there is no clue, return half of them."""
