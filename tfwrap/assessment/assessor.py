@@ -102,7 +102,7 @@ class Assessor:
             rehearsal = self.rehearsal(change)
             trials = self._trials(change, examiner.leeway, after, why, from_empty=False)
             findings = examiner.from_rehearsal(change, rehearsal, after, trials, needs_plan=needs_plan)
-            is_edited = depth is Depth.REBUILD and bool(change.fixes)
+            is_edited = depth is Depth.REBUILD and bool(change.fixes or change.unset)
             rebuilds = self._trials(change, examiner.leeway, after, why, from_empty=True) if is_edited else []
             assessment = self.tolerance.weigh(change, name, findings, trials, rebuilds)
             assessment = replace(assessment, outgrown=examiner.leeway.outgrown_by(change.own_moves))

@@ -11,6 +11,7 @@ from tfwrap.assessment.checks.module_calls import check_call, check_needs
 from tfwrap.assessment.checks.readers import Readers
 from tfwrap.assessment.checks.rules import Judged, check_rules
 from tfwrap.assessment.checks.state import StateCheck, check_readers, contents_in
+from tfwrap.assessment.checks.unit_inputs import check_unit_inputs
 from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.reasons import Proof, Reason, ReasonKind, Weight
 from tfwrap.assessment.verdicts import Trial, Verdict, hidden_in, proof_of, worst
@@ -65,7 +66,14 @@ class Examiner:
         for move in change.own_moves if reads_code else ():
             if isinstance(move.subject, ModuleSubject) and isinstance(move.new, Version):
                 findings.reasons += dict.fromkeys(self._by_code(change, move, move.subject, move.new))
+        if reads_code:
+            self._check_unit_inputs(change, findings)
         return _settled(findings, change, self._proof, needs_plan=needs_plan)
+
+    def _check_unit_inputs(self, change: Change, findings: Findings) -> None:
+        session = self._rehearser.session.with_files(dict(change.fixes))
+        for move in change.own_moves:
+            check_unit_inputs(session, self._editor.sources, move, findings)
 
     def _by_code(self, change: Change, move: Move, module: ModuleSubject, version: Version) -> Iterator[Reason]:
         session = self._rehearser.session.with_files(dict(change.fixes))
@@ -108,6 +116,7 @@ class Examiner:
         failures = check_failures(self._world, change, found, is_rehearsed=is_rehearsed)
         findings.reasons += [each for each in failures if not (is_forbidden and each.kind is ReasonKind.FORBIDDEN)]
         findings.reasons += check_installed(self._world, change.own_moves, installed)
+        self._check_unit_inputs(change, findings)
         if change.moves and all(isinstance(move, WrittenMove) for move in change.moves) and not change.undone:
             world = self._rehearser.session.with_files(dict(change.fixes)).world
             findings.reasons += check_locked(world, self._root.directory, self._fetched, installed)
