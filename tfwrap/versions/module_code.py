@@ -72,6 +72,18 @@ def output_uses(caller: Folder, call_name: str) -> Iterator[OutputUse]:
             is_address = block.type in ("moved", "removed") or argument.name in ("to", "depends_on")
             if call_name.encode() in argument.text and not is_address:
                 yield from _uses_in(argument, ("module", call_name))
+        yield from _uses_through_each(block, ("module", call_name))
+
+
+def _uses_through_each(block: Block, call: tuple[str, str]) -> Iterator[OutputUse]:
+    """Yield each `each.value.NAME` in a block whose `for_each` is the call itself."""
+    repetition = block.repetition
+    if repetition is None or not isinstance(repetition.expression, Reference) or repetition.expression.names != call:
+        return
+    for argument in block.all_arguments():
+        for node in walk(argument.expression):
+            if isinstance(node, Reference) and node.names[:2] == ("each", "value") and node.names[2:]:
+                yield OutputUse(node.names[2], argument, node, is_certain=False)
 
 
 def _uses_in(argument: Argument, call: tuple[str, str]) -> Iterator[OutputUse]:
