@@ -1,24 +1,46 @@
 """The edits for a set of changes, as files. A file that several roots read gets the edits of them all."""
 
-import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tfwrap.assessment.assessments import Change
 from tfwrap.assessment.mends import Mend, MendKind
 from tfwrap.base.errors import TfwrapError
-from tfwrap.facts.terragrunt_stack import is_stack, template_folders
-from tfwrap.mending.callers import Caller, mended_files
-from tfwrap.mending.interface import ModuleChange
+from tfwrap.base.versions import Version
+from tfwrap.mending.call_edits import CallEditor
+from tfwrap.mending.callers import Caller
+from tfwrap.mending.interface import interface_mends, stale_inputs
 from tfwrap.mending.limits import Limits
-from tfwrap.mending.passes import Fixed, Goal, fix_root
-from tfwrap.project.ownership import own_folders
-from tfwrap.project.session import Root, Session
-from tfwrap.rules.dependencies import Versions
+from tfwrap.mending.module_change import ModuleChange, Setting
+from tfwrap.mending.passes import NOT_PROVABLE
+from tfwrap.mending.rule_edits import RuleEditor
+from tfwrap.mending.sharing import Sharing
+from tfwrap.project.session import Session
 from tfwrap.versions.editor import Editor
-from tfwrap.versions.subjects import ModuleSubject, Move, ProviderSubject, numbered
+from tfwrap.versions.subjects import ModuleSubject, Move, numbered
 
-ModuleMends = Mapping[ModuleChange, Sequence[Mend]]
+
+@dataclass(frozen=True)
+class Selection:
+    """The edits to try. The rules' fixes are not listed, as they follow from the versions."""
+
+    mends: Mapping[ModuleChange, Sequence[Mend]]
+    removals: bool = True  # whether an argument may be removed
+
+    def adding(self, change: ModuleChange, mend: Mend) -> "Selection":
+        if mend in self.mends[change]:
+            return self
+        return replace(self, mends={**self.mends, change: [*self.mends[change], mend]})
+
+    def without(self, mends: Iterable[Mend]) -> "Selection":
+        """Take these mends from every root, as one root's would still edit a file that another shares."""
+        unwanted = set(mends)
+        kept = {change: [mend for mend in own if mend not in unwanted] for change, own in self.mends.items()}
+        return replace(self, mends=kept)
+
+    def without_removals(self) -> "Selection":
+        kept = {change: list(map(_unless_removal, own)) for change, own in self.mends.items()}
+        return Selection(kept, removals=False)
 
 
 @dataclass(frozen=True)
@@ -28,120 +50,78 @@ class Draft:
 
 
 class Drafter:
-    def __init__(self, session: Session, editor: Editor) -> None:
+    def __init__(self, session: Session, editor: Editor, sharing: Sharing) -> None:
         self._session = session
-        self._editor = editor
+        self._sources = editor.sources
+        self._sharing = sharing
+        self._rules = RuleEditor(session, editor, sharing)
         self._module_changes: dict[Hashable, ModuleChange | None] = {}
-        self._versions: dict[ModuleChange, str] = {}
-        self._fixed: dict[Hashable, Fixed] = {}
-        self._limits: dict[Root, Limits] = {}
-        self._read: dict[Root, set[str]] = {}
 
-    def module_changes(self, change: Change) -> list[ModuleChange]:
-        """Return each of a root's modules that moves, if both its versions can be read."""
-        return list(filter(None, map(self._module_change, change.own_moves)))
+    def first_selection(self, changes: Sequence[Change]) -> Selection:
+        """Return the edits that the modules' code calls for. This downloads both versions of each that moves."""
+        moves = [move for change in changes for move in change.own_moves]
+        module_changes = filter(None, map(self._module_change, moves))
+        return Selection({each: interface_mends(each) for each in module_changes})
 
     def _module_change(self, move: Move) -> ModuleChange | None:
+        """Return None unless the move is of a module that the project calls, and both versions can be read."""
         module, old, new = move.subject, numbered(move.old), numbered(move.new)
-        if not isinstance(module, ModuleSubject) or module.is_nested or not module.source or not (old and new):
+        if not isinstance(module, ModuleSubject) or module.is_nested or not (module.source and old and new):
+            return None
+        if ":" in module.template:  # a stack's remote template is a unit, and no module
             return None
         if (module, old, new) not in self._module_changes:
-            found = None
-            if ":" not in module.template:  # a stack's remote template is a unit, and no module
-                new_code = self._editor.sources.code(module, new)
-                try:
-                    old_code = self._editor.sources.code(module, old)
-                    found = ModuleChange(
-                        self._session, module, old_code, new_code, self._limits_of(module.root).refusal
-                    )
-                    self._versions[found] = str(new)
-                except TfwrapError:  # the old version may be gone from its server, or have had another source
-                    pass
-            self._module_changes[module, old, new] = found
+            self._module_changes[module, old, new] = self._read_versions(module, old, new)
         return self._module_changes[module, old, new]
 
-    def _limits_of(self, root: Root) -> Limits:
-        """Every root that shares a file is rehearsed with it, so no fix is refused for another root's sake."""
-        return self._limits.setdefault(root, Limits(self._session, root))
+    def _read_versions(self, module: ModuleSubject, old: Version, new: Version) -> ModuleChange | None:
+        new_code = self._sources.code(module, new)
+        try:
+            old_code = self._sources.code(module, old)
+        except TfwrapError:  # it may be gone from its server, or have had another source
+            return None
+        if any(code.folder.problems or not code.folder.files for code in (old_code, new_code)):
+            return None  # a variable that could not be read would seem to be gone
+        limits = Limits(self._session, module.root)
+        return ModuleChange(self._session, module, old_code, new_code, str(new), limits.refusal)
 
-    def drafts(self, changes: Sequence[Change], mends: ModuleMends) -> list[Draft]:
-        """Return each change with these mends, and with the fixes of the rules."""
-        files: dict[str, bytes] = {}
-        by_caller: dict[Caller, tuple[ModuleChange, dict[Hashable, Mend]]] = {}
-        for module_change, found in mends.items():
-            _, distinct = by_caller.setdefault(module_change.caller, (module_change, {}))
-            distinct |= {(mend.kind, mend.name): mend for mend in found}
-        for caller, (first, distinct) in by_caller.items():
-            session = self._session.with_files(files)
-            files |= mended_files(session, first.module.root, caller, list(distinct.values()), self._versions[first])
-        own: dict[Root, list[Mend]] = {}
+    def drafts(self, changes: Sequence[Change], selection: Selection) -> list[Draft]:
+        """Return each change with the selected mends, and with the fixes of the rules."""
+        files = self._with_module_mends(selection)
+        rule_mends = {}
         for change in changes:
-            own[change.root] = [
-                mend for each, found in mends.items() if each.module.root == change.root for mend in found
-            ]
-            if change.own_moves:
-                fixed = self._rule_fixes(change, files)
-                files |= fixed.contents
-                own[change.root] += _mends_in(fixed)
+            fixed, rule_mends[change.root] = self._rules.edits(change, files, removals=selection.removals)
+            files |= fixed
         drafts = []
         for change in changes:
-            unset = [each.once_set_by(found) for each, found in mends.items() if each.module.root == change.root]
-            edited = replace(change, fixes=self._read_by(change.root, files), unset=frozenset().union(*unset))
-            drafts.append(Draft(edited, tuple(own[change.root])))
+            own = {each: mends for each, mends in selection.mends.items() if each.root == change.root}
+            edited = replace(change, fixes=self._sharing.read_by(change.root, files), unset=_no_longer_set(own))
+            module_mends = [mend for mends in own.values() for mend in mends]
+            drafts.append(Draft(edited, (*module_mends, *rule_mends[change.root])))
         return drafts
 
-    def _rule_fixes(self, change: Change, earlier: Mapping[str, bytes]) -> Fixed:
-        """Fix only what stands in the way of the new versions."""
-        tool, release = self._editor.release(change.root, change.moves)
-        root = change.root._replace(tool=tool)
-        moves = [(move.subject, numbered(move.new)) for move in change.own_moves]
-        providers = {each.source: version for each, version in moves if isinstance(each, ProviderSubject) and version}
-        catalogue = self._session.catalogue(root)
-        rules = frozenset(
-            rule.id for rule in (*catalogue.rules, *catalogue.gates) if rule.fix and rule.affects(tool, release)
-        )
-        key = root, rules, frozenset(providers.items()), self._read_by(change.root, earlier)
-        if key not in self._fixed:
-            goal = Goal(release, None, deprecations=False, versions=Versions(providers) if providers else None)
-            self._fixed[key] = fix_root(self._session, root, goal, self._limits_of(root), earlier)
-        return self._fixed[key]
-
-    def _read_by(self, root: Root, files: Mapping[str, bytes]) -> frozenset[tuple[str, bytes]]:
-        read = self.paths_read_by(root) if files else set()
-        return frozenset(
-            (path, content) for path, content in files.items() if path in read or os.path.dirname(path) in read
-        )
-
-    def paths_read_by(self, root: Root) -> set[str]:
-        """Return the real paths of a root's own folders, and of the files elsewhere that it links to or includes."""
-        if root not in self._read:
-            self._read[root] = set(self._paths(root))
-        return self._read[root]
-
-    def _paths(self, root: Root) -> Iterator[str]:
-        world = self._session.world
-        yield root.directory
-        for template in template_folders(world, [root.directory]) if is_stack(world, root.directory) else ():
-            yield from self._paths(root._replace(directory=template)) if not is_stack(world, template) else [template]
-        for folder in own_folders(self._session, root):
-            yield folder.path
-            yield from (os.path.realpath(file.path) for file in folder.files)
-        unit = self._session.unit(root)
-        yield from map(os.path.realpath, unit.files.paths if unit else ())
+    def _with_module_mends(self, selection: Selection) -> dict[str, bytes]:
+        by_caller: dict[Caller, list[ModuleChange]] = {}
+        for change in selection.mends:
+            by_caller.setdefault(change.caller, []).append(change)
+        files: dict[str, bytes] = {}
+        for caller, changes in by_caller.items():
+            mends = {(mend.kind, mend.name, mend.path): mend for each in changes for mend in selection.mends[each]}
+            editor = CallEditor(self._session.with_files(files), changes[0].root, caller)
+            files |= editor.mended(list(mends.values()), changes[0].version)
+        return files
 
 
-def _mends_in(fixed: Fixed) -> Iterator[Mend]:
-    for each in fixed.applied:
-        yield Mend(
-            MendKind.RULE,
-            "",
-            each.rule,
-            text=each.title,
-            path=each.path,
-            line=each.line,
-            changes_backend=each.changes_backend,
-        )
-    for left in fixed.unfixed:
-        yield Mend(
-            MendKind.BY_HAND, "", left.rule, text=f"{left.change}, since {left.reason}", path=left.path, line=left.line
-        )
+def _no_longer_set(mends: Mapping[ModuleChange, Sequence[Mend]]) -> frozenset[Setting]:
+    settings: set[Setting] = set()
+    for change, own in mends.items():
+        for name in stale_inputs(change, own):
+            settings.update(change.once_set_by(name))
+    return frozenset(settings)
+
+
+def _unless_removal(mend: Mend) -> Mend:
+    if not mend.is_removal:
+        return mend
+    text = f"remove the input `{mend.name}`, since {NOT_PROVABLE}"
+    return replace(mend, kind=MendKind.BY_HAND, text=text, is_removal=False)

@@ -1,97 +1,135 @@
 """Where a module's values come from and go to, as far as its references tell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from tfwrap.language.blocks import Argument, Block
 from tfwrap.language.evaluate import Scope
-from tfwrap.language.syntax import Attribute, Names, Reference, Splat, traversal, walk
+from tfwrap.language.syntax import Attribute, Index, Names, Node, Reference, Splat, traversal, walk
 from tfwrap.objects.address import Address
 from tfwrap.versions.module_code import ModuleCode
 
-Sink = tuple[str, ...]  # a block's type or kind, the blocks within it, and an argument
 _HOLDERS = ("resource", "data", "module", "output")
+_Source = tuple[Argument, Scope]
+
+
+class Sink(NamedTuple):
+    """An argument that a variable's value reaches."""
+
+    block: Block  # at the top level
+    path: Names  # the nested blocks that lead to the argument, and then its name
+
+    @property
+    def role(self) -> Names:
+        """What another version's sink must share to be the same one. A resource may have been renamed."""
+        return self.block.labels[0], *self.path
+
+
+class ScopedBlock(NamedTuple):
+    block: Block
+    scope: Scope
 
 
 class Flows:
     def __init__(self, code: ModuleCode) -> None:
         self._code = code
         self._top = code.scope
-        self._reached: dict[tuple[Scope, Argument], set[Names]] = {}
+        self._ends_of: dict[tuple[_Source, bool], set[Names]] = {}
 
-    def variables_behind(self, arguments: Iterator[Argument] | list[Argument], scope: Scope) -> set[str]:
-        """Return the module's variables that these arguments read, through locals and the modules that it calls."""
-        return {names[1] for each in arguments for names in self._ends(each, scope) if names[0] == "var"}
+    def variables_behind(self, arguments: Iterable[Argument], scope: Scope) -> set[str]:
+        """Return the module's variables that arguments read, through locals, data sources and the modules it calls."""
+        ends = {names for argument in arguments for names in self._ends((argument, scope), through_data=True)}
+        return {names[1] for names in ends if names[0] == "var"}
 
     def attributes_behind(self, output: Block) -> set[Names]:
-        """Return what an output reads in the end, such as ("aws_sqs_queue", "this", "arn")."""
+        """Return what an output reads in the end, such as ("aws_sqs_queue", "this", "arn") or ("var", "name")."""
         value = output.arguments.get("value")
-        return self._ends(value, self._top) if value else set()
+        return self._ends((value, self._top), through_data=False) if value else set()
 
-    def sinks(self) -> dict[str, set[tuple[Block, Sink]]]:
-        """Return the arguments that each variable reaches, each with its top-level block."""
-        found: dict[str, set[tuple[Block, Sink]]] = {name: set() for name in self._code.variables}
-        for block in (each for each in self._code.folder.blocks if each.type in _HOLDERS):
-            for argument in block.all_arguments():
-                within = [
-                    each.generated_type for each in argument.block.ancestry() if each.parent and each.type != "content"
-                ]
-                sink = (block.labels[0], *reversed(within), argument.name)
+    @cached_property
+    def sinks(self) -> dict[str, set[Sink]]:
+        """The arguments that each variable reaches."""
+        found: dict[str, set[Sink]] = {name: set() for name in self._code.variables}
+        for block in self._code.folder.blocks:
+            for argument in block.all_arguments() if block.type in _HOLDERS else ():
                 for name in self.variables_behind([argument], self._top) & found.keys():
-                    found[name].add((block, sink))
+                    found[name].add(Sink(block, _path_to(argument)))
         return found
 
-    def located(self, steps: Address) -> tuple[list[tuple[Block, Scope]], Block | None, Scope]:
-        """Follow an address within the module. Return the calls on the way, the resource, and its scope."""
-        scope, calls = self._top, []
-        for step in steps[:-1]:
+    def blocks_along(self, address: Address) -> list[ScopedBlock]:
+        """Return the calls that an address within the module goes through, and then its resource.
+
+        The list is empty if the resource cannot be read, as when it is in a module from another package.
+        """
+        *calls, last = address
+        scope, blocks = self._top, []
+        for step in calls:
             child = scope.child(step.name)
             if child is None or child.call is None:
-                return [], None, scope
-            calls.append((child.call.block, scope))
+                return []
+            blocks.append(ScopedBlock(child.call.block, scope))
             scope = child
-        return calls, scope.folder.named("resource", *steps[-1].name.split(".", 1)), scope
+        resource = scope.folder.named("resource", *last.name.split("."))
+        return [*blocks, ScopedBlock(resource, scope)] if resource else []
 
-    def _ends(self, start: Argument, start_scope: Scope) -> set[Names]:
-        if (start_scope, start) not in self._reached:
-            ends: set[Names] = set()
-            waiting = [(start, start_scope)]
-            seen = set(waiting)
-            for argument, scope in waiting:
-                for names in _mentioned(argument):
-                    following = self._definition(names, argument, scope)
-                    if following is None:
-                        ends.add(names[:2] if names[0] == "var" else names[: 4 if names[0] == "data" else 3])
-                    fresh = [each for each in following or () if each not in seen]
-                    seen.update(fresh)
-                    waiting += fresh
-            self._reached[start_scope, start] = ends
-        return self._reached[start_scope, start]
+    def _ends(self, start: _Source, *, through_data: bool) -> set[Names]:
+        """Return the variables of the module, and the attributes of objects, that an argument's references end at."""
+        if (start, through_data) in self._ends_of:
+            return self._ends_of[start, through_data]
+        ends: set[Names] = set()
+        waiting, seen = [start], {start}
+        while waiting:
+            argument, scope = waiting.pop()
+            for names in _traversals(argument.expression):
+                sources = self._sources(names, argument, scope, through_data)
+                if sources is None:
+                    ends.add(_shortened(names))
+                else:
+                    waiting += set(sources) - seen
+                    seen.update(sources)
+        self._ends_of[start, through_data] = ends
+        return ends
 
-    def _definition(self, names: Names, argument: Argument, scope: Scope) -> list[tuple[Argument, Scope]] | None:
-        """Return what gives a reference its value. None if it is an end: a variable of the module, or an object."""
+    def _sources(self, names: Names, argument: Argument, scope: Scope, through_data: bool) -> list[_Source] | None:
+        """Return what gives a reference its value. None means that the reference is an end."""
         match names:
             case ("var", name, *_) if scope is not self._top and scope.call and scope.parent:
-                given = scope.call.block.inputs.get(name)
-                return [(given, scope.parent)] if given else []
+                return _if_written(scope.call.block.inputs.get(name), scope.parent)
             case ("local", name, *_):
-                return [(scope.folder.locals[name], scope)] if name in scope.folder.locals else []
+                return _if_written(scope.folder.locals.get(name), scope)
             case ("each", *_):
-                return [(each, scope) for each in [argument.block.top.repetition] if each]
-            case ("module", name, output, *_) if child := scope.child(name):
-                block = child.folder.named("output", output)
-                return [(block.arguments["value"], child)] if block and "value" in block.arguments else []
+                return _if_written(argument.block.top.repetition, scope)
+            case ("data", type_, name, *_) if through_data and (data := scope.folder.named("data", type_, name)):
+                return [(each, scope) for each in data.all_arguments()]
+            case ("module", name, output_name, *_) if child := scope.child(name):
+                output = child.folder.named("output", output_name)
+                return _if_written(output.arguments.get("value") if output else None, child)
             case ("count" | "path" | "terraform", *_) | (_,):
                 return []
         return None
 
 
-def _mentioned(argument: Argument) -> Iterator[Names]:
-    """Yield each whole traversal in an argument, without its keys."""
-    inner = set()
-    for node in walk(argument.expression):
-        if isinstance(node, Reference | Attribute | Splat) and id(node) not in inner and (names := traversal(node)):
-            source = node
-            while not isinstance(source, Reference):
-                source = source.parts[0]  # type: ignore[assignment]
-                inner.add(id(source))
+def _if_written(argument: Argument | None, scope: Scope) -> list[_Source]:
+    return [(argument, scope)] if argument else []
+
+
+def _shortened(names: Names) -> Names:
+    """Drop the names that follow a variable, or an object's attribute."""
+    length = {"var": 2, "data": 4}.get(names[0], 3)
+    return names[:length]
+
+
+def _path_to(argument: Argument) -> Names:
+    nested = [block for block in argument.block.ancestry() if block.parent and block.type != "content"]
+    return *(block.generated_type for block in reversed(nested)), argument.name
+
+
+def _traversals(expression: Node) -> Iterator[Names]:
+    """Yield each whole traversal without its keys: `a.b[0].c` gives ("a", "b", "c"), and not also ("a", "b")."""
+    nodes = list(walk(expression))
+    continued = {id(node.source) for node in nodes if isinstance(node, Attribute | Index | Splat)}
+    for node in nodes:
+        is_whole = isinstance(node, Reference | Attribute | Index | Splat) and id(node) not in continued
+        if is_whole and (names := traversal(node)):
             yield names

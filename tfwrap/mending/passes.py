@@ -17,6 +17,7 @@ from tfwrap.rules.fixes.site import NoFix
 from tfwrap.rules.lower_bound import TOO_LOW, lower_bound_finding
 from tfwrap.rules.rule import Finding, Rule, RuleKind, Severity
 
+NOT_PROVABLE = "no plan from an empty state could be made to show that it has no effect"
 _MOST_PASSES = 2 * MAX_DEPTH
 _PATIENCE = 3  # passes in which a rule's fixes do not lessen its findings
 
@@ -27,6 +28,8 @@ class Applied(NamedTuple):
     rule: str
     title: str
     changes_backend: bool
+    resource: str = ""  # the TYPE.NAME of the resource that the edit is in, if it is in one
+    only_removes: bool = False  # it takes an argument away from a provider, and writes nothing in its place
 
 
 class Unfixed(NamedTuple):
@@ -49,6 +52,8 @@ class Goal(NamedTuple):
     deprecations: bool = True  # or only what stands in the way of the release and the providers
     running: Version | None = None  # the root's own release, if it is known to have one
     versions: Versions | None = None  # the providers' versions to fix for, in place of the locked ones
+    fixes_release: bool = True  # or only what the providers need
+    removals: bool = True  # whether a provider's argument may be removed with nothing in its place
 
 
 class _NoEnd(Exception):
@@ -99,6 +104,12 @@ def _check_progress(counts: list[Counter[str]]) -> None:
 
 
 def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
+    if goal.fixes_release:
+        yield from _release_findings(engine, goal)
+    yield from _provider_findings(engine, goal)
+
+
+def _release_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
     for rule in (*engine.catalogue.rules, *engine.catalogue.gates):
         wanted = goal.deprecations or rule.kind != RuleKind.DEPRECATION
         if rule.fix and wanted and rule.affects(engine.tool, goal.version):
@@ -106,7 +117,6 @@ def _fixable_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
             lives_with_it = goal.running is not None and rule.affects(engine.tool, goal.running)
             find = _also_unreached if rule.fix.get("unreached") and not lives_with_it else Engine.findings_of
             yield from find(engine, rule, goal.version)
-    yield from _provider_findings(engine, goal)
 
 
 def _provider_findings(engine: Engine, goal: Goal) -> Iterator[Finding]:
@@ -152,15 +162,24 @@ def _made(
             refused.append((finding, "the fix writes what its rule then finds again"))
             continue
         try:
-            fixes.append(limits.permitted_fix(engine.context, finding, goal.version, goal.versions))
+            fix = limits.permitted_fix(engine.context, finding, goal.version, goal.versions)
         except NoFix as refusal:
             refused.append((finding, str(refusal)))
+            continue
+        if _only_removes(fix) and not goal.removals:
+            refused.append((finding, NOT_PROVABLE))
+        else:
+            fixes.append(fix)
     left_alone = {_working_resource(finding) for finding, _ in refused} - {None}
     whole = [fix for fix in fixes if _working_resource(fix.finding) not in left_alone]
     for fix in fixes:
         if _working_resource(fix.finding) in left_alone:
             refused.append((fix.finding, "another use of this resource has to change with it"))
     return whole, [_unfixed(finding, reason) for finding, reason in refused]
+
+
+def _only_removes(fix: Fix) -> bool:
+    return fix.finding.dependency is not None and not any(edit.text.strip() for edit in fix.edits)
 
 
 def _working_resource(finding: Finding) -> tuple[str, Block] | None:
@@ -217,8 +236,10 @@ def _innermost(fixes: list[Fix]) -> list[Fix]:
 
 
 def _applied(path: str, fix: Fix) -> Applied:
-    rule = fix.finding.rule
-    return Applied(path, fix.file.line_at(fix.start), rule.id, fix.title, fix.changes_backend)
+    block = fix.finding.hit.block
+    resource = ".".join(block.top.labels) if block and block.top.type == "resource" else ""
+    line = fix.file.line_at(fix.start)
+    return Applied(path, line, fix.finding.rule.id, fix.title, fix.changes_backend, resource, _only_removes(fix))
 
 
 def _unfixed(finding: Finding, reason: str) -> Unfixed:
