@@ -26,8 +26,10 @@ def input_successors(old: ModuleCode, new: ModuleCode, old_flows: Flows, new_flo
         old_roles = {sink.role for sink in old_flows.sinks[gone]}
         for name in new_names:
             new_roles = {sink.role for sink in new_flows.sinks[name]}
+            # A new version may well use a variable in more places, so what it keeps counts apart.
+            same_flow = (_overlap(old_roles, new_roles) + _overlap(old_roles, old_roles & new_roles)) / 2
             if _take_alike_values(old.variables[gone], new.variables[name]):
-                scores[gone][name] = _score(_overlap(old_roles, new_roles), old.variables[gone], new.variables[name])
+                scores[gone][name] = _score(same_flow, old.variables[gone], new.variables[name])
 
     # A new variable that clearly continues one old variable is no successor to another.
     best_claims = {name: max((own.get(name, 0) for own in scores.values()), default=0) for name in new_names}
@@ -48,7 +50,7 @@ def output_successors(old: ModuleCode, new: ModuleCode, old_flows: Flows, new_fl
         was = _objects_read(old_flows, old_output)
         scores = {}
         for name, now in new_reads.items():
-            same_flow = (_overlap(was, now) + _overlap(_unnamed(was), _unnamed(now))) / 2
+            same_flow = (_overlap(was, now) + 2 * _overlap(_unnamed(was), _unnamed(now))) / 3
             scores[name] = _score(same_flow, old_output, new.outputs[name])
         successors[gone] = _likeliest(scores)
     return successors
