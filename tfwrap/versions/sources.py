@@ -13,7 +13,7 @@ from tfwrap.binaries.modules.recording import Recorded, Recorder, uncached
 from tfwrap.binaries.published import Published
 from tfwrap.facts.lock import LockedModule, locked_modules
 from tfwrap.facts.module_calls import CallReader
-from tfwrap.facts.provider_installation import Origin, origins_of
+from tfwrap.facts.provider_installation import ProviderOrigin, origins_of
 from tfwrap.facts.version_places import Form, allowed_by, version_of_tag
 from tfwrap.language.module_source import SourceKind
 from tfwrap.language.tree import Loader
@@ -68,6 +68,10 @@ class Sources:
         if isinstance(subject.current, str):
             return list(filter(None, [published.head_of_branch(subject.source)]))
         return [each for each in published.tags(subject.source) if allowed_by(limits, each, Form.TAG)]
+
+    def lists_every_version(self, provider: ProviderSubject) -> bool:
+        """True if a provider's versions come from its registry. A mirror may have only some of them."""
+        return any(origin.kind == "direct" for origin in self._origins(provider.root, provider.source))
 
     def checksums(self, root: Root, provider: ProviderSource, version: Version, platform: str) -> list[str]:
         return self._published_for(root).checksums(provider, self._origins(root, provider), version, platform)
@@ -128,7 +132,7 @@ class Sources:
             self._published[root.tool] = Published(self._getter(root), self._rehearser.pool.new_folder())
         return self._published[root.tool]
 
-    def _origins(self, root: Root, provider: ProviderSource) -> list[Origin]:
+    def _origins(self, root: Root, provider: ProviderSource) -> list[ProviderOrigin]:
         folders = self._rehearser.settings(root).init("default").values("plugin-dir")
         return origins_of(self._world, root.tool, root.directory, provider, folders)
 
