@@ -236,5 +236,5 @@ def test_a_shared_file_is_edited_only_if_every_root_and_workspace_that_reads_it_
     mended = project.read("app/main.tf")
     assert "new = each.key" in mended
     assert "each.value.new_id" in mended
-    for key in ("dev-default", "prod-eu"):
+    for key in ("dev-default", "prod-default", "prod-eu"):
         assert f'from = module.m["{key}"].terraform_data.old\n' in mended

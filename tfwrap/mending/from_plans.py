@@ -1,6 +1,6 @@
 """The mends that a plan's differences call for: an old default, a switch that is turned off, and `moved` blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tfwrap.assessment.mends import Mend, MendKind
@@ -8,7 +8,7 @@ from tfwrap.language.blocks import Argument, Block
 from tfwrap.mending.defaults import changed_defaults, switch_among
 from tfwrap.mending.flows import ScopedBlock
 from tfwrap.mending.module_change import ModuleChange
-from tfwrap.objects.address import Dialect, parse, spell
+from tfwrap.objects.address import Address, Dialect, parse, spell
 from tfwrap.rehearsal.comparison import Comparison
 from tfwrap.rehearsal.differences import AddressChange, Difference
 from tfwrap.rehearsal.plans import CREATE, DESTROY, NOTHING
@@ -40,11 +40,26 @@ def _symptoms(comparison: Comparison, difference: Difference) -> list[Symptom]:
     return [Symptom(comparison.folder, difference.address, attribute) for attribute in attributes]
 
 
-class Diagnosis:
+def remedies_for(change: ModuleChange, comparisons: Sequence[Comparison]) -> Iterator[Remedy]:
+    """Yield what may end the differences of one root, whose workspaces gave these comparisons."""
+    old_addresses = {}
+    for comparison in comparisons:
+        for rename in comparison.renames:
+            old, new = change.steps_within(rename.old), change.steps_within(rename.new)
+            if old and new:
+                old_addresses[new] = old
+    for comparison in comparisons:
+        if comparison.differences:
+            yield from _Diagnosis(change, comparison, old_addresses).remedies()
+
+
+class _Diagnosis:
     """Traces the differences of one comparison to the variables of one module."""
 
-    def __init__(self, change: ModuleChange, comparison: Comparison) -> None:
+    def __init__(self, change: ModuleChange, comparison: Comparison, old_addresses: Mapping[Address, Address]) -> None:
+        """`old_addresses` has the renamed objects that any workspace has shown, by their steps within the module."""
         self._change = change
+        self._old_addresses = old_addresses
         self._comparison = comparison
         self._flows = change.new_flows
         self._defaults = changed_defaults(change)
@@ -54,13 +69,30 @@ class Diagnosis:
     def remedies(self) -> Iterator[Remedy]:
         change, comparison = self._change, self._comparison
         renamed: set[str] = set()
-        for rename in comparison.renames:
-            if change.steps_within(rename.old) and change.steps_within(rename.new):
-                renamed.update(rename)
-                yield Remedy(change, self._moving(rename), Symptom(comparison.folder, rename.old, ""), True)
+        for rename in self._renames():
+            renamed.update(rename)
+            yield Remedy(change, self._moving(rename), Symptom(comparison.folder, rename.old, ""), is_only_one=True)
         for difference in comparison.differences:
             for symptom in _symptoms(comparison, difference) if difference.address not in renamed else ():
                 yield from self._remedies_for(difference, symptom)
+
+    def _renames(self) -> Iterator[AddressChange]:
+        """Yield the objects that the plans have paired, and the same ones in the call's other instances.
+
+        In an empty workspace nothing is destroyed, so the plans pair nothing there.
+        """
+        change, comparison = self._change, self._comparison
+        paired = {rename.new: rename.old for rename in comparison.renames}
+        unpaired = {each.address for each in comparison.differences} - set(paired.values())
+        for difference in comparison.differences:
+            new = difference.address
+            within = change.steps_within(new)
+            if new in paired and within and change.steps_within(paired[new]):
+                yield AddressChange(paired[new], new)
+            elif difference.verb == CREATE and within in self._old_addresses:
+                calls = (parse(new, Dialect()) or ())[: len(change.call_path)]
+                if (old := spell((*calls, *self._old_addresses[within]))) in unpaired:
+                    yield AddressChange(old, new)
 
     def _remedies_for(self, difference: Difference, symptom: Symptom) -> list[Remedy]:
         steps = self._change.steps_within(difference.address)

@@ -11,7 +11,7 @@ from tfwrap.assessment.assessments import Assessment, Depth
 from tfwrap.assessment.mends import Mend, MendKind
 from tfwrap.base.text import series
 from tfwrap.mending.drafts import Selection
-from tfwrap.mending.from_plans import Diagnosis, Remedy, Symptom, symptoms_in
+from tfwrap.mending.from_plans import Remedy, Symptom, remedies_for, symptoms_in
 from tfwrap.mending.module_change import ModuleChange
 from tfwrap.mending.standing import with_standing
 from tfwrap.rehearsal.comparison import Comparison
@@ -61,8 +61,9 @@ def prove(assess: Assess, first: Selection, why: str) -> list[Assessment]:
     outcome = _without_needless(assess, outcome, remedies)
     if outcome.has_unprovable_removal:
         outcome = _planned(assess, outcome.selection.without_removals(), "with no argument removed")
-    assessments = [_with_harmful_removals_named(each, outcome.selection) for each in outcome.assessments]
-    return [with_standing(each, outcome.selection.mends) for each in assessments]
+    if all(each.agrees for each in outcome.assessments):
+        return [with_standing(each, outcome.selection.mends) for each in outcome.assessments]
+    return [_with_harmful_removals_named(each, outcome.selection) for each in outcome.assessments]
 
 
 def _planned(assess: Assess, selection: Selection, why: str) -> _Outcome:
@@ -88,9 +89,8 @@ def _with_remedies(assess: Assess, outcome: _Outcome) -> tuple[_Outcome, list[Re
 
 def _remedies(outcome: _Outcome) -> Iterator[Remedy]:
     for change, own in outcome.selection.mends.items():
-        for comparison in _comparisons(each for each in outcome.assessments if each.change.root == change.root):
-            if comparison.differences:
-                yield from (each for each in Diagnosis(change, comparison).remedies() if each.mend not in own)
+        comparisons = _comparisons(each for each in outcome.assessments if each.change.root == change.root)
+        yield from (each for each in remedies_for(change, comparisons) if each.mend not in own)
 
 
 def _with_those_that_plan(assess: Assess, outcome: _Outcome, remedies: Sequence[Remedy]) -> _Outcome:
@@ -136,8 +136,6 @@ def _without_needless(assess: Assess, outcome: _Outcome, tried: Sequence[Remedy]
 
 def _with_harmful_removals_named(assessment: Assessment, selection: Selection) -> Assessment:
     """In a refusal, do not say that it helps to remove an input whose value the plans miss."""
-    if assessment.agrees:
-        return assessment
     symptoms = {symptom for each in _comparisons([assessment]) for symptom in symptoms_in(each)}
     instead = {}
     for change, own in selection.mends.items():

@@ -12,14 +12,14 @@ from tfwrap.mending.module_change import ModuleChange
 
 
 def with_standing(assessment: Assessment, mends: Mapping[ModuleChange, Sequence[Mend]]) -> Assessment:
-    """Return an assessment whose edits each say how well they are proven."""
+    """Return an assessment that agrees, with each of its edits saying how well it is proven."""
     owners = {mend: change for change in mends if change.root == assessment.change.root for mend in mends[change]}
     judged = [replace(mend, standing=_standing(assessment, mend, owners.get(mend))) for mend in assessment.mends]
     return replace(assessment, mends=tuple(judged))
 
 
 def _standing(assessment: Assessment, mend: Mend, change: ModuleChange | None) -> Standing:
-    if not assessment.agrees or mend.kind is MendKind.BY_HAND:
+    if mend.kind is MendKind.BY_HAND:
         return Standing.GUESS
     rebuilds = [trial.comparison for trial in assessment.rebuilds]
     if not rebuilds or any(each.differs for each in rebuilds):
