@@ -1,4 +1,4 @@
-"""Every row of the tables in docs/addresses.md, on the applied project."""
+"""Every row of the tables in docs/reference/addresses.md, on the applied project."""
 
 import json
 import shlex

@@ -51,8 +51,7 @@ def test_a_pasted_entry_accepts_its_own_difference_and_no_other(box, call):
     assert report.splitlines()[:3] == [
         "module.m v1.0.0 to v1.6.0: differs",
         "Why: module.m v1.6.0 would change module.m.terraform_data.flag (input), and 2 more objects differ",
-        "Next: run `tfwrap rehearse --fix` to work out the edits, or review the differences below and accept those "
-        "that you want",
+        "Next: add `--fix` to work out the edits, or review the differences below and accept those that you want",
     ]
     flag, *others = entries_in(report)
     box.write({".tfwrap.toml": flag})

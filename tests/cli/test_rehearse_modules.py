@@ -51,3 +51,13 @@ def test_what_no_plan_shows_is_named(box):
         {"kind": "new program", "address": "module.m.data.local_command.x", "file": file, "line": 7},
         {"kind": "new provider", "address": "hashicorp/local", "file": None, "line": None},
     ]
+
+
+def test_every_removed_input_and_output_is_named_in_one_run(box):
+    old = 'variable "a" {}\nvariable "b" {}\nresource "terraform_data" "x" {}\noutput "gone" { value = 1 }\n'
+    bumped(box, old, 'resource "terraform_data" "x" {}\n', "a = 1\n  b = 2")
+    box.write({"outputs.tf": 'output "o" { value = module.m.gone }\n'})
+    report = box.tfwrap("rehearse", "--no-blame", status=1).stdout
+    assert 'Unsupported argument (main.tf:3): An argument named "a"' in report
+    assert 'Unsupported argument (main.tf:4): An argument named "b"' in report
+    assert "module.m v1.0.1 has no output `gone` (outputs.tf:1)" in report

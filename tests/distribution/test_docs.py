@@ -64,7 +64,7 @@ def test_the_pages_keep_up_with_the_code():
     faults = [rule for rule in catalogue().dependency_rules if not rule.fix]
     assert f"{len(faults)} faults of providers" in readme
     rewrites = len(catalogue().dependency_rules) - len(faults)
-    assert f"has {rewrites} rules that make" in (binaries.CHECKOUT / "docs/fixes.md").read_text()
+    assert f"has {rewrites} rules that make" in (binaries.CHECKOUT / "docs/reference/fixes.md").read_text()
     table = (binaries.CHECKOUT / "docs/catalogue.md").read_text()
     for source in catalogue().providers:
         newest, *_, oldest = catalogue().versions_of(source)
@@ -72,5 +72,5 @@ def test_the_pages_keep_up_with_the_code():
         assert f"| {source} | {oldest} to {newest} | {count} |" in table
     assert f"{len(catalogue().gates)} language gates" in readme
     assert all(lasts[-1] in readme for lasts in catalogue().last_patches.values())
-    listed = re.findall(r"^\| `([a-z_]+)` \|", (binaries.CHECKOUT / "docs/settings.md").read_text(), re.M)
+    listed = re.findall(r"^\| `([a-z_]+)` \|", (binaries.CHECKOUT / "docs/reference/settings.md").read_text(), re.M)
     assert sorted(listed) == sorted(Settings._fields)

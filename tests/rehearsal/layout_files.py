@@ -187,7 +187,9 @@ class Draft:
             case "bound removed":
                 return requiring_tls(version if version == self.old else "")
             case "provider block":
-                return Block(f'provider "tls" {{\n  version = "{version}"\n}}\n', {"provider": {"tls": {"version": version}}})
+                return Block(
+                    f'provider "tls" {{\n  version = "{version}"\n}}\n', {"provider": {"tls": {"version": version}}}
+                )
         hcl = f'terraform {{\n  required_version = "{version}"\n}}\n'
         return Block(hcl, {"terraform": {"required_version": version}})
 

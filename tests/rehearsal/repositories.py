@@ -42,7 +42,9 @@ class Remotes:
             self.backend_block = f'terraform {{\n  backend "{kind}" {{\n    {self.backend_block}\n  }}\n}}\n'
         self.backend_block = self.backend_block or ""
         generate = 'generate = { path = "generated_backend.tf", if_exists = "overwrite" }'
-        self.remote_state_block = f'remote_state {{\n  backend = "{kind}"\n  {generate}\n  config = {{ {setting} }}\n}}\n'
+        self.remote_state_block = (
+            f'remote_state {{\n  backend = "{kind}"\n  {generate}\n  config = {{ {setting} }}\n}}\n'
+        )
 
     def fork(self, version):
         path = self._box.root / f"fork-{version}"

@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from tests.rehearsal.layouts import Layout, drawn
+from tests.rehearsal.layouts import drawn
 from tests.rehearsal.repositories import EditedRepository
 from tests.support.backends import HttpBackend
 from tests.support.bumping import waive_every_rule

@@ -102,6 +102,7 @@ class Findings:
     settled: list[Concern] = field(default_factory=list)  # warnings that the plans have answered
     ended: list[Concern] = field(default_factory=list)  # findings that the move takes away
     lacking: list[Concern] = field(default_factory=list)  # what the project uses, and the other tool does not have
+    later_errors: list[str] = field(default_factory=list)  # that the binary gives only once the first are mended
     leaves_an_error: bool = False  # the old release has an error here that another release avoids
     mends_a_plan: bool = False  # so the baseline may plan the very harm that the move is meant to end
     readers: Sequence[ReadingRoot] = ()

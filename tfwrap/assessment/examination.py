@@ -1,13 +1,14 @@
 """Running every check on one root's change, with what its earlier rehearsals have shown."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from tfwrap.assessment.assessments import Change, Findings, ReadingRoot, fetched_module_at, is_within
 from tfwrap.assessment.checks.constraints import check_places, fetched_constraints
 from tfwrap.assessment.checks.installation import check_failures, check_installed, check_locked
 from tfwrap.assessment.checks.maturity import check_coverage, check_due
-from tfwrap.assessment.checks.module_calls import check_call, check_needs
+from tfwrap.assessment.checks.module_calls import check_call, check_needs, missing_outputs
 from tfwrap.assessment.checks.readers import Readers
 from tfwrap.assessment.checks.rules import Judged, check_rules
 from tfwrap.assessment.checks.state import StateCheck, check_readers, contents_in
@@ -16,6 +17,7 @@ from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.reasons import Proof, Reason, ReasonKind, Weight
 from tfwrap.assessment.verdicts import Trial, Verdict, hidden_in, proof_of, worst
 from tfwrap.assessment.views import View, Views
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Release, cannot_take_over
 from tfwrap.objects.provider_lock import read_provider_lock
@@ -35,6 +37,7 @@ from tfwrap.versions.subjects import (
     ReleaseSubject,
     Revision,
     WrittenMove,
+    numbered,
     version_in,
 )
 
@@ -98,6 +101,9 @@ class Examiner:
         self._views.workspaces = tuple(dict.fromkeys(site.workspace for site in rehearsal.sites))
         self._fetched = rehearsal.installed
         findings = self._of_runs(change, after, [trial.comparison for trial in trials], is_rehearsed=True)
+        errors = [error for trial in trials if trial.comparison.failure for error in trial.comparison.failure.errors]
+        if errors and not any(error.summary == "Unsupported attribute" for error in errors):
+            findings.later_errors += self._missing_outputs(change)
         proof = proof_of(trials)
         is_of_any_version = not any(hidden_in(trial.comparison) for trial in trials)
         if is_of_any_version and (
@@ -108,6 +114,18 @@ class Examiner:
         if any(trial.verdict is Verdict.DIFFERS for trial in trials):  # a warning may name the cause of that
             findings.notes, findings.settled = [*findings.settled, *findings.notes], []
         return findings
+
+    def _missing_outputs(self, change: Change) -> Iterator[str]:
+        """The binary looks at the uses of a module's outputs only once its inputs fit."""
+        loader = self._rehearser.session.with_files(dict(change.fixes)).loader
+        for move in change.own_moves:
+            module, version = move.subject, numbered(move.new)
+            if isinstance(module, ModuleSubject) and module.call and module.source and version:
+                with suppress(TfwrapError):
+                    code = self._editor.sources.code(module, version)
+                    caller = loader.folder(self._root.tool, module.call.scope.folder.path)
+                    missing = missing_outputs(self._world, module.call.block.name, caller, code)
+                    yield from (f"{move.target} {text}" for text in missing)
 
     def _of_runs(self, change: Change, after: Variant, found: Sequence[Comparison], *, is_rehearsed: bool) -> Findings:
         installed = list({each.folder: each.installed for each in found if each.installed}.values())

@@ -115,7 +115,7 @@ def agreement(trials: Sequence[Trial]) -> str:
     return f"the old and the new versions plan the same{rest}"
 
 
-def way_on(assessments: Sequence[Assessment], style: Style, fix_command: str) -> str:
+def way_on(assessments: Sequence[Assessment], style: Style) -> str:
     """Return what a person can do about a version that was refused."""
     trials = trials_of(assessments)
     holds = [reason for each in assessments for reason in each.holds]
@@ -123,12 +123,12 @@ def way_on(assessments: Sequence[Assessment], style: Style, fix_command: str) ->
     has_module = any(isinstance(move.subject, ModuleSubject) for each in assessments for move in each.change.own_moves)
     does_not_fit = any(each.kind is ReasonKind.DOES_NOT_FIT for each in holds)
     fails = does_not_fit or any(trial.comparison.failure for trial in trials)
-    if any(mend.kind is MendKind.BY_HAND for each in assessments for mend in each.mends):
-        return 'make the edits under "To do by hand"'
+    has_work = any(mend.kind is MendKind.BY_HAND for each in assessments for mend in each.mends)
     can_fix = not style.is_fixing and (
         has_fix or (has_module and (fails or any(each.comparison.differs for each in trials)))
     )
-    fixing = f"run `{fix_command}` to work out the edits" if can_fix else ""
+    fixing = "add `--fix` to work out the edits" if can_fix else ""
+    fixing = 'make the edits under "To do by hand"' if has_work else fixing
     if holds and not does_not_fit:
         return fixing or _way_past(holds[0])
     if fails:
@@ -146,7 +146,7 @@ def way_on(assessments: Sequence[Assessment], style: Style, fix_command: str) ->
 
 def _way_past(reason: Reason) -> str:
     if reason.weight is Weight.RANGE:
-        return "run it again with `--bump`"
+        return "add `--bump`"
     if reason.concern and reason.concern.workaround:
         return as_clause(reason.concern.workaround)
     if reason.concern:
@@ -179,6 +179,10 @@ def stateless_items(assessments: Iterable[Assessment], world: World) -> list[Ite
         Item(f"if there is no state anywhere, add this to {path}:", block="\n\n".join(lines), language="toml")
         for path, lines in tables.items()
     ]
+
+
+def later_error_items(assessments: Iterable[Assessment]) -> list[Item]:
+    return [Item(text) for text in dict.fromkeys(text for each in assessments for text in each.findings.later_errors)]
 
 
 def outgrown_items(assessments: Iterable[Assessment], world: World) -> list[Item]:

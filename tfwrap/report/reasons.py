@@ -20,12 +20,12 @@ def is_of_a_rule(reason: Reason) -> bool:
     return reason.kind in _VERBS and reason.concern is not None
 
 
-def reason_items(reasons: Sequence[Reason], fix_command: str = "") -> list[Item]:
-    """Each item's text follows a version. `fix_command` is named where a rule has a fix."""
+def reason_items(reasons: Sequence[Reason], *, offers_fix: bool = False) -> list[Item]:
+    """Return an item for each reason. Its text follows a version, as in "1.10.0: breaks on ..."."""
     items = []
     for kind, verb in _VERBS.items():
         for concern in by_rule(each.concern for each in reasons if each.kind is kind and each.concern):
-            fix = f"; `{fix_command}` tries its fix" if concern.has_fix and fix_command else ""
+            fix = "; `--fix` tries its fix" if concern.has_fix and offers_fix else ""
             items.append(concern_item(concern, f"{verb} {concern}{fix}"))
     return items + [Item(text) for text in dict.fromkeys(each.text for each in reasons if not is_of_a_rule(each))]
 

@@ -6,7 +6,14 @@ from tfwrap.assessment.assessments import weakest_basis
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import Basis, some_of
-from tfwrap.report.assessments import Style, differences_in, name_in_entry, outgrown_items, stateless_items
+from tfwrap.report.assessments import (
+    Style,
+    differences_in,
+    later_error_items,
+    name_in_entry,
+    outgrown_items,
+    stateless_items,
+)
 from tfwrap.report.mends import mend_sections
 from tfwrap.report.outline import Item, Line
 from tfwrap.report.reasons import by_rule, reason_items
@@ -20,14 +27,14 @@ def noun_for(result: MoveResult) -> str:
     return "release" if result.kind is SubjectKind.RELEASE else "version"
 
 
-def refusal_items(result: MoveResult, style: Style, fix_command: str) -> Iterator[Item]:
+def refusal_items(result: MoveResult, style: Style) -> Iterator[Item]:
     oldest_first = result.refused[::-1]
     alike: dict[object, list[VersionResult]] = {}
     for each in oldest_first:
         if each.status is Status.DISAGREES or (each.status is Status.CANNOT_TELL and not each.is_untold):
             alike.setdefault(frozenset(fault for one in each.assessments for fault in one.faults), []).append(each)
     for versions in alike.values():
-        yield _disagreement(result, versions, style, fix_command)
+        yield _disagreement(result, versions, style)
     detailed = {each.version for versions in alike.values() for each in versions}
     untried = [each for each in oldest_first if each.status is Status.PASSED_OVER and not each.like]
     sharing: dict[object, list[int]] = {}
@@ -36,7 +43,7 @@ def refusal_items(result: MoveResult, style: Style, fix_command: str) -> Iterato
         if each.version in detailed or each.status is Status.PASSED_OVER:
             continue
         needs = {reason.text: reason.need.provider for reason in each.reasons if reason.need}
-        for item in _short_reasons(each, style, fix_command):
+        for item in _short_reasons(each, style):
             key = needs.get(item.text, item.text)  # later versions often need later versions of one provider
             items.setdefault(key, []).append(item)
             sharing.setdefault(key, []).append(index)
@@ -52,7 +59,7 @@ def refusal_items(result: MoveResult, style: Style, fix_command: str) -> Iterato
         yield Item(f"the search ended early: {result.error}")
 
 
-def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: Style, fix_command: str) -> Item:
+def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: Style) -> Item:
     """Describe the oldest of some versions that have the same faults."""
     first, last = versions[0], versions[-1]
     trials = first.trials
@@ -61,7 +68,8 @@ def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: 
         what = "is the first release that disagrees"
     notes = [note for each in first.assessments for note in each.findings.notes if not note.is_deprecation]
     inner = [*disagreement_items(trials, style.values), *(verdict_items(trials) if len(trials) > 1 else ())]
-    inner += reason_items(first.reasons, fix_command)
+    inner += later_error_items(first.assessments)
+    inner += reason_items(first.reasons, offers_fix=not style.is_fixing)
     inner += [Item(str(note), note.upstream) for note in by_rule(notes)]
     inner += omission_items(trials) if first.status is Status.CANNOT_TELL else []
     if first.tried_with:
@@ -89,7 +97,7 @@ def _edits(version: VersionResult, style: Style) -> list[Item]:
     return [Item(f"{section.title}:", inner=section.items) for section in sections if section.items]
 
 
-def _short_reasons(version: VersionResult, style: Style, fix_command: str) -> list[Item]:
+def _short_reasons(version: VersionResult, style: Style) -> list[Item]:
     if version.is_untold:
         untold = [each for each in version.trials if each.verdict is Verdict.CANNOT_TELL]
         advice = f"`--to {shown(version.version)}` moves all the same"
@@ -100,7 +108,7 @@ def _short_reasons(version: VersionResult, style: Style, fix_command: str) -> li
     by_hand = [item for item in _edits(version, style) if item.text.startswith("To do")]
     was_run = any(each.comparisons for each in version.assessments)
     company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and was_run else []
-    return [*reason_items(version.reasons, fix_command), *by_hand, *company]
+    return [*reason_items(version.reasons, offers_fix=not style.is_fixing), *by_hand, *company]
 
 
 def _spans(versions: Sequence[VersionResult], indexes: list[int], noun: str) -> str:

@@ -16,6 +16,7 @@ from tfwrap.report.assessments import (
     cause,
     circumstances,
     differences_in,
+    later_error_items,
     name_in_entry,
     outgrown_items,
     side_effect_sections,
@@ -139,7 +140,7 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
     instead = [f"{move.name} {each.version}" for move, each in found if each and each.version]
     ways = [
         f"take {series(instead)} instead" if instead else "",
-        way_on(_assessments(group), style, "tfwrap rehearse --fix"),
+        way_on(_assessments(group), style),
     ]
     return ", or ".join(filter(None, ways))
 
@@ -152,7 +153,10 @@ def sections(review: Review, group: Alike, style: Style) -> list[Section]:
     return [
         Section("Suspected" if group[0].is_guess else "To blame", list(_blame(review, group[0]))),
         Section("Broken", _distinct(refusals)),
-        Section("Differences", disagreement_items(trials, style.values) + _distinct(list(_unmet(trials)))),
+        Section(
+            "Differences",
+            disagreement_items(trials, style.values) + later_error_items(assessments) + _distinct(list(_unmet(trials))),
+        ),
         Section("Reasons", _distinct([item for result in group for item in _reasons(result)])),
         Section("Rules", _distinct([item for each in assessments for item in _rules(each)])),
         *mend_sections([mend for each in assessments for mend in each.mends], style.world, edits, style.values),

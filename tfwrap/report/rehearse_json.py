@@ -38,6 +38,7 @@ def _root(review: Review, result: RootReview, style: Style) -> Fields:
         "broken": [concern_fields(each) for each in result.refusals],
         "findings": [concern_fields(concern) | {"settled": is_settled} for concern, is_settled in concerns.items()],
         "holds": [reason_fields(reason) for reason in found.holds] if found else [],
+        "later_errors": found.findings.later_errors if found else [],
         "edits": mend_fields(found.mends if found else (), style.world),
         "not_rehearsed_because": result.obstacle or None,
         "renamed_from": result.renamed_from or None,

@@ -19,8 +19,6 @@ from tfwrap.report.upgrade_steps import init_steps, own_steps, platform_items, s
 from tfwrap.versions.subjects import SubjectKind, shown
 from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults, VersionResult, folded, totals
 
-_FIX = "tfwrap upgrade --fix"
-
 
 def render_text(results: UpgradeResults, style: Style) -> str:
     lines = [line for part in _parts(results, style) for line in (*text_block(part), "")]
@@ -83,7 +81,7 @@ def _lead(told: Sequence[MoveResult], results: UpgradeResults, style: Style) -> 
                 f"{name} {shown(refused.version)} ",
                 cause(refused.trials, refused.reasons),
             )
-            way = way_on(refused.assessments, style, _FIX)
+            way = way_on(refused.assessments, style)
             return why, f"{finish}; to go further, {way}" if moved else way
     if not moved:
         return (
@@ -120,7 +118,7 @@ def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Chapter:
     sections = [
         Section("Evidence", list(_evidence(result))),
         Section("Taken in spite of", list(_overruled(result, style))),
-        Section("Not taken", list(refusal_items(result, style, "" if style.is_fixing else _FIX))),
+        Section("Not taken", list(refusal_items(result, style))),
         Section(f"What {result.new_tool.title} lacks", _lacking(result)),
         Section("Roots that move", _moving_roots(result, style)),
         Section("Fixed by the move", _notes(ended)),
@@ -147,7 +145,7 @@ def _headline(result: MoveResult, results: UpgradeResults) -> str:
         target = f"{result.new_tool.title} {result.target}" if result.new_tool != result.tool else shown(result.target)
         where = f"in {some_of(tuple(result.files))}" if result.files else "on this machine (`tfwrap lock` shares that)"
         return f"{lead}{'would move' if results.dry_run else 'moved'} {result.name} {current} to {target} {where}"
-    if result.error:
+    if result.error and not (result.is_refusal and result.versions):
         return f"{lead}{result.name} not upgraded: {result.error}"
     kept = f", and {'would get' if results.dry_run else 'gets'} {some_of(tuple(result.files))}" if result.files else ""
     return f"{lead}{result.name} stays on {current}{kept}: {_why_it_stays(result)}"

@@ -49,7 +49,7 @@ _EVERYDAY_COMMANDS = {"init", "validate", "plan", "apply"}
 
 
 class Rule(NamedTuple):
-    """The fields of rule.toml, which docs/writing-rules.md describes."""
+    """The fields of rule.toml, which docs/reference/writing-rules.md describes."""
 
     id: str
     title: str

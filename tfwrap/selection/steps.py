@@ -1,4 +1,4 @@
-"""Choosing one release. docs/versions.md gives the steps, in this order."""
+"""Choosing one release. docs/reference/versions.md gives the steps, in this order."""
 
 from collections.abc import Callable, Iterator
 

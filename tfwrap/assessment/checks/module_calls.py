@@ -27,10 +27,14 @@ def check_call(world: World, name: str, call: Block, caller: Folder, code: Modul
     for variable in code.variables.values():
         if "default" not in variable.arguments and variable.name not in call.inputs:
             problems.append(f"needs the input `{variable.name}` ({call.place.shown(world)})")
-    for use in output_uses(caller, call.name):
-        if use.is_certain and use.name not in code.outputs:
-            problems.append(f"has no output `{use.name}` ({use.argument.place.shown(world)})")
+    problems += missing_outputs(world, call.name, caller, code)
     yield from (Reason(ReasonKind.DOES_NOT_FIT, Weight.FAULT, text, name) for text in dict.fromkeys(problems))
+
+
+def missing_outputs(world: World, call_name: str, caller: Folder, code: ModuleCode) -> Iterator[str]:
+    for use in output_uses(caller, call_name) if code.folder.files and not code.folder.problems else ():
+        if use.is_certain and use.name not in code.outputs:
+            yield f"has no output `{use.name}` ({use.argument.place.shown(world)})"
 
 
 def check_needs(

@@ -1,4 +1,4 @@
-"""The fixes that a rule can give as data. docs/writing-rules.md describes each key."""
+"""The fixes that a rule can give as data. docs/reference/writing-rules.md describes each key."""
 
 import re
 

@@ -83,7 +83,9 @@ class FinalFiles:
                 }
                 paths |= {provider_lock} if changed - moved else set()
                 paths |= {lock} if subject.locked and lock in self.contents else set()
-        return paths
+        names = {"", *(subject.name for subject in group.subjects)}
+        mends = [mend for each in self.assessments if each.change.root in group.roots for mend in each.mends]
+        return paths | {mend.path for mend in mends if mend.subject in names and mend.path in self._fixes}
 
     def narrowed_in(self, group: Group) -> list[NarrowedEntry]:
         providers = [each for each in group.subjects if isinstance(each, ProviderSubject) and group in self._moves]

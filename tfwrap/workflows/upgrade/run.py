@@ -53,13 +53,14 @@ class Upgrade:
             files = self._searched(roots)
         except KeyboardInterrupt:
             return self._learned_so_far()
+        results = self._results(files)  # while the files are still as they were
         refuse_if_edited(self._session.world, list(files.contents))
         if not self._request.dry_run:
             write_files(files.contents)
             for move in (move for group in self._groups if group.accepted for move in group.moves(group.accepted)):
                 if isinstance(move.subject, ReleaseSubject) and (version := version_in(move.new)):
                     remember_upgrade(self._session, move.subject.root._replace(tool=move.subject.tool), version)
-        return self._results(files)
+        return results
 
     def _searched(self, roots: Sequence[Root]) -> FinalFiles:
         asked = self._asked(roots)
