@@ -17,7 +17,11 @@ PAGES = [binaries.CHECKOUT / "README.md", *sorted(binaries.CHECKOUT.glob("docs/*
 
 def commands(page):
     blocks = "".join(re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S))
-    return [(each.partition("\n")[0], each.splitlines()[1:]) for each in re.split(r"^\$ ", blocks, flags=re.M)[1:]]
+    pairs = [
+        re.match(r"([^\n]*<<'EOF'\n.*?\nEOF|[^\n]*)\n(.*)", each, re.S)
+        for each in re.split(r"^\$ ", blocks, flags=re.M)[1:]
+    ]
+    return [(pair[1], pair[2].splitlines()) for pair in pairs]
 
 
 def _with_every_tls(box):
@@ -29,23 +33,26 @@ def _with_every_tls(box):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_do_what_the_page_shows(box, page):
-    box.mirror.add_real("1.5.7", "1.9.8", "1.10.0", "1.15.5")
-    env = {}
+    box.mirror.add_real("1.5.7", "1.9.8", "1.10.0", "1.10.3", "1.15.5")
+    env = {f"GIT_{who}_{what}": "t@example.com" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    if page.parent.name == "guides":
+        env["PATH"] = f"{box.env['PATH']}:/usr/bin:/bin"
     if page.name == "README.md":  # which starts from nothing
         pipx = box.program(box.root / "pipx/pipx", f'#!/bin/sh\nexec {sys.executable} -m pipx "$@"\n'.encode())
-        env = offline_pip() | {"PATH": f"{pipx.parent}:{box.home}/.local/bin:/usr/bin:/bin"}
-    if page.name in ("README.md", "maintain-a-module.md"):
+        env |= offline_pip() | {"PATH": f"{pipx.parent}:{box.home}/.local/bin:/usr/bin:/bin"}
+    if page.name == "terragrunt-monorepo.md":
+        (box.root / "programs/terragrunt").symlink_to(binaries.program("terragrunt"))
+    if page.name == "maintain-a-module.md":
         env["TF_CLI_CONFIG_FILE"] = _with_every_tls(box)
     script = "".join(f'{command}\necho "@@@$?"\n' for command, _ in commands(page))
-    parts = re.split(
-        r"@@@(\d+)\n", box.run("bash", "-c", f"exec 2>&1\n{script}", cwd=published(box.root), env=env).stdout
-    )
+    printed = box.run("bash", "-c", f"exec 2>&1\n{script}", cwd=published(box.root), env=env).stdout
+    parts = re.split(r"@@@(\d+)\n", re.sub(r"\x1b\[[0-9;]*m", "", printed))
     for (command, shown), output, status in zip(commands(page), parts[:-1:2], parts[1::2], strict=True):
         lines = (re.escape(line).replace(r"\.\.\.", ".*") for line in shown if line != "...")
         assert re.search("(?s:.*?)".join(f"^{line}$" for line in lines), output, re.M), f"{command}\n{output}"
         fails = re.search(r"(?<!0 )error|: differs", "".join(shown)) is not None
-        assert (status == "1") == (fails or "sarif" in command), f"{command}\n{output}"
-        assert status in "01"
+        expected = "1" if fails or "sarif" in command else "3" if ": cannot tell" in "".join(shown) else "0"
+        assert status == expected, f"{command}\n{output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -65,6 +72,7 @@ def test_the_pages_keep_up_with_the_code():
     assert f"{len(faults)} faults of providers" in readme
     rewrites = len(catalogue().dependency_rules) - len(faults)
     assert f"has {rewrites} rules that make" in (binaries.CHECKOUT / "docs/reference/fixes.md").read_text()
+    assert f"{rewrites} rewrites" in readme
     table = (binaries.CHECKOUT / "docs/catalogue.md").read_text()
     for source in catalogue().providers:
         newest, *_, oldest = catalogue().versions_of(source)

@@ -23,4 +23,5 @@ def test_the_demo_runs_to_its_end_and_asks_no_release_server(box, outside):
     assert "1.10.3 is the first release that disagrees (evidence: plan)" in result.stdout
     assert "hashicorp/tls 4.2.0; the newest that agrees is 4.2.1" in result.stdout
     assert "-/+ tls_self_signed_cert.ca" in result.stdout
+    assert "moved module.jobs 1.0.0 to 2.0.0 in main.tf" in result.stdout
     assert outside.requests == []

@@ -11,7 +11,7 @@ from tfwrap.facts.acceptances import Acceptance
 from tfwrap.rehearsal.accepting import split_accepted
 from tfwrap.rehearsal.comparison import Comparison, HiddenChange, Reached
 from tfwrap.rehearsal.differences import Difference
-from tfwrap.rehearsal.plans import NOTHING, without_instance_keys
+from tfwrap.rehearsal.plans import CREATE, DESTROY, NOTHING, REPLACE, without_instance_keys
 
 _UNSURE = (Weight.DOUBT, Weight.CAUTION)
 _OF_ANY_MOVE = (ReasonKind.NEEDS_PROVIDER, ReasonKind.FAILS_TO_INSTALL, ReasonKind.NOT_LOCKED, ReasonKind.DOES_NOT_FIT)
@@ -61,8 +61,13 @@ class Tolerance:
 
     def rebuilds(self, change: Change, leeway: Leeway, baseline: str, comparisons: Sequence[Comparison]) -> list[Trial]:
         """Do the same for plans from an empty state. A value that a removed input used to set is a difference."""
-        with_lost = [each._replace(differences=(*each.differences, *_lost(change, each))) for each in comparisons]
-        trials = replace(self, allow_validate=True).trials(change, leeway, baseline, with_lost)
+        entries = leeway.entries_for(change.own_moves)
+        judged = []
+        for comparison in comparisons:
+            differences = (*comparison.differences, *_lost(change, comparison))
+            remaining = tuple(each for each in differences if not _follows_from_accepted(each, entries))
+            judged.append(comparison._replace(differences=remaining))
+        trials = replace(self, allow_validate=True).trials(change, leeway, baseline, judged)
         return [trial._replace(is_rebuild=True) for trial in trials]
 
     def weigh(
@@ -113,6 +118,15 @@ def _with_accepted(comparison: Comparison, entries: Sequence[Acceptance]) -> Com
         accepted=(*accepted, *accepted_unseen),
         doubts=(*doubts, HiddenChange(hidden)) if hidden else doubts,
     )
+
+
+def _follows_from_accepted(difference: Difference, entries: Sequence[Acceptance]) -> bool:
+    """From an empty state, an object that may be destroyed is not created, and one that may be replaced differs."""
+    if difference.current_action != CREATE:
+        return False
+    action = DESTROY if difference.candidate_action == NOTHING else REPLACE
+    remaining, _ = split_accepted([difference._replace(current_action=NOTHING, candidate_action=action)], entries)
+    return not remaining
 
 
 def _lost(change: Change, comparison: Comparison) -> Iterator[Difference]:

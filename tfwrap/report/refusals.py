@@ -64,7 +64,8 @@ def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: 
     first, last = versions[0], versions[-1]
     trials = first.trials
     what = "disagrees" if first.status is Status.DISAGREES else "cannot be compared in full"
-    if first is result.first_disagreement and result.kind is SubjectKind.RELEASE and len(result.versions) > 1:
+    is_nearest = first is result.refused[-1] and first.status is Status.DISAGREES
+    if is_nearest and result.kind is SubjectKind.RELEASE and len(result.versions) > 1:
         what = "is the first release that disagrees"
     notes = [note for each in first.assessments for note in each.findings.notes if not note.is_deprecation]
     inner = [*disagreement_items(trials, style.values), *(verdict_items(trials) if len(trials) > 1 else ())]

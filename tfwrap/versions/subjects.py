@@ -127,8 +127,9 @@ class ModuleSubject(Subject):
         return self.call is None and self.key != UNIT_SOURCE
 
     def is_named(self, text: str) -> bool:
-        """True for the call's name, key or address, and for its source."""
-        if text in (self.name, self.key, self.key.rpartition(".")[2]):
+        """True for the call's name, key or address, and for its source. A unit's source also goes by its last part."""
+        is_repository = self.key == UNIT_SOURCE and text == self.package.removesuffix(".git").rpartition("/")[2]
+        if is_repository or text in (self.name, self.key, self.key.rpartition(".")[2]):
             return True
         named_package = public_source(text, self.root.tool).partition("?")[0].lower()
         return named_package in (self.package.lower(), re.sub(r"(?<!:)//.*", "", self.package.lower()))
