@@ -61,3 +61,19 @@ def test_every_removed_input_and_output_is_named_in_one_run(box):
     assert 'Unsupported argument (main.tf:3): An argument named "a"' in report
     assert 'Unsupported argument (main.tf:4): An argument named "b"' in report
     assert "module.m v1.0.1 has no output `gone` (outputs.tf:1)" in report
+
+
+def test_validate_on_one_baseline_does_not_stand_in_for_the_plan_that_the_other_can_make(box):
+    old = 'variable "old" {}\nresource "terraform_data" "a" { input = var.old }\n'
+    bumped(box, old, old.replace("old", "new"), "old = 1")
+    main = box.project / "main.tf"
+    main.write_text(main.read_text().replace("old = 1", "new = 2"))
+    box.tfwrap("rehearse", "--allow-validate", "--no-blame", status=1)
+    main.write_text(main.read_text().replace("new = 2", "new = 1"))
+    box.tfwrap("rehearse", "--allow-validate")
+
+
+def test_a_change_that_is_applied_already_is_said_to_be(box):
+    bumped(box, 'resource "terraform_data" "a" { input = 1 }\n', 'resource "terraform_data" "a" { input = 2 }\n')
+    apply(box, "1.15.5")
+    assert "Next: check whether this change has been applied already" in box.tfwrap("rehearse", status=1).stdout

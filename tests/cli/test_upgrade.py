@@ -55,7 +55,7 @@ def test_markdown_keeps_names_as_text(box):
     box.write({"a|<b>@you.tf": NEGATIVE})
     text = box.tfwrap("upgrade", "--format", "markdown").stdout
     assert text.startswith(
-        f"### moved Terraform 1.9.7 to 1.10.5 in .tool-versions {NOTES}\n- **Why:** Terraform 1.11.4"
+        f"### moved Terraform 1.9.7 to 1.10.5 in .tool-versions {NOTES}\n- **Why:** it went no further"
     )
     assert r"(a\|\<b\>@&#8203;you.tf:2)" in text
 
@@ -261,3 +261,9 @@ def test_a_file_that_is_edited_during_the_rehearsal_is_not_overwritten(box):
     box.program(box.home / ".tfenv/versions/1.11.4/terraform", edit.encode())
     assert ".tool-versions was edited during the rehearsal" in box.tfwrap("upgrade", status=1).stderr
     assert read(box, ".tool-versions") == "terraform 1.5.7\n"
+
+
+def test_a_folder_with_no_configuration_points_to_recursive(box):
+    (box.project / "main.tf").unlink()
+    box.write({"a/main.tf": ""})
+    assert "Next: add `--recursive`" in box.tfwrap("upgrade", "--modules").stdout

@@ -50,6 +50,7 @@ class Change:
     undone: tuple[WrittenMove, ...] = ()  # moves that today's files have, and that this takes back
     fixes: frozenset[tuple[str, bytes]] = frozenset()  # files that are edited first, by real path
     before: Before | None = None
+    moving_with: frozenset[Root] = frozenset()  # roots whose release moves too, where `moves` leaves theirs out
     # What the inputs that no longer count used to set: each an address without keys, and an attribute or "" for any.
     unset: frozenset[tuple[str, str]] = frozenset()
 

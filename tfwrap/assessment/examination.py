@@ -21,7 +21,6 @@ from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Release, cannot_take_over
 from tfwrap.objects.provider_lock import read_provider_lock
-from tfwrap.project.evidence import evidence_of
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.session import Root
 from tfwrap.rehearsal.comparison import Comparison
@@ -169,7 +168,7 @@ class Examiner:
             for view, release, versions in ((before, old, old_versions), (after, new, new_versions))
         ]
         findings = Findings()
-        findings.evidence = evidence_of(sides[1].engines[0], new.version, after.unread, new_versions)
+        findings.evidence = after.evidence(new.version, new_versions)
         findings.reasons += self._by_places(moves, after, sees_new_modules=bool(installed) or not moves_modules)
         if old != new:
             self._check_release(change, old, new, after, findings)
@@ -197,7 +196,7 @@ class Examiner:
         findings.cannot_go_back = cannot_take_over(old, new, contents)
         if self._readers:
             moving = [move.subject.root for move in change.moves if isinstance(move.subject, ReleaseSubject)]
-            names = {self._world.shown(root.directory) for root in moving}
+            names = {self._world.shown(root.directory) for root in (*moving, *change.moving_with)}
             findings.reasons += check_readers(
                 [each for each in self._readers if each.root not in names], old, new, contents
             )

@@ -1,19 +1,21 @@
 """A root's configuration as the checks read it: from the checkout, or with the modules that a rehearsal fetched."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfwrap.base.tools import Tool
+from tfwrap.base.versions import Version
 from tfwrap.base.world import World
 from tfwrap.facts.invocation import Invocation, read_invocation
 from tfwrap.language.tree import Configuration
-from tfwrap.project.evidence import unread_in_root, unread_modules
+from tfwrap.project.evidence import Evidence, coverage, evidence_of, unread_in_root, unread_modules
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.run_settings import known_workspaces
 from tfwrap.project.session import Root
 from tfwrap.rehearsal.installed import Installed
 from tfwrap.rules.context import Context
+from tfwrap.rules.dependencies import Versions
 from tfwrap.rules.engine import Engine
 
 
@@ -24,6 +26,7 @@ class View:
     engines: Sequence[Engine]
     installed: Sequence[Installed]
     unread: tuple[str, ...]
+    _evidence: dict[Hashable, Evidence] = field(default_factory=dict)
 
     def real_path(self, path: str) -> str:
         """Return where a file would be in the checkout."""
@@ -33,6 +36,14 @@ class View:
 
     def shown(self, path: str) -> str:
         return self.world.shown(self.real_path(path))
+
+    def evidence(self, release: Version, versions: Versions) -> Evidence:
+        """Return what the rules can judge here. Only the coverage depends on the release."""
+        engine = self.engines[0]
+        key = frozenset(versions.providers.items()), frozenset(versions.modules.items())
+        if key not in self._evidence:
+            self._evidence[key] = evidence_of(engine, release, self.unread, versions)
+        return self._evidence[key]._replace(coverage=coverage(engine.catalogue, engine.tool, release))
 
     @cached_property
     def narrowed(self) -> Sequence[Engine]:

@@ -1,6 +1,7 @@
 """What a verdict rests on: what was run, what was not read, and whether the catalogue knows the release."""
 
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from tfwrap.base.text import series
@@ -97,10 +98,13 @@ def catalogue_end(catalogue: Catalogue, tool: Tool) -> Version:
 
 
 def coverage(catalogue: Catalogue, tool: Tool, version: Version) -> Coverage:
-    for release in filter(None, map(parse_version, catalogue.last_patches[tool.name])):
-        if release.line == version.line:
-            return Coverage(tool, version, release)
-    return Coverage(tool, version, catalogue_end(catalogue, tool))
+    last_patch = _by_line(tuple(catalogue.last_patches[tool.name])).get(version.line)
+    return Coverage(tool, version, last_patch or catalogue_end(catalogue, tool))
+
+
+@cache
+def _by_line(releases: tuple[str, ...]) -> dict[tuple[int, int], Version]:
+    return {release.line: release for release in filter(None, map(parse_version, releases))}
 
 
 def unread_modules(config: Configuration) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ def refusal_items(result: MoveResult, style: Style) -> Iterator[Item]:
         if each.version in detailed or each.status is Status.PASSED_OVER:
             continue
         needs = {reason.text: reason.need.provider for reason in each.reasons if reason.need}
-        for item in _short_reasons(each, style):
+        for item in _short_reasons(result, each, style):
             key = needs.get(item.text, item.text)  # later versions often need later versions of one provider
             items.setdefault(key, []).append(item)
             sharing.setdefault(key, []).append(index)
@@ -82,7 +82,7 @@ def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: 
     is_same_tool = result.kind is SubjectKind.RELEASE and result.new_tool == result.tool
     if is_same_tool and any(each.comparison.failure for each in trials):
         inner.append(Item(f"to see the whole error, run that command with `TFWRAP_VERSION={first.version}`"))
-    inner += [*_edits(first, style), *outgrown_items(first.assessments, style.world)]
+    inner += [*_edits(result, first, style), *outgrown_items(first.assessments, style.world)]
     inner += paste_items({(name_in_entry(result.subjects[0]), _last_alike(result, last)): differences_in(trials)})
     return Item(f"{shown(first.version)} {what} (evidence: {weakest_basis(trials)})", inner=inner)
 
@@ -92,21 +92,25 @@ def _last_alike(result: MoveResult, tried: VersionResult) -> str:
     return shown(next(each.version for each in result.versions if tried.version in (each.version, each.like)))
 
 
-def _edits(version: VersionResult, style: Style) -> list[Item]:
-    mends = [mend for each in version.assessments for mend in each.mends]
+def _edits(result: MoveResult, version: VersionResult, style: Style) -> list[Item]:
+    """List the edits that a refused version was tried with, bar those that the chosen one has too."""
+    chosen = result.chosen.assessments if result.chosen else ()
+    made = {(mend.kind, mend.name, mend.path) for each in chosen for mend in each.mends}
+    tried = [mend for each in version.assessments for mend in each.mends]
+    mends = [mend for mend in tried if (mend.kind, mend.name, mend.path) not in made]
     sections = mend_sections(mends, style.world, "These edits help, and were not written", style.values)
     return [Item(f"{section.title}:", inner=section.items) for section in sections if section.items]
 
 
-def _short_reasons(version: VersionResult, style: Style) -> list[Item]:
+def _short_reasons(result: MoveResult, version: VersionResult, style: Style) -> list[Item]:
     if version.is_untold:
         untold = [each for each in version.trials if each.verdict is Verdict.CANNOT_TELL]
-        advice = f"`--to {shown(version.version)}` moves all the same"
+        advice = f"to move anyway, give `--to {shown(version.version)}`"
         if all(each.basis is Basis.VALIDATE or not each.comparison.doubts for each in untold):
-            advice += ", and with `--allow-validate`, `validate` is enough"
+            advice += " or `--allow-validate`"
         where = in_root(some_of(tuple(each.name for each in untold)))
         return [Item(f"cannot tell{where}; {advice}", inner=stateless_items(version.assessments, style.world))]
-    by_hand = [item for item in _edits(version, style) if item.text.startswith("To do")]
+    by_hand = [item for item in _edits(result, version, style) if item.text.startswith("To do")]
     was_run = any(each.comparisons for each in version.assessments)
     company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and was_run else []
     return [*reason_items(version.reasons, offers_fix=not style.is_fixing), *by_hand, *company]

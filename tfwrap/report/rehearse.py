@@ -9,6 +9,7 @@ from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import some_of
 from tfwrap.rehearsal.differences import Difference
+from tfwrap.rehearsal.plans import Counts
 from tfwrap.report.assessments import (
     Style,
     agreement,
@@ -136,6 +137,8 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
         if review.written:
             return "review the edits, and commit them"
         return "read the notes below, and merge it" if has_remarks else "merge it"
+    if _seems_applied(_trials(group)):
+        return "check whether this change has been applied already, as only the old versions plan any change"
     found = [(move, review.alternatives.get(str(move))) for move in first.blamed]
     instead = [f"{move.name} {each.version}" for move, each in found if each and each.version]
     ways = [
@@ -143,6 +146,11 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
         way_on(_assessments(group), style),
     ]
     return ", or ".join(filter(None, ways))
+
+
+def _seems_applied(trials: Sequence[Trial]) -> bool:
+    differing = [trial.comparison for trial in trials if trial.comparison.differences]
+    return bool(differing) and all(each.planned == Counts() != each.pending for each in differing)
 
 
 def sections(review: Review, group: Alike, style: Style) -> list[Section]:
@@ -249,9 +257,10 @@ def _baseline(result: RootReview) -> Iterator[Item]:
     if result.renamed_from:
         yield Item(f"{result.root} was {result.renamed_from}")
     if result.uses_base_code:
+        text = "the plan was compared with that of the base's own code, so your other edits count too"
         failure = result.old_versions_fail
-        because = f"on the old versions {failure}" if failure else "today's code cannot be compared on the old versions"
-        yield Item(_in(result, f"it is the base as it was, so an edit to the code counts too, because {because}"))
+        inner = [Item(f"today's code does not run on the old versions, where {failure}")] if failure else []
+        yield Item(_in(result, text), inner=inner)
 
 
 def _places(group: Alike, style: Style) -> Iterator[Item]:

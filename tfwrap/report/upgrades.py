@@ -8,13 +8,14 @@ from tfwrap.assessment.verdicts import Verdict, worst
 from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import NEWER_CATALOGUE, Basis, some_of
 from tfwrap.rehearsal.repeats import VALIDATIONS
-from tfwrap.report.assessments import Style, agreement, cause, circumstances, side_effect_sections, trials_of, way_on
+from tfwrap.report.assessments import Style, cause, circumstances, side_effect_sections, trials_of
 from tfwrap.report.mends import mend_sections
 from tfwrap.report.outline import Chapter, Item, Line, Section, markdown_block, text_block, within_limit
 from tfwrap.report.reasons import by_rule, concern_item, few, is_of_a_rule, reason_items
 from tfwrap.report.refusals import noun_for, refusal_items
 from tfwrap.report.release_notes import release_notes
 from tfwrap.report.trials import disagreement_items, omission_items, verdict_items
+from tfwrap.report.upgrade_lead import cause_and_step, overall_verdict
 from tfwrap.report.upgrade_steps import init_steps, own_steps, platform_items, state_items
 from tfwrap.versions.subjects import SubjectKind, shown
 from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults, VersionResult, folded, totals
@@ -36,74 +37,18 @@ def _parts(results: UpgradeResults, style: Style) -> list[Chapter]:
     parts = [_part(each, results, style) for each in told]
     final = results.final
     edits = "Edits that would be made" if results.dry_run else "Edits"
-    shared = [
-        *mend_sections([mend for each in final for mend in each.mends], style.world, edits, style.values),
+    edited = mend_sections([mend for each in final for mend in each.mends], style.world, edits, style.values)
+    after = [
         *side_effect_sections(trials_of(final), style),
         Section("Next steps", [*init_steps(final), *(step for each in told for step in own_steps(each))]),
     ]
-    why, next_step = _lead(told, results, style)
+    why, next_step = cause_and_step(told, results, style)
     notes = circumstances(trials_of(final))
     if len(parts) == 1 and not results.is_interrupted:
         (only,) = parts
-        return [Chapter(only.headline + notes, [*only.sections, *shared], why, next_step, only.links)]
-    closing = [Chapter("with all that moves", shared)] if any(section.items for section in shared) else []
-    return [Chapter(_overall(told, results) + notes, (), why, next_step), *parts, *closing]
-
-
-def _overall(told: Sequence[MoveResult], results: UpgradeResults) -> str:
-    if results.is_interrupted:
-        return "interrupted, so nothing was changed"
-    lists = {
-        "would move" if results.dry_run else "moved": [each for each in told if each.target],
-        "held back": [each for each in told if each.held_back and not each.error],
-        "could not upgrade": [each for each in told if each.error],
-    }
-    clauses = [f"{verb} {few(list({each.name: None for each in found}))}" for verb, found in lists.items() if found]
-    return "; ".join(clauses) or "nothing moves"
-
-
-def _lead(told: Sequence[MoveResult], results: UpgradeResults, style: Style) -> tuple[str, str]:
-    """Return the cause and the next step, from the move that most needs a person."""
-    moved = any(each.target for each in told)
-    finish = "run it again without `--dry-run`" if results.dry_run else "commit the changed files"
-    if any(init_steps(results.final)) or any(step for each in told for step in own_steps(each)):
-        finish = finish if results.dry_run else 'follow "Next steps" below, and commit the changed files'
-    finish = "run it again to finish" if results.is_interrupted else finish
-    for result in told:
-        if result.error and not (result.is_refusal and result.refused):
-            return result.error, "mend that, and run it again"
-    for result in sorted(told, key=lambda each: (not each.error, not each.first_disagreement)):
-        if refused := _nearest_refusal(result):
-            name = result.new_tool.title if result.kind is SubjectKind.RELEASE else result.name
-            where = few([each.name for each in refused.assessments if not each.agrees] or list(result.roots))
-            why = Line(
-                "" if where == "." else f"in {where}, ",
-                f"{name} {shown(refused.version)} ",
-                cause(refused.trials, refused.reasons),
-            )
-            way = way_on(refused.assessments, style)
-            return why, f"{finish}; to go further, {way}" if moved else way
-    if not moved:
-        return (
-            ("nothing was refused so far", finish)
-            if results.is_interrupted
-            else ("nothing newer is due", "nothing to do")
-        )
-    overruled = any(
-        each.overruled or any(trial.verdict is not Verdict.AGREES for trial in each.trials) for each in results.final
-    )
-    return "you chose it, in spite of what is listed below" if overruled else agreement(
-        trials_of(results.final)
-    ), finish
-
-
-def _nearest_refusal(result: MoveResult) -> VersionResult | None:
-    stopped = [
-        each for each in reversed(result.refused) if each.status in (Status.DISAGREES, Status.CANNOT_TELL, Status.HELD)
-    ]
-    return result.first_disagreement or next(
-        (each for each in stopped if not any(reason.is_not_due for reason in each.reasons)), None
-    )
+        return [Chapter(only.headline + notes, [*edited, *only.sections, *after], why, next_step, only.links)]
+    closing = [Chapter("for the upgrade as a whole", after)] if any(section.items for section in after) else []
+    return [Chapter(overall_verdict(told, results) + notes, edited, why, next_step), *parts, *closing]
 
 
 def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Chapter:
@@ -208,7 +153,7 @@ def _meaning(result: MoveResult, deciding: VersionResult) -> str:
         )
         return f"{outcome}; plans were not compared{' for every root' if len(result.roots) > 1 else ''}"
     if verdict is Verdict.CANNOT_TELL:
-        return "the plans show no difference, but they do not speak for all that the move governs"
+        return "the plans show no difference, but they are not enough to be sure"
     if verdict is Verdict.AGREES:
         rest = "" if all(each.left_nothing_out for each in trials) else ", where those could be compared"
         rest += ", apart from what is accepted" if any(each.comparison.accepted for each in trials) else ""
@@ -257,6 +202,8 @@ def _totals_lines(results: UpgradeResults) -> Iterator[str]:
         yield _totals_line(results.releases, results, "root", "roots")
     if results.asked_dependencies and results.dependencies:
         yield _totals_line(results.dependencies, results, "provider or module", "providers and modules")
+    elif results.asked_dependencies and results.lacks_configuration:
+        yield "no provider or module was looked at; `--recursive` looks in the subfolders"
     elif results.asked_dependencies and not results.is_interrupted:
         yield "no provider or module is held by a lock, an exact version or a tag, so none can move"
 

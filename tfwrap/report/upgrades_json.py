@@ -10,6 +10,7 @@ from tfwrap.report.reasons import Fields, concern_fields, is_of_a_rule, reason_f
 from tfwrap.report.trials_json import trial_fields
 from tfwrap.report.upgrade_steps import init_steps, own_steps, pins_left, platform_items, readers_of, unreadable_types
 from tfwrap.report.upgrades import lacking_in
+from tfwrap.versions.subjects import UNIT_SOURCE, ModuleSubject
 from tfwrap.workflows.upgrade.results import MoveResult, Status, UpgradeResults, VersionResult, totals
 
 _UNLISTED = (Status.PASSED_OVER, Status.NOT_NEEDED, Status.AGREES)  # a provider may have hundreds
@@ -95,10 +96,11 @@ def _of_release(result: MoveResult) -> Fields:
 
 
 def _of_dependency(result: MoveResult) -> Fields:
+    is_unit = any(isinstance(each, ModuleSubject) and each.key == UNIT_SOURCE for each in result.subjects)
     return {
         "kind": _text(result.kind) or "",
-        "name": result.name,
-        "source": next((subject.package for subject in result.subjects), ""),
+        "name": result.package if is_unit else result.name,
+        "source": result.package,
         "old_version_cannot_read": unreadable_types(result),
         "fewer_platforms_in": [each.path for each in result.narrowed],
         "not_tried": [str(each.version) for each in reversed(result.refused) if each.status is Status.PASSED_OVER],

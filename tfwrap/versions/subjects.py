@@ -13,7 +13,7 @@ from tfwrap.facts.module_calls import RemoteCall, public_source
 from tfwrap.facts.pins import Pin
 from tfwrap.facts.terragrunt_unit import UnitSetting
 from tfwrap.facts.version_places import VersionPlace, padded_version, version_of_tag
-from tfwrap.language.module_source import ModuleSource
+from tfwrap.language.module_source import ModuleSource, SourceKind
 from tfwrap.objects.provider_lock import LockedProvider
 from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
 from tfwrap.project.session import Root
@@ -119,7 +119,12 @@ class ModuleSubject(Subject):
 
     @property
     def name(self) -> str:
-        return self.package if self.key == UNIT_SOURCE else address_of(self.key)
+        """The call's address. A unit has no call, so its module goes by its repository or its folder."""
+        if self.key != UNIT_SOURCE:
+            return address_of(self.key)
+        if self.source is None or self.source.kind is SourceKind.REGISTRY:
+            return self.package
+        return self.package.rstrip("/.").removesuffix(".git").rpartition("/")[2]
 
     @property
     def is_nested(self) -> bool:
@@ -127,9 +132,8 @@ class ModuleSubject(Subject):
         return self.call is None and self.key != UNIT_SOURCE
 
     def is_named(self, text: str) -> bool:
-        """True for the call's name, key or address, and for its source. A unit's source also goes by its last part."""
-        is_repository = self.key == UNIT_SOURCE and text == self.package.removesuffix(".git").rpartition("/")[2]
-        if is_repository or text in (self.name, self.key, self.key.rpartition(".")[2]):
+        """True for the call's name, key or address, and for its source."""
+        if text in (self.name, self.key, self.key.rpartition(".")[2]):
             return True
         named_package = public_source(text, self.root.tool).partition("?")[0].lower()
         return named_package in (self.package.lower(), re.sub(r"(?<!:)//.*", "", self.package.lower()))

@@ -50,13 +50,16 @@ class Attempts:
         """Return the roots that must be asked about a group."""
         return list(dict.fromkeys([*group.roots, *(each for root in group.roots for each in self.judge.company(root))]))
 
-    def change(self, root: Root, proposal: Proposal, *, alone: bool = False) -> Change:
-        """Return a root's change with these versions and, unless `alone`, with those that are accepted."""
+    def change(self, root: Root, proposal: Proposal, *, only_own: bool = False) -> Change:
+        """Return a root's change with these versions, and with those that are accepted.
+
+        It also has the moves of the roots that move with this one, as they may edit its files, unless `only_own`.
+        """
         start = self._start(root)
         moves = list(start.moves)
         for group in self._groups_in.get(root, ()):
-            if version := proposal.get(group, None if alone else group.accepted):
-                moves += [move for move in group.moves(version) if move.subject.root == root or not group.written]
+            if version := proposal.get(group, group.accepted):
+                moves += group.moves(version, root if only_own or group.written else None)
         moved = {move.subject for move in moves}
         return replace(
             start, moves=tuple(moves), undone=tuple(each for each in start.undone if each.subject not in moved)
@@ -64,12 +67,14 @@ class Attempts:
 
     def screened(self, group: Group, version: Revision) -> list[Assessment]:
         """Return what the files alone say of one version, in each of the group's roots."""
-        moves = tuple(group.moves(version))
-        roots = dict.fromkeys(move.subject.root for move in moves)
-        if group.kind is SubjectKind.PROVIDER:  # a module that has moved may have taken a fault with it
-            changes = [self.change(root, {group: version}) for root in roots]
-        else:
-            changes = [replace(self._start(root), moves=moves) for root in roots]
+        changes = []
+        for root in group.roots:
+            if not (moves := tuple(group.moves(version, root))):
+                continue
+            if group.kind is SubjectKind.PROVIDER:  # a module that has moved may have taken a fault with it
+                changes.append(self.change(root, {group: version}, only_own=True))
+            else:
+                changes.append(replace(self._start(root), moves=moves, moving_with=group.root_set))
         return self.judge.assess_all(changes, Depth.FILES)
 
     def open_versions(self, group: Group) -> list[Revision]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from tfwrap.assessment.assessments import Assessment, Faults
@@ -45,7 +46,11 @@ class Group:
 
     @property
     def roots(self) -> list[Root]:
-        return list(dict.fromkeys(subject.root for subject in self.subjects))
+        return list(self._by_root)
+
+    @cached_property
+    def root_set(self) -> frozenset[Root]:
+        return frozenset(self._by_root)
 
     @property
     def current(self) -> Revision | None:
@@ -57,9 +62,17 @@ class Group:
     def _old(self, subject: Subject) -> Revision | None:
         return self.written[subject].old if subject in self.written else subject.current
 
-    def moves(self, version: Revision) -> list[Move]:
-        moves: list[Move] = []
+    @cached_property
+    def _by_root(self) -> dict[Root, list[Subject]]:
+        found: dict[Root, list[Subject]] = {}
         for subject in self.subjects:
+            found.setdefault(subject.root, []).append(subject)
+        return found
+
+    def moves(self, version: Revision, root: Root | None = None) -> list[Move]:
+        """Return the moves that take every subject to a version, or only those of one root."""
+        moves: list[Move] = []
+        for subject in self._by_root.get(root, ()) if root else self.subjects:
             written, old = self.written.get(subject), self._old(subject)
             if written and version in (written.new, version_in(written.new)):
                 moves.append(written)

@@ -6,6 +6,7 @@ from tfwrap.language.blocks import Block
 from tfwrap.objects.address import Dialect, parse
 from tfwrap.rehearsal.differences import Difference
 from tfwrap.rehearsal.fingerprints import Fingerprints
+from tfwrap.rehearsal.plans import without_instance_keys
 from tfwrap.versions.module_code import ModuleCode
 from tfwrap.versions.subjects import UNIT_SOURCE, ModuleSubject
 
@@ -15,16 +16,17 @@ def whole_code(code: ModuleCode) -> Hashable:
 
 
 def code_behind(module: ModuleSubject, code: ModuleCode, differences: Sequence[Difference]) -> list[Hashable]:
-    """Return a digest of the code that gives each object its instances, and the values that differ.
+    """Return a digest of the code that gives each resource its instances, and the values that differ.
 
     It is None for an object that this code does not hold itself.
     """
     defaults = {name: block.text_of("default") for name, block in code.variables.items()} if not module.call else {}
     fingerprints = Fingerprints(code, defaults)
+    distinct = {(without_instance_keys(each.address), each.attributes): each for each in differences}.values()
     try:
-        return [_digest(module, code, fingerprints, difference) for difference in differences]
+        return [_digest(module, code, fingerprints, difference) for difference in distinct]
     except RecursionError:
-        return [None for _ in differences]
+        return [None for _ in distinct]
 
 
 def _digest(module: ModuleSubject, code: ModuleCode, fingerprints: Fingerprints, difference: Difference) -> Hashable:

@@ -97,17 +97,19 @@ class Reviewer:
         if any(each.failure and each.failure.is_checksum for each in first.comparisons):
             return replace(review, refusals=[concern_in(wrong_checksums(change.today, change.moves))])
         best, failure = first, None
-        if not first.agrees and not first.error and baselines.old_versions and baselines.has_edits:
-            best, failure = self._either(change, first, self._against(change, baselines.old_code))
+        is_settled = first.error or (first.agrees and not _no_plan(first))
+        if not is_settled and baselines.old_versions and baselines.has_edits:
+            second = self._against(change, baselines.old_code, "against the base's own code")
+            best, failure = self._either(change, first, second)
         moves = [move for move in best.change.moves if isinstance(move, WrittenMove)]
         review = replace(review, moves=moves, assessment=best, obstacle=best.error, old_versions_fail=failure)
         has_culprit = best.verdict is Verdict.DIFFERS or any(fault.address for fault in best.faults)
         return by_clues(self._assessor, review, best) if has_culprit else review
 
-    def _against(self, change: RootChange, before: Before) -> Assessment:
+    def _against(self, change: RootChange, before: Before, why: str = "") -> Assessment:
         """Assess the root as it is. Its moves then name the versions that `init` chose, in place of constraints."""
         whole = Change(change.today.root, tuple(change.moves), before=before)
-        found = self._assessor.assess(whole)
+        found = self._assessor.assess(whole, why=why)
         if found.error:
             return found
         world, old = change.today.world, next(iter(self._assessor.rehearsal(whole).installed), None)
@@ -124,15 +126,12 @@ class Reviewer:
     def _either(self, change: RootChange, first: Assessment, second: Assessment) -> tuple[Assessment, Failure | None]:
         """Choose between today's code on the old versions, and the base as it was. To match either is to agree."""
         failure = _no_plan(first)
+        if second.error or _no_plan(second):  # `validate` alone never overrules the other baseline
+            return first, None
         if second.agrees:
             return second, failure
-        if (
-            failure is None
-            or second.error
-            or _no_plan(second)
-            or any(_is_alike(each.failure, failure) for each in second.comparisons)
-        ):
-            return first, None  # the base tells no more: it cannot plan, or today's code fails on any version
+        if failure is None or any(_is_alike(each.failure, failure) for each in second.comparisons):
+            return first, None  # today's code fails on any version, so the base tells no more
         # If a server failed only for a moment, an edit to the code would now be blamed on a version.
         assert first.change.before is not None
         again = self._against(change, replace(first.change.before))

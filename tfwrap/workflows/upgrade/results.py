@@ -85,6 +85,10 @@ class MoveResult:
     ] = ()  # by a switch of tool: each address in the state, before and after
 
     @property
+    def package(self) -> str:
+        return self.subjects[0].package if self.subjects else ""
+
+    @property
     def chosen(self) -> VersionResult | None:
         return self.with_status(Status.CHOSEN) if self.target else None
 
@@ -140,6 +144,7 @@ class UpgradeResults:
     asked_dependencies: bool = False
     dry_run: bool = False
     is_interrupted: bool = False
+    lacks_configuration: bool = False  # none of the folders that were named has any
 
     @property
     def releases(self) -> list[MoveResult]:
@@ -188,7 +193,15 @@ def folded(results: Iterable[MoveResult]) -> list[MoveResult]:
     alike: dict[object, MoveResult] = {}
     for result in results:
         statuses = tuple((each.version, each.status) for each in result.versions)
-        ends = result.name, result.tool, result.current, result.new_tool, result.target, bool(result.files)
+        ends = (
+            result.name,
+            result.package,
+            result.tool,
+            result.current,
+            result.new_tool,
+            result.target,
+            bool(result.files),
+        )
         key = ends, statuses, result.error, result.left_behind, result.apply_first
         alike[key] = _joined(alike[key], result) if key in alike else result
     return list(alike.values())

@@ -14,6 +14,7 @@ from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.mending.mender import Mender
 from tfwrap.project.choosing import remember_upgrade
 from tfwrap.project.rehearser import Rehearser
+from tfwrap.project.roots import has_configuration
 from tfwrap.project.session import Root
 from tfwrap.versions.editor import Editor
 from tfwrap.versions.release_files import PinLayout
@@ -60,7 +61,7 @@ class Upgrade:
             for move in (move for group in self._groups if group.accepted for move in group.moves(group.accepted)):
                 if isinstance(move.subject, ReleaseSubject) and (version := version_in(move.new)):
                     remember_upgrade(self._session, move.subject.root._replace(tool=move.subject.tool), version)
-        return results
+        return replace(results, lacks_configuration=not any(has_configuration(self._session, root) for root in roots))
 
     def _searched(self, roots: Sequence[Root]) -> FinalFiles:
         asked = self._asked(roots)

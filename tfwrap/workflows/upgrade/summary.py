@@ -25,7 +25,7 @@ def summarise(
     versions = []
     is_past_best = False
     for version in group.versions:
-        own = [each for each in final if each.change.root in group.roots] if version == group.accepted else []
+        own = [each for each in final if each.change.root in group.root_set] if version == group.accepted else []
         versions.append(_version_result(attempts, request, group, version, own, is_past_best=is_past_best))
         is_past_best |= version in (group.accepted, group.untold)
     result = MoveResult(
@@ -82,9 +82,8 @@ def _version_result(
         status = Status.CANNOT_TELL
     elif answer and not answer.like:
         status = Status.HELD if answer.faults else Status.AGREES
-    others = [
-        move.target for each in assessments for move in each.change.own_moves if move.subject not in group.subjects
-    ]
+    subjects = set(group.subjects)
+    others = [move.target for each in assessments for move in each.change.own_moves if move.subject not in subjects]
     return VersionResult(
         version, status, assessments, reasons, list(dict.fromkeys(others)), answer.like if answer else None
     )
