@@ -50,7 +50,8 @@ class Change:
     undone: tuple[WrittenMove, ...] = ()  # moves that today's files have, and that this takes back
     fixes: frozenset[tuple[str, bytes]] = frozenset()  # files that are edited first, by real path
     before: Before | None = None
-    # What the inputs that `fixes` remove used to set: each an address without keys, and an attribute or "" for any.
+    moving_with: frozenset[Root] = frozenset()  # roots whose release moves too, where `moves` leaves theirs out
+    # What the inputs that no longer count used to set: each an address without keys, and an attribute or "" for any.
     unset: frozenset[tuple[str, str]] = frozenset()
 
     @property
@@ -102,6 +103,7 @@ class Findings:
     settled: list[Concern] = field(default_factory=list)  # warnings that the plans have answered
     ended: list[Concern] = field(default_factory=list)  # findings that the move takes away
     lacking: list[Concern] = field(default_factory=list)  # what the project uses, and the other tool does not have
+    later_errors: list[str] = field(default_factory=list)  # that the binary gives only once the first are mended
     leaves_an_error: bool = False  # the old release has an error here that another release avoids
     mends_a_plan: bool = False  # so the baseline may plan the very harm that the move is meant to end
     readers: Sequence[ReadingRoot] = ()

@@ -1,24 +1,26 @@
 """Running every check on one root's change, with what its earlier rehearsals have shown."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from tfwrap.assessment.assessments import Change, Findings, ReadingRoot, fetched_module_at, is_within
 from tfwrap.assessment.checks.constraints import check_places, fetched_constraints
 from tfwrap.assessment.checks.installation import check_failures, check_installed, check_locked
 from tfwrap.assessment.checks.maturity import check_coverage, check_due
-from tfwrap.assessment.checks.module_calls import check_call, check_needs
+from tfwrap.assessment.checks.module_calls import check_call, check_needs, missing_outputs
 from tfwrap.assessment.checks.readers import Readers
 from tfwrap.assessment.checks.rules import Judged, check_rules
 from tfwrap.assessment.checks.state import StateCheck, check_readers, contents_in
+from tfwrap.assessment.checks.unit_inputs import check_unit_inputs
 from tfwrap.assessment.leeway import Leeway
 from tfwrap.assessment.reasons import Proof, Reason, ReasonKind, Weight
 from tfwrap.assessment.verdicts import Trial, Verdict, hidden_in, proof_of, worst
 from tfwrap.assessment.views import View, Views
+from tfwrap.base.errors import TfwrapError
 from tfwrap.base.versions import Version
 from tfwrap.facts.state_formats import Release, cannot_take_over
 from tfwrap.objects.provider_lock import read_provider_lock
-from tfwrap.project.evidence import evidence_of
 from tfwrap.project.rehearser import Rehearser
 from tfwrap.project.session import Root
 from tfwrap.rehearsal.comparison import Comparison
@@ -34,6 +36,7 @@ from tfwrap.versions.subjects import (
     ReleaseSubject,
     Revision,
     WrittenMove,
+    numbered,
     version_in,
 )
 
@@ -65,7 +68,14 @@ class Examiner:
         for move in change.own_moves if reads_code else ():
             if isinstance(move.subject, ModuleSubject) and isinstance(move.new, Version):
                 findings.reasons += dict.fromkeys(self._by_code(change, move, move.subject, move.new))
+        if reads_code:
+            self._check_unit_inputs(change, findings)
         return _settled(findings, change, self._proof, needs_plan=needs_plan)
+
+    def _check_unit_inputs(self, change: Change, findings: Findings) -> None:
+        session = self._rehearser.session.with_files(dict(change.fixes))
+        for move in change.own_moves:
+            check_unit_inputs(session, self._editor.sources, move, findings)
 
     def _by_code(self, change: Change, move: Move, module: ModuleSubject, version: Version) -> Iterator[Reason]:
         session = self._rehearser.session.with_files(dict(change.fixes))
@@ -90,6 +100,9 @@ class Examiner:
         self._views.workspaces = tuple(dict.fromkeys(site.workspace for site in rehearsal.sites))
         self._fetched = rehearsal.installed
         findings = self._of_runs(change, after, [trial.comparison for trial in trials], is_rehearsed=True)
+        errors = [error for trial in trials if trial.comparison.failure for error in trial.comparison.failure.errors]
+        if errors and not any(error.summary == "Unsupported attribute" for error in errors):
+            findings.later_errors += self._missing_outputs(change)
         proof = proof_of(trials)
         is_of_any_version = not any(hidden_in(trial.comparison) for trial in trials)
         if is_of_any_version and (
@@ -101,6 +114,18 @@ class Examiner:
             findings.notes, findings.settled = [*findings.settled, *findings.notes], []
         return findings
 
+    def _missing_outputs(self, change: Change) -> Iterator[str]:
+        """The binary looks at the uses of a module's outputs only once its inputs fit."""
+        loader = self._rehearser.session.with_files(dict(change.fixes)).loader
+        for move in change.own_moves:
+            module, version = move.subject, numbered(move.new)
+            if isinstance(module, ModuleSubject) and module.call and module.source and version:
+                with suppress(TfwrapError):
+                    code = self._editor.sources.code(module, version)
+                    caller = loader.folder(self._root.tool, module.call.scope.folder.path)
+                    missing = missing_outputs(self._world, module.call.block.name, caller, code)
+                    yield from (f"{move.target} {text}" for text in missing)
+
     def _of_runs(self, change: Change, after: Variant, found: Sequence[Comparison], *, is_rehearsed: bool) -> Findings:
         installed = list({each.folder: each.installed for each in found if each.installed}.values())
         findings = self._of_sides(change, after.overlay, installed)
@@ -108,6 +133,7 @@ class Examiner:
         failures = check_failures(self._world, change, found, is_rehearsed=is_rehearsed)
         findings.reasons += [each for each in failures if not (is_forbidden and each.kind is ReasonKind.FORBIDDEN)]
         findings.reasons += check_installed(self._world, change.own_moves, installed)
+        self._check_unit_inputs(change, findings)
         if change.moves and all(isinstance(move, WrittenMove) for move in change.moves) and not change.undone:
             replaced = dict.fromkeys(self._rehearser.settings(self._root).stand_ins)  # as is a lock that git ignores
             world = self._rehearser.session.with_files({**dict(change.fixes), **replaced}).world
@@ -142,7 +168,7 @@ class Examiner:
             for view, release, versions in ((before, old, old_versions), (after, new, new_versions))
         ]
         findings = Findings()
-        findings.evidence = evidence_of(sides[1].engines[0], new.version, after.unread, new_versions)
+        findings.evidence = after.evidence(new.version, new_versions)
         findings.reasons += self._by_places(moves, after, sees_new_modules=bool(installed) or not moves_modules)
         if old != new:
             self._check_release(change, old, new, after, findings)
@@ -170,7 +196,7 @@ class Examiner:
         findings.cannot_go_back = cannot_take_over(old, new, contents)
         if self._readers:
             moving = [move.subject.root for move in change.moves if isinstance(move.subject, ReleaseSubject)]
-            names = {self._world.shown(root.directory) for root in moving}
+            names = {self._world.shown(root.directory) for root in (*moving, *change.moving_with)}
             findings.reasons += check_readers(
                 [each for each in self._readers if each.root not in names], old, new, contents
             )

@@ -9,6 +9,7 @@ from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.text import counted, series
 from tfwrap.project.evidence import some_of
 from tfwrap.rehearsal.differences import Difference
+from tfwrap.rehearsal.plans import Counts
 from tfwrap.report.assessments import (
     Style,
     agreement,
@@ -16,6 +17,7 @@ from tfwrap.report.assessments import (
     cause,
     circumstances,
     differences_in,
+    later_error_items,
     name_in_entry,
     outgrown_items,
     side_effect_sections,
@@ -135,13 +137,20 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
         if review.written:
             return "review the edits, and commit them"
         return "read the notes below, and merge it" if has_remarks else "merge it"
+    if _seems_applied(_trials(group)):
+        return "check whether this change has been applied already, as only the old versions plan any change"
     found = [(move, review.alternatives.get(str(move))) for move in first.blamed]
     instead = [f"{move.name} {each.version}" for move, each in found if each and each.version]
     ways = [
         f"take {series(instead)} instead" if instead else "",
-        way_on(_assessments(group), style, "tfwrap rehearse --fix"),
+        way_on(_assessments(group), style),
     ]
     return ", or ".join(filter(None, ways))
+
+
+def _seems_applied(trials: Sequence[Trial]) -> bool:
+    differing = [trial.comparison for trial in trials if trial.comparison.differences]
+    return bool(differing) and all(each.planned == Counts() != each.pending for each in differing)
 
 
 def sections(review: Review, group: Alike, style: Style) -> list[Section]:
@@ -152,7 +161,10 @@ def sections(review: Review, group: Alike, style: Style) -> list[Section]:
     return [
         Section("Suspected" if group[0].is_guess else "To blame", list(_blame(review, group[0]))),
         Section("Broken", _distinct(refusals)),
-        Section("Differences", disagreement_items(trials, style.values) + _distinct(list(_unmet(trials)))),
+        Section(
+            "Differences",
+            disagreement_items(trials, style.values) + later_error_items(assessments) + _distinct(list(_unmet(trials))),
+        ),
         Section("Reasons", _distinct([item for result in group for item in _reasons(result)])),
         Section("Rules", _distinct([item for each in assessments for item in _rules(each)])),
         *mend_sections([mend for each in assessments for mend in each.mends], style.world, edits, style.values),
@@ -245,9 +257,10 @@ def _baseline(result: RootReview) -> Iterator[Item]:
     if result.renamed_from:
         yield Item(f"{result.root} was {result.renamed_from}")
     if result.uses_base_code:
+        text = "the plan was compared with that of the base's own code, so your other edits count too"
         failure = result.old_versions_fail
-        because = f"on the old versions {failure}" if failure else "today's code cannot be compared on the old versions"
-        yield Item(_in(result, f"it is the base as it was, so an edit to the code counts too, because {because}"))
+        inner = [Item(f"today's code does not run on the old versions, where {failure}")] if failure else []
+        yield Item(_in(result, text), inner=inner)
 
 
 def _places(group: Alike, style: Style) -> Iterator[Item]:

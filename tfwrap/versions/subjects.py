@@ -13,7 +13,7 @@ from tfwrap.facts.module_calls import RemoteCall, public_source
 from tfwrap.facts.pins import Pin
 from tfwrap.facts.terragrunt_unit import UnitSetting
 from tfwrap.facts.version_places import VersionPlace, padded_version, version_of_tag
-from tfwrap.language.module_source import ModuleSource
+from tfwrap.language.module_source import ModuleSource, SourceKind
 from tfwrap.objects.provider_lock import LockedProvider
 from tfwrap.objects.provider_source import ProviderSource, parse_provider_source
 from tfwrap.project.session import Root
@@ -119,7 +119,12 @@ class ModuleSubject(Subject):
 
     @property
     def name(self) -> str:
-        return self.package if self.key == UNIT_SOURCE else address_of(self.key)
+        """The call's address. A unit has no call, so its module goes by its repository or its folder."""
+        if self.key != UNIT_SOURCE:
+            return address_of(self.key)
+        if self.source is None or self.source.kind is SourceKind.REGISTRY:
+            return self.package
+        return self.package.rstrip("/.").removesuffix(".git").rpartition("/")[2]
 
     @property
     def is_nested(self) -> bool:
