@@ -68,7 +68,7 @@ def _is_pinned_to_terraform(world: World, directory: str) -> bool:
         return False
 
 
-def _tool_of_unit(world: World, directory: str) -> Tool | None:
+def _tool_of_unit(world: World, directory: str, seen: Sequence[str] = ()) -> Tool | None:
     unit = find_unit(world, directory)
     if unit is None and not is_stack(world, directory):
         return None
@@ -76,6 +76,10 @@ def _tool_of_unit(world: World, directory: str) -> Tool | None:
     setting = unit and unit.setting("terraform_binary")
     if not program and setting and isinstance(setting.value, str):
         program = setting.value
+    if not program and unit is None:  # a stack runs what its templates name
+        templates = template_folders(world, [directory]) - {*seen, directory}
+        told = {_tool_of_unit(world, each, (*seen, directory)) for each in templates} - {None}
+        return told.pop() if len(told) == 1 else None
     return BY_NAME.get(os.path.basename(program).removesuffix(".exe"))
 
 
@@ -202,7 +206,8 @@ def _root_folders(surveys: dict[str, _Survey]) -> set[str]:
 def _applied_though_called(world: World, surveys: dict[str, _Survey]) -> set[str]:
     used = {claim for survey in surveys.values() for claim in survey.claims}
     for folder, survey in surveys.items():
-        used.update(survey.calls if survey.calls and not lies_under(world, folder, _EXAMPLE_FOLDERS) else ())
+        if survey.calls and (survey.stands_alone or not lies_under(world, folder, _EXAMPLE_FOLDERS)):
+            used.update(survey.calls)
     roots = set()
     for folder in (folder for folder, survey in surveys.items() if survey.has_work):
         has_state = any(
