@@ -59,6 +59,7 @@ _UNLIKE_A_COPY = (
     "file linked from a submodule",
 )  # Terragrunt copies the code
 _OUTSIDE_THE_ROOT = ("outer module", "deep module", "submodule")
+_IN_OTHER_FOLDERS = [place for place in PLACES if "module" in place or place == "call moved inside"]
 _RENAMED = ("renamed root", "rewritten root")
 
 
@@ -83,11 +84,15 @@ class Layout(NamedTuple):
     @property
     def has_all_the_evidence(self):
         """False where the repository lacks something that the pipeline gives, so that 3 is a fair answer."""
-        return self.state != "withheld" and self.spelling not in (
-            "the pipeline's tfvars",
-            "by workspace",
-            "was no unit",
-        )
+        is_like_a_test = self.folder.startswith("test/") and "backend" not in self.state and self.state != "http"
+        lacks = [
+            self.state == "withheld",
+            self.spelling in ("the pipeline's tfvars", "by workspace", "was no unit"),
+            self.spelling == "remote template" and self.pin == "none" and self.tool == "tofu",
+            # What only a test calls may be a root whose state a platform holds.
+            is_like_a_test and (self.place in _IN_OTHER_FOLDERS or self.spelling in FILE_SPELLINGS["module"]),
+        ]
+        return not any(lacks)
 
     @property
     def has_early_variables(self):

@@ -102,3 +102,12 @@ def test_a_folder_of_linked_files_is_a_root_only_if_it_may_have_a_state(project,
     project.commit({"common/calls.tf": calling("a/b/c", "1.0.0") + more})
     project.edit({"common/calls.tf": calling("a/b/c", "2.0.0") + more})
     assert [line.partition(":")[0] for line in moves(project)] == roots
+
+
+def test_a_stack_runs_the_tool_that_its_template_names(project):
+    template = unit("git::https://example.com/m?ref=%s") + 'terraform_binary = "tofu"\n'
+    stack = 'unit "db" {\n  source = "../units/db"\n  path = "db"\n}\n'
+    project.commit({"live/terragrunt.stack.hcl": stack, "units/db/terragrunt.hcl": template % "v1"})
+    project.edit({"units/db/terragrunt.hcl": template % "v2"})
+    (change,) = project.changes()
+    assert change.today.root.tool.name == "opentofu"

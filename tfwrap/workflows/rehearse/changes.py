@@ -72,7 +72,7 @@ class ChangeFinder:
         self.calls = CallComparer(revision, plan_flags)
         self._session = session
         self._revision = revision
-        self._tool = tool
+        self.tool = tool
         self._base = session.with_files(revision.files)
         self._changed_folders = {os.path.dirname(path) for path in revision.files}
 
@@ -193,7 +193,7 @@ class ChangeFinder:
         world = self._base.world
         if not world.names(folder, CONFIGURATION):
             folder = self._earlier_name(folder)
-        return Side(self._base, Root(self._tool or tool_for(world, folder), folder)) if folder else None
+        return Side(self._base, Root(self.tool or tool_for(world, folder), folder)) if folder else None
 
     def _earlier_name(self, folder: str) -> str:
         """Return the folder that is gone and had the same backend, or else most of the same lines. It may be empty."""

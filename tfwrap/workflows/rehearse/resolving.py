@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from tfwrap.base.errors import TfwrapError
-from tfwrap.base.tools import OPENTOFU, UNIT_FILES
+from tfwrap.base.tools import BY_NAME, OPENTOFU, UNIT_FILES
 from tfwrap.facts.module_calls import public_source
 from tfwrap.facts.pins import TERRAGRUNT_CONSTRAINT
 from tfwrap.language.installed import InstalledModule, read_manifest
 from tfwrap.language.module_source import local_path
 from tfwrap.project.rehearser import Rehearser
+from tfwrap.project.session import Root
 from tfwrap.rehearsal.rendering import Rendered
 from tfwrap.rehearsal.site import COPY_TOP
 from tfwrap.rehearsal.variant import Variant
@@ -80,8 +81,18 @@ class Resolver:
             in_unit = [*release_moves(was, now), *self._finder.dependency_moves(was, now)]
             moves += [of_root(move, root, "" if unit == root.directory else unit) for move in in_unit]
             needs_init |= not self._finder.calls.are_worked_out(now)
+            if in_unit or change.moves:
+                self._refuse_other_tool(root, new_units[unit])
             self.borrowed |= used_by_unit(now, new_units[unit].generated.values())
         return moves, needs_init
+
+    def _refuse_other_tool(self, root: Root, unit: Rendered) -> None:
+        """Raise TfwrapError if the unit computes a `terraform_binary` that is not the tool which would be rehearsed."""
+        world = self._rehearser.session.world
+        named = BY_NAME.get(os.path.basename(unit.program))
+        is_overruled = self._finder.tool or world.env("TG_TF_PATH") or world.env("TERRAGRUNT_TFPATH")
+        if named and named != root.tool and not is_overruled:
+            raise TfwrapError(f"Terragrunt runs {named.title} here; pin that, or give --tool {named.name}")
 
 
 def _as_plain_files(rehearser: Rehearser, change: RootChange, variant: Variant) -> tuple[dict[str, Rendered], _Files]:
