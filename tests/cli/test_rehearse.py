@@ -122,7 +122,7 @@ def test_where_the_code_had_to_change_too_the_baseline_is_the_base_as_it_was(box
     report = box.tfwrap("rehearse", status=1).stdout
     assert "-/+ tls_self_signed_cert.ca" in report
     assert "hashicorp/tls 4.1.0, or an edit to the code" in report
-    assert "it is the base as it was" in report
+    assert "compared with that of the base's own code" in report
 
 
 def test_an_error_in_the_new_code_is_not_blamed_on_the_version(box, registry):
