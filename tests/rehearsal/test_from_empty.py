@@ -117,6 +117,11 @@ def test_an_argument_that_is_left_to_the_provider_is_lost_and_no_difference(old,
     assert (pair.differing, pair.lost) == (set(), {Spot("a.b", ("name",))} if is_lost else set())
 
 
+def test_how_long_a_provider_waits_is_no_part_of_what_it_creates():
+    old, new = (change({"timeouts": each}, ["create"]) for each in (None, {"create": "10m"}))
+    assert PlanPair(plan_with(old), plan_with(new), only_known=True).differing == set()
+
+
 def test_an_argument_that_a_new_provider_replaces_with_another_is_no_difference():
     provider = {"provider_name": "registry.terraform.io/hashicorp/aws"}
     old = change({"vpc": True, "tags": {"a": "1", "b": "2"}}, ["create"], after_unknown={"domain": True})

@@ -21,6 +21,7 @@ from tfwrap.rehearsal.plans import (
 )
 
 IMPORT = ("import",)  # the path that stands for what an object is imported from
+_TIMEOUTS = ("timeouts",)  # they say how long a provider waits, and nothing of what it creates
 _UNKNOWN = object()
 _ABSENT = object()
 _NOT_OBJECTS = ("var.", "local.", "each.", "count.", "path.", "terraform.", "tofu.")
@@ -86,6 +87,8 @@ class PlanPair:
             self.unknown.update(Spot(address, path) for path in unknown if self._either_sets(path, old, new))
             self.lost.update(Spot(address, path) for path in self._lost(old, new, before, unknown))
             open_ |= unknown
+            if new.subject is ObjectKind.RESOURCE:
+                open_.add(_TIMEOUTS)
         for path in before.keys() | after.keys():
             was, becomes = before.get(path, _ABSENT), after.get(path, _ABSENT)
             # A later version may know a value sooner. That contradicts nothing.
