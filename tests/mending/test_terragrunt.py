@@ -70,3 +70,13 @@ def test_a_computed_input_is_left_to_a_person_and_the_rebuild_refuses_the_move(p
     assert "rename the input `db_name` to `name`, since it is computed (app/terragrunt.hcl:13)" in report
     assert "from an empty state" in report
     assert "NEW_SOURCE" not in project.read("app/terragrunt.hcl")
+
+
+def test_on_a_bots_branch_an_included_stale_input_is_named_and_fix_renames_it_though_the_plans_agree(project):
+    project.publish(only_a_rebuild_reads("db_name"), only_a_rebuild_reads("name"))
+    applied(project, "", 'inputs = { db_name = "shop" }\n')
+    project.repository.commit({})
+    project.write({"app/terragrunt.hcl": UNIT.replace("SOURCE", f"{project.module.source}?ref=v2.0.0")})
+    assert "has no input `db_name`, so Terragrunt now ignores it" in project.box.tfwrap("rehearse").stdout
+    project.box.tfwrap("rehearse", "--fix")
+    assert project.read("root.hcl").endswith('inputs = { name = "shop" }\n')

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tfwrap.assessment.assessments import Assessment
+from tfwrap.assessment.checks.unit_inputs import STALE_INPUT
 from tfwrap.assessment.reasons import Concern
 from tfwrap.assessment.verdicts import Trial, Verdict
 from tfwrap.base.text import counted, series
@@ -248,7 +249,8 @@ def _rules(assessment: Assessment) -> Iterator[Item]:
                 reason.concern,
                 "" if reason in assessment.holds else "; the old release has an error, so this holds nothing back",
             )
-    yield from map(_finding, assessment.possible_causes)
+    stale_inputs = [each for each in assessment.findings.notes if each.rule == STALE_INPUT]
+    yield from map(_finding, dict.fromkeys([*assessment.possible_causes, *stale_inputs]))
     for concern in assessment.findings.settled:
         yield _finding(concern, "; the plans show that it does not strike here")._replace(inner=())
 

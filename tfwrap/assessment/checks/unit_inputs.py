@@ -11,7 +11,7 @@ from tfwrap.project.session import Session
 from tfwrap.versions.sources import Sources
 from tfwrap.versions.subjects import UNIT_SOURCE, ModuleSubject, Move, numbered
 
-_NOTE = "stale-input"
+STALE_INPUT = "stale-input"
 
 
 def check_unit_inputs(session: Session, sources: Sources, move: Move, findings: Findings) -> None:
@@ -34,7 +34,9 @@ def check_unit_inputs(session: Session, sources: Sources, move: Move, findings: 
         else:
             outcome = "Terragrunt now ignores it" if name in places else "Terragrunt ignores it if it is set here"
             text = f"the new version has no input `{name}`, so {outcome}"
-            findings.notes.append(Concern(_NOTE, text, "warning", session.world.shown(place.file.path), place.line))
+            findings.notes.append(
+                Concern(STALE_INPUT, text, "warning", session.world.shown(place.file.path), place.line)
+            )
 
 
 def _dropped_variables(sources: Sources, module: ModuleSubject, move: Move) -> list[str]:
