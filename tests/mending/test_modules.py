@@ -32,7 +32,8 @@ NEW = "".join(
         resource("off", "var.idle", "  count = 0\n"),
         resource("new_name", '"renamed"'),
         resource("zone", '"zone-${each.value}"', "  for_each = { a = 0, b = 1 }\n"),
-        'resource "random_id" "policy" {\n  count = var.create_policy ? 1 : 0\n  byte_length = 1\n}\n',
+        'resource "random_id" "policy" {\n  count = var.create_policy && var.idle != "" ? 1 : 0\n',
+        "  byte_length = 1\n}\n",
         output("queue_id", "terraform_data.queue.id"),
     ]
 )

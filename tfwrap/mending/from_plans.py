@@ -27,6 +27,7 @@ class Remedy(NamedTuple):
     mend: Mend
     symptom: Symptom  # that it may end
     is_only_one: bool  # no other mend could end that
+    is_last_resort: bool = False  # it waits until the others for that symptom have been tried
 
 
 def symptoms_in(comparison: Comparison) -> set[Symptom]:
@@ -106,7 +107,8 @@ class _Diagnosis:
             mends = self._kept_defaults(self._variables_behind_attribute(blocks[-1], symptom.attribute))
         else:
             mends = self._for_whole_object(difference, blocks)
-        return [Remedy(self._change, mend, symptom, is_only_one=len(mends) == 1) for mend in mends]
+        is_only_one = len(mends) == 1
+        return [Remedy(self._change, mend, symptom, is_only_one, mend.kind is MendKind.TURN_OFF) for mend in mends]
 
     def _for_whole_object(self, difference: Difference, blocks: list[ScopedBlock]) -> list[Mend]:
         resource, scope = blocks[-1]
@@ -117,7 +119,7 @@ class _Diagnosis:
             # It may be a renamed object with a changed default. Once that is kept, the two can be paired.
             return self._kept_defaults(variables | self._flows.variables_behind(resource.all_arguments(), scope))
         switch = switch_among(self._change, variables)
-        return self._kept_defaults(variables) or ([switch] if switch else [])
+        return self._kept_defaults(variables) + ([switch] if switch else [])
 
     def _kept_defaults(self, variables: set[str]) -> list[Mend]:
         return [mend for name, mend in self._defaults.items() if name in variables]

@@ -80,6 +80,8 @@ def _with_remedies(assess: Assess, outcome: _Outcome) -> tuple[_Outcome, list[Re
     for _ in range(_MOST_ROUNDS):
         known = {(each.change, each.mend) for each in tried}
         remedies = [each for each in _remedies(outcome) if (each.change, each.mend) not in known]
+        in_hand = {each.symptom for each in remedies if not each.is_last_resort}
+        remedies = [each for each in remedies if not (each.is_last_resort and each.symptom in in_hand)]
         if not remedies:
             break
         tried += remedies

@@ -1,6 +1,6 @@
 """The edits for a release or a provider that moves. Neither has code to read, so they come from the rules' fixes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 from tfwrap.assessment.assessments import Change
 from tfwrap.assessment.mends import Mend, MendKind
@@ -52,7 +52,7 @@ class RuleEditor:
             # Every root that shares a file is rehearsed with it, so no fix is refused for another root's sake.
             self._fixed[key] = fix_root(self._session, root, goal, Limits(self._session, root), earlier)
         fixed = self._fixed[key]
-        unfixed = [each for each in fixed.unfixed if not self._may_be_replaced(change, each)]
+        unfixed = self._worth_naming(change, fixed.unfixed)
         return fixed.contents, [*map(_made, fixed.applied), *map(_left, unfixed)]
 
     def _rules_for(self, root: Root, goal: Goal) -> frozenset[str]:
@@ -60,10 +60,14 @@ class RuleEditor:
         rules = [*catalogue.rules, *catalogue.gates] if goal.fixes_release else []
         return frozenset(rule.id for rule in rules if rule.fix and rule.affects(root.tool, goal.version))
 
-    def _may_be_replaced(self, change: Change, unfixed: Unfixed) -> bool:
-        """True for a finding in the installed copy of a module, when modules move too. The rehearsal reads the new."""
-        moves_modules = any(isinstance(move.subject, ModuleSubject) for move in change.own_moves)
-        return moves_modules and is_fetched(self._session.world, change.root, unfixed.path)
+    def _worth_naming(self, change: Change, unfixed: Sequence[Unfixed]) -> list[Unfixed]:
+        """Name a rule once for each fetched file, and not at all when modules move, as that file may be replaced."""
+        fetched = [each for each in unfixed if is_fetched(self._session.world, change.root, each.path)]
+        own = [each for each in unfixed if each not in fetched]
+        if any(isinstance(move.subject, ModuleSubject) for move in change.own_moves):
+            return own
+        firsts = {(each.rule, each.path): each for each in reversed(fetched)}
+        return [*own, *reversed(firsts.values())]
 
 
 def _new_providers(change: Change) -> dict[ProviderSource, Version]:
