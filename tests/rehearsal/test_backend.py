@@ -44,7 +44,8 @@ def test_a_block_that_was_edited_after_init_wins_over_the_record(box):
 
 
 @pytest.mark.parametrize(
-    ("edited", "words"), [('path = "empty"', "one was kept elsewhere before"), ('workspace_dir = "w"', "not set path")]
+    ("edited", "words"),
+    [('path = "empty"', "a state was kept elsewhere before"), ('workspace_dir = "w"', "not set path")],
 )
 def test_it_cannot_tell_if_the_edited_block_may_have_lost_its_state(box, edited, words):
     box.write({"main.tf": 'resource "terraform_data" "a" {}\n', "backend.tf": backend("local", "")})

@@ -40,7 +40,7 @@ def test_the_project_and_the_state_are_as_they_were(box):
         assert (backend.writes, backend.locks) == (0, 0)
         assert backend.reads
     assert (result["to"], result["evidence"]["basis"]) == ("1.15.5", "plan")
-    assert "one was kept elsewhere before" in candidate(result, "1.15.5")["rehearsals"][0]["cannot_tell_because"][0]
+    assert "a state was kept elsewhere before" in candidate(result, "1.15.5")["rehearsals"][0]["cannot_tell_because"][0]
     assert snapshot(box.project.parent) == before
     assert leftovers(box) == []
 

@@ -15,7 +15,7 @@ from tfwrap.selection.matching import matching_releases
 from tfwrap.selection.objections import HasFindings
 from tfwrap.selection.remembering import after_command, announcement
 from tfwrap.selection.request import Limit, Request
-from tfwrap.selection.sources import Offer, Options, Standing
+from tfwrap.selection.sources import Offer, Options, StandingRelease
 from tfwrap.selection.steps import floating_release
 
 KNOWN = [parse_version(text) for text in ("1.10.0", "1.9.8", "1.8.5", "1.7.5", "1.6.6", "1.5.7", "1.4.7", "1.3.9")]
@@ -44,7 +44,7 @@ def standing(plan="", lock="", remembered="", path="", state="", memory=None):
     binary = Binary(parse_version(path), "/bin/terraform", "PATH") if path else None
     memory = memory or Memory(release=parse_version(remembered))
     named = candidate(plan, Origin.SAVED_PLAN), candidate(lock, Origin.LOCK)
-    return Standing(*named, memory, lambda: binary, lambda: parse_version(state))
+    return StandingRelease(*named, memory, lambda: binary, lambda: parse_version(state))
 
 
 def options(broken=(), doubted=(), more=(), changed=()):

@@ -214,7 +214,7 @@ class Examiner:
 def _settled(findings: Findings, change: Change, proof: Proof, *, needs_plan: bool) -> Findings:
     """Take out the reasons that this much proof answers."""
     if (needs_plan or change.fixes) and proof < Proof.PLAN:
-        text = "could not be compared by a plan, which --require-plan and --fix need"
+        text = "could not be planned, and --require-plan and --fix both need a plan"
         findings.reasons.append(Reason(ReasonKind.NO_PLAN, Weight.FAULT, text))
     answered = [reason for reason in findings.reasons if reason.settled_by and reason.settled_by <= proof]
     findings.reasons = [reason for reason in findings.reasons if reason not in answered]

@@ -21,7 +21,7 @@ from tfwrap.selection.choice import Candidate, Choice, Origin, chosen
 from tfwrap.selection.first_choice import NothingAllowed, first_choice, possible_releases
 from tfwrap.selection.objections import HasFindings
 from tfwrap.selection.request import Request, limit_of_requirement, limit_of_terragrunt
-from tfwrap.selection.sources import Offer, Options, Standing
+from tfwrap.selection.sources import Offer, Options, StandingRelease
 
 if TYPE_CHECKING:
     from tfwrap.rules.engine import Engine
@@ -172,7 +172,7 @@ def _enforces_limits(invocation: Invocation | None) -> bool:
     return invocation is None or invocation.operation in REQUIRED_VERSION.commands
 
 
-def _without_limits(request: Request, standing: Standing, options: Options) -> Choice:
+def _without_limits(request: Request, standing: StandingRelease, options: Options) -> Choice:
     return steps.floating_release(request._replace(limits=()), standing, options)._replace(limits_set_aside=True)
 
 
@@ -185,13 +185,13 @@ def _with_default(session: Session, root: Root, choice: Choice) -> Choice:
     return choice._replace(request=choice.request._replace(default=default))
 
 
-def read_standing(session: Session, root: Root, invocation: Invocation | None) -> Standing:
+def read_standing(session: Session, root: Root, invocation: Invocation | None) -> StandingRelease:
     world = session.world
     plan = session.saved_plan(invocation)
     planned = None
     if plan and plan.version:
         planned = Candidate(plan.version, Origin.SAVED_PLAN, world.shown(plan.path))
-    return Standing(
+    return StandingRelease(
         saved_plan=planned,
         lock=lock_candidate(session, root),
         memory=recall(world, root.tool, root.directory),

@@ -26,7 +26,7 @@ from tfwrap.rehearsal.variant_code import VariantCode
 
 _TRIES = 3  # the current release may be the one whose fault strikes at random
 _CLOCK_STEP = 1.0  # seconds: plantimestamp() shows no less
-_RUNS_REMOTELY = Failure(Phase.PLAN, "it would run on the remote service, with the release that is set there")
+_RUNS_REMOTELY = Failure(Phase.PLAN, "the remote service would make the plan, on the release that is set there")
 
 # Asked between `init` and `plan`. A failure keeps the variant from planning.
 Vet = Callable[[Variant, Installed], Failure | None]
@@ -115,7 +115,7 @@ class Baseline:
         if self.site.settings.init(self.site.workspace).disabled("backend"):
             return Failure(Phase.PLAN, "`init` is given -backend=false")
         if runner.program.version.line < (0, 12):
-            return Failure(Phase.SHOW, "before 0.12 it has no -json")
+            return Failure(Phase.SHOW, "a release before 0.12 cannot show a plan as JSON")
         return None
 
     def _settle_backend(self, runner: Runner) -> Failure | None:

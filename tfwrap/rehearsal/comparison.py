@@ -28,7 +28,7 @@ class DependsOnFolder(NamedTuple):
 
 class StateElsewhere(NamedTuple):
     def __str__(self) -> str:
-        return "the backend has no state, and one was kept elsewhere before; run `init` to move it, or to start anew"
+        return "the backend is empty, and a state was kept elsewhere before; run `init` to move it or to start anew"
 
 
 class TooManyWorkspaces(NamedTuple):
@@ -43,7 +43,7 @@ class TooManyWorkspaces(NamedTuple):
 
 class StateInDownloads(NamedTuple):
     def __str__(self) -> str:
-        return "the unit has no backend and a download folder of its own, so the copy lacks its state"
+        return "the unit keeps its state in a download folder that the copy lacks; give it a backend"
 
 
 class OwnRelease(NamedTuple):

@@ -17,7 +17,7 @@ class Offer(NamedTuple):
     unlisted: str = ""  # why the server's are not among them
 
 
-class Standing(NamedTuple):
+class StandingRelease(NamedTuple):
     """What may already give a floating project its release."""
 
     saved_plan: Candidate | None

@@ -10,7 +10,7 @@ from tfwrap.facts.pins import Pin
 from tfwrap.selection.choice import Candidate, Choice, Origin, PassedOver, chosen
 from tfwrap.selection.first_choice import first_choice
 from tfwrap.selection.request import BY_VARIABLE, Request
-from tfwrap.selection.sources import Options, Standing
+from tfwrap.selection.sources import Options, StandingRelease
 
 _REMEMBERED = "last run"
 
@@ -39,7 +39,7 @@ def pinned_release(request: Request, on_path: Callable[[], Binary | None]) -> Ch
     return None
 
 
-def floating_release(request: Request, standing: Standing, options: Options) -> Choice:
+def floating_release(request: Request, standing: StandingRelease, options: Options) -> Choice:
     """Choose the first allowed release that the project already has. Findings have a say only if it has none."""
     passed: list[PassedOver] = []
     choice = _first_allowed(request, _candidates(request, standing, options), passed)
@@ -50,12 +50,12 @@ def floating_release(request: Request, standing: Standing, options: Options) -> 
     return choice._replace(request=request, passed_over=(*passed, *choice.passed_over))
 
 
-def fixed_release(request: Request, standing: Standing, options: Options) -> Choice | None:
+def fixed_release(request: Request, standing: StandingRelease, options: Options) -> Choice | None:
     """The release that the project's own files name, with nothing taken from this machine."""
     return _first_allowed(request, _named_by_files(request, standing, options), [])
 
 
-def users_own_release(request: Request, standing: Standing, options: Options) -> Choice | None:
+def users_own_release(request: Request, standing: StandingRelease, options: Options) -> Choice | None:
     """What would have run without tfwrap: the user's default, or the binary on PATH."""
     return _first_allowed(request, _users_own(request, standing, options), [])
 
@@ -72,7 +72,7 @@ def _first_allowed(request: Request, candidates: Iterator[Candidate], passed: li
     return None
 
 
-def _candidates(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _candidates(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     yield from _named_by_files(request, standing, options)
     yield from _remembered(request, standing, options)
     if request.spec.oldest:
@@ -83,7 +83,7 @@ def _candidates(request: Request, standing: Standing, options: Options) -> Itera
     yield from _chosen_for_another_request(bounded, standing, options)
 
 
-def _named_by_files(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _named_by_files(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     if standing.saved_plan:
         yield standing.saved_plan
     for limit in request.limits:
@@ -94,7 +94,7 @@ def _named_by_files(request: Request, standing: Standing, options: Options) -> I
         yield standing.lock
 
 
-def _remembered(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _remembered(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     memory = standing.memory
     if memory.release and not request.spec.oldest and not _new_default_replaces(request, standing, options):
         yield Candidate(memory.release, Origin.REMEMBERED, _REMEMBERED)
@@ -102,7 +102,7 @@ def _remembered(request: Request, standing: Standing, options: Options) -> Itera
         yield Candidate(memory.choices[request.key], Origin.REMEMBERED, _REMEMBERED)
 
 
-def _new_default_replaces(request: Request, standing: Standing, options: Options) -> bool:
+def _new_default_replaces(request: Request, standing: StandingRelease, options: Options) -> bool:
     """Whether a new `tfwrap use` moves this project: it has no pin, and can run on what the default names."""
     default, memory = request.default, standing.memory
     if request.pin or default is None or memory.release is None or memory.default == default_note(default):
@@ -133,7 +133,7 @@ def _with_floating_default(request: Request, options: Options) -> Request:
     return bounded if bounded.allows_any(options.offer().versions) else request
 
 
-def _users_own(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _users_own(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     """Yield the release that the user already runs, so that adopting tfwrap upgrades nobody."""
     if request.pin:
         return
@@ -146,14 +146,14 @@ def _users_own(request: Request, standing: Standing, options: Options) -> Iterat
         yield Candidate(binary.version, Origin.PATH, "PATH", binary)
 
 
-def _state_writer(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _state_writer(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     """Yield the release that wrote the state, if this tool has that number: a state does not name its tool."""
     writer = standing.state_writer()
     if writer and request.allows(writer) and _exists(writer, options):
         yield Candidate(writer, Origin.STATE, "the state")
 
 
-def _chosen_for_another_request(request: Request, standing: Standing, options: Options) -> Iterator[Candidate]:
+def _chosen_for_another_request(request: Request, standing: StandingRelease, options: Options) -> Iterator[Candidate]:
     """Yield earlier choices that still suit, newest first.
 
     They serve after an edit of the pin or a constraint, in a project whose state this machine has never written.

@@ -54,7 +54,9 @@ def rewritten_files(world: World, rewrites: Iterable[Rewrite]) -> dict[str, byte
     files: dict[str, bytes | None] = {}
     for path, found in edits.items():
         if any(first.end > second.start for first, second in pairwise(sorted(found))):
-            raise ConflictingEdits(f"one place in {world.shown(path)} would have to hold two versions")
+            raise ConflictingEdits(
+                f"one place in {world.shown(path)} would have to hold two versions; move one at a time"
+            )
         files[path] = apply_edits(world.read(path) or b"", found)
     for folder in {rewrite.folder for rewrite in rewrites if rewrite.folder}:
         files |= _locks(world, folder, [rewrite for rewrite in rewrites if rewrite.folder == folder])

@@ -29,7 +29,11 @@ def check_places(world: World, name: str, places: Sequence[VersionPlace], versio
             yield Reason(ReasonKind.OUTSIDE_PIN, weight, text, name)
         else:
             written = f"{place.name} {place.value}" if place.name else f"`{place.value}`"
-            advice = advice or ("; tfwrap cannot edit the version there" if place.is_exact and not place.name else "")
+            advice = advice or (
+                "; tfwrap cannot edit the version there, so change it by hand"
+                if place.is_exact and not place.name
+                else ""
+            )
             yield Reason(ReasonKind.OUTSIDE_BOUND, weight, f"is outside {written} ({place.shown(world)}){advice}", name)
 
 

@@ -70,7 +70,7 @@ def check_installed(world: World, moves: Sequence[Move], installed: Sequence[Ins
         wanted = version_in(move.new)
         found = {version_in(version) for each in installed if (version := installed_version(world, move.subject, each))}
         if wanted and found and wanted not in found:
-            text = f"was not what `init` installed, which was {move.name} {min(map(str, found))}"
+            text = f"was not tried, because `init` installed {move.name} {min(map(str, found))}"
             yield Reason(
                 ReasonKind.NOT_INSTALLED,
                 Weight.LIMIT if not isinstance(move, WrittenMove) else Weight.CAUTION,

@@ -10,7 +10,7 @@ from tfwrap.selection.objections import UnknownMajor, awaits_patch, patched_line
 
 def check_coverage(known: Coverage) -> Iterator[Reason]:
     if known.major_known and not known.line_known:
-        text = f"was not rehearsed, and is of a line that the catalogue does not know (it ends at {known.end})"
+        text = f"was not rehearsed, and the catalogue does not know its minor version (it ends at {known.end})"
         yield Reason(ReasonKind.NO_EVIDENCE, Weight.CAUTION, text, settled_by=Proof.RUN)
 
 

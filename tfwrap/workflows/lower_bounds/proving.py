@@ -21,8 +21,8 @@ from tfwrap.versions.subjects import ProviderSubject, ReleaseSubject, Subject
 from tfwrap.workflows.lower_bounds.allowed import ANY_VERSION, OLDEST_RELEASE, Allowed, Constraints, floor_of
 from tfwrap.workflows.lower_bounds.raising import raised
 from tfwrap.workflows.lower_bounds.results import Bound, BoundVerdict, ModuleBounds
-from tfwrap.workflows.lower_bounds.searching import Search
-from tfwrap.workflows.lower_bounds.trials import Choice, Trials, is_about_the_code
+from tfwrap.workflows.lower_bounds.searching import BoundSearch
+from tfwrap.workflows.lower_bounds.trials import Combination, Trials, is_about_the_code
 
 Log = Callable[[str], None]
 
@@ -52,7 +52,7 @@ class Prover:
 
     def _prove(self, guesses: dict[str, Version]) -> ModuleBounds:
         if self._trials.failure(self._oldest_choice()):
-            newest = Choice(self._allowed()[-1].obtainable[-1], {})
+            newest = Combination(self._allowed()[-1].obtainable[-1], {})
             if failure := self._trials.failure(newest):
                 return self._failing_on_newest(newest.release, failure)
         # By now the remote modules have been fetched, and their constraints may have ruled the first choice out.
@@ -69,7 +69,7 @@ class Prover:
             self._constraints.add_fetched_modules(self._trials.installed)
         return self._constraints.allowed()
 
-    def _oldest_choice(self) -> Choice:
+    def _oldest_choice(self) -> Combination:
         return _choice_of({allowed.subject: self._worth_trying(allowed)[0] for allowed in self._allowed()})
 
     def _worth_trying(self, allowed: Allowed) -> list[Version]:
@@ -97,12 +97,14 @@ class Prover:
                 lacking.append(Diagnostic(message, "", finding.hit.place.file.path, finding.hit.place.line))
         return lacking
 
-    def _search_each(self, all_allowed: Sequence[Allowed], choice: Choice, guesses: dict[str, Version]) -> list[Search]:
+    def _search_each(
+        self, all_allowed: Sequence[Allowed], choice: Combination, guesses: dict[str, Version]
+    ) -> list[BoundSearch]:
         """Lower one subject at a time, from a choice that passes, so that all the answers pass together.
 
         The release comes last, or a new provider that an old release cannot run would be held against the release.
         """
-        searches: dict[Subject, Search] = {}
+        searches: dict[Subject, BoundSearch] = {}
         *providers, release = all_allowed
         for allowed in (*providers, release, *providers):
             subject = allowed.subject
@@ -111,7 +113,7 @@ class Prover:
             if first_turn and (first_turn.newest_failing or not first_turn.skipped):
                 continue
             versions = [each for each in self._worth_trying(allowed) if each <= choice.of(subject)]
-            search = Search(versions, partial(self._try, choice, subject), partial(self._sources.discard, subject))
+            search = BoundSearch(versions, partial(self._try, choice, subject), partial(self._sources.discard, subject))
             search.run(guesses.get(subject.name))
             if search.newest_failing:
                 guesses[subject.name] = search.oldest_passing
@@ -119,14 +121,14 @@ class Prover:
             choice = choice.moving(subject, search.oldest_passing)
         return list(searches.values())
 
-    def _try(self, choice: Choice, subject: Subject, version: Version) -> Failure | None:
+    def _try(self, choice: Combination, subject: Subject, version: Version) -> Failure | None:
         failure = self._trials.failure(choice.moving(subject, version))
         outcome = "passes" if failure is None else "fails" if is_about_the_code(failure) else "cannot be run"
         folder = self._session.world.shown(self._root.directory)
         self._log(f"{subject.name} {version} {outcome}" + ("" if folder == "." else f" in {folder}"))
         return failure
 
-    def _bound(self, allowed: Allowed, search: Search) -> Bound:
+    def _bound(self, allowed: Allowed, search: BoundSearch) -> Bound:
         passing = search.oldest_passing
         failing, errors = self._newest_failing(allowed, search)
         untried_because = _why_untried(allowed, search, failing)
@@ -150,7 +152,7 @@ class Prover:
         _, raises = raised(self._session, [bound] if failing else [])
         return replace(bound, raises=raises)
 
-    def _newest_failing(self, allowed: Allowed, search: Search) -> tuple[Version | None, list[Diagnostic]]:
+    def _newest_failing(self, allowed: Allowed, search: BoundSearch) -> tuple[Version | None, list[Diagnostic]]:
         """Return the newest version below the answer that `validate` or a gate refuses, with the errors."""
         features = self._later_features(allowed)
         for version in sorted([*allowed.obtainable, *allowed.others], reverse=True):
@@ -170,12 +172,12 @@ class Prover:
         )
 
 
-def _choice_of(versions: dict[Subject, Version]) -> Choice:
+def _choice_of(versions: dict[Subject, Version]) -> Combination:
     (release,) = (version for subject, version in versions.items() if isinstance(subject, ReleaseSubject))
-    return Choice(release, {each.source: versions[each] for each in versions if isinstance(each, ProviderSubject)})
+    return Combination(release, {each.source: versions[each] for each in versions if isinstance(each, ProviderSubject)})
 
 
-def _why_untried(allowed: Allowed, search: Search, failing: Version | None) -> str:
+def _why_untried(allowed: Allowed, search: BoundSearch, failing: Version | None) -> str:
     """Say why the oldest version that might pass was not tried. It is empty if every such version was."""
     reasons = dict.fromkeys(allowed.others, allowed.why_not_others)
     reasons |= {version: failure.message for version, failure in search.skipped.items()}

@@ -10,7 +10,7 @@ from tfwrap.workflows.lower_bounds.trials import is_about_the_code
 _MOST_SKIPPED = 5  # after so many versions that cannot be run, the others are likely to share the cause
 
 
-class Search:
+class BoundSearch:
     """`versions` has the oldest first, and its last is known to pass."""
 
     def __init__(

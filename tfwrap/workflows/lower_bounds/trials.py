@@ -27,7 +27,7 @@ _PROVIDER_SETTINGS = {"AWS_DEFAULT_REGION": "us-east-1"}
 
 
 @dataclass(frozen=True)
-class Choice:
+class Combination:
     """The versions of one trial. For a provider that it does not name, `init` takes the newest that is allowed."""
 
     release: Version
@@ -36,10 +36,10 @@ class Choice:
     def of(self, subject: Subject) -> Version:
         return self.providers[subject.source] if isinstance(subject, ProviderSubject) else self.release
 
-    def moving(self, subject: Subject, version: Version) -> "Choice":
+    def moving(self, subject: Subject, version: Version) -> "Combination":
         if isinstance(subject, ProviderSubject):
-            return Choice(self.release, {**self.providers, subject.source: version})
-        return Choice(version, self.providers)
+            return Combination(self.release, {**self.providers, subject.source: version})
+        return Combination(version, self.providers)
 
 
 class Trials:
@@ -55,13 +55,13 @@ class Trials:
         with_settings = World({**_PROVIDER_SETTINGS, **world.environ}, world.cwd)
         rehearser.use_settings(root, rehearser.settings(root)._replace(world=with_settings, kind=RootKind.PLAIN))
 
-    def failure(self, choice: Choice) -> Failure | None:
+    def failure(self, choice: Combination) -> Failure | None:
         key = choice.release, frozenset(choice.providers.items())
         if key not in self._failures:
             self._failures[key] = self._run(choice)
         return self._failures[key]
 
-    def _run(self, choice: Choice) -> Failure | None:
+    def _run(self, choice: Combination) -> Failure | None:
         try:
             program = self._rehearser.program(self._root, choice.release)
         except TfwrapError as error:

@@ -185,7 +185,9 @@ class ChangeFinder:
         paths = [problem.place.file.path for folder in own_folders(*side) for problem in folder.problems]
         for path in paths:
             if path in self._revision.files or os.path.realpath(path) in self._revision.files:
-                return f"{side.world.shown(path)} has changed and cannot be read, so its versions are not known"
+                return (
+                    f"{side.world.shown(path)} has changed and cannot be read, so its versions are not known; mend it"
+                )
         return ""
 
     def _at_base(self, folder: str) -> Side | None:

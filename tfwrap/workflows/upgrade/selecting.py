@@ -83,7 +83,7 @@ class Selector:
             )
         for pin in release.pins[:1]:
             if not pin.path and (pin.spec.exact or request.switch_to):
-                raise TfwrapError(f"{pin.source} pins the release, and tfwrap cannot change a variable")
+                raise TfwrapError(f"{pin.source} pins the release, and tfwrap cannot change a variable; unset it")
             if pin.spec.system:
                 raise TfwrapError(f"the pin {pin} asks for the binary on PATH; `tfwrap pin V` names a release")
             if pin.changed_with and pin.spec.exact and not request.only:
@@ -162,5 +162,5 @@ def _named(
     for name in names or ():
         if is_complete and not any(subject.is_named(name) for subject in of_kind):
             known = series(sorted({subject.name for subject in of_kind})) or "none"
-            raise UsageError(f"no {kind} named {name} has a version that could move; those that do: {known}")
+            raise UsageError(f"no {kind} named {name} has a version that could move; these have one: {known}")
     return [each for each in of_kind if names is not None and (not names or any(map(each.is_named, names)))]
