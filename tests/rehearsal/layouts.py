@@ -91,7 +91,7 @@ class Layout(NamedTuple):
             self.spelling == "submodule address",  # a clone has only the new repository's commits
             self.spelling == "remote template" and self.pin == "none" and self.tool == "tofu",
             # What only a test calls may be a root whose state a platform holds.
-            is_like_a_test and (self.place in _IN_OTHER_FOLDERS or self.spelling in FILE_SPELLINGS["module"]),
+            is_like_a_test and (self.place in _IN_OTHER_FOLDERS or self.spelling == "variable of an inner module"),
         ]
         return not any(lacks)
 

@@ -78,7 +78,7 @@ def test_another_terraform_binary_cannot_be_rehearsed(project):
 
 def test_a_version_in_a_variable_file_that_no_rehearsal_reads_is_named(project):
     project.commit({"main.tf": BY_VARIABLE, "prod.tfvars": 'ref = "v1"\n'})
-    project.edit({"prod.tfvars": 'ref = "v1"\nsize = 2\n'})
+    project.edit({"prod.tfvars": 'ref = "v1"\nsize = 2\n', "new.tfvars": "size = 3\n"})
     assert project.changes() == []
     project.edit({"prod.tfvars": 'ref = "v2"\n'})
     assert obstacle(project).startswith("with -var-file=prod.tfvars, module.m v1 to v2 is not rehearsed")

@@ -53,7 +53,7 @@ class CallComparer:
         known = {str(move) for move in self.moves(base, today)}
         variable_files = list(self._changed_variable_files(today))
         for path in variable_files:
-            for move in self._moves_in(base, today, workspace, f"-var-file={path}"):
+            for move in self._moves_in(_having(base, path), today, workspace, f"-var-file={path}"):
                 if str(move) not in known:
                     flag = f"-var-file={os.path.relpath(path, today.root.directory)}"
                     raise TfwrapError(f"with {flag}, {move} is not rehearsed; add that flag to `plan` in [rehearsal]")
@@ -94,6 +94,14 @@ class CallComparer:
 
 def _has_computed_call(side: Side) -> bool:
     return any(is_computed(call) for folder in own_folders(*side) for call in folder.of("module"))
+
+
+def _having(side: Side, variable_file: str) -> Side:
+    """Return a side in which a file of variables exists. If it did not, it sets none."""
+    if side.world.is_file(variable_file):
+        return side
+    empty = b"{}" if variable_file.endswith(".json") else b""
+    return side._replace(session=side.session.with_files({variable_file: empty}))
 
 
 def _in_workspace(side: Side, workspace: str) -> Side:
