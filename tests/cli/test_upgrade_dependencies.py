@@ -457,7 +457,7 @@ def test_a_terragrunt_unit_moves_its_source_its_generated_constraint_and_its_loc
     [
         (["--all", "--to", "1.0.0"], "exactly one thing"),
         (["--providers", "--to", "1.0.0"], "there are hashicorp/null and hashicorp/tls"),
-        (["--provider", "nul"], "those that do: hashicorp/null and hashicorp/tls"),
+        (["--provider", "nul"], "these have one: hashicorp/null and hashicorp/tls"),
         (["--modules", "--switch-to", "tofu"], "are for the release"),
     ],
 )
