@@ -183,7 +183,7 @@ class Pair:
     def _with_circumstances(self, comparison: Comparison, candidate: _Candidate) -> Comparison:
         baseline, runner = self.baseline, candidate.runner
         flags = baseline.site.settings.plan(baseline.site.workspace).flags
-        asks_record = bool(baseline.site.record.type) and baseline.has_backend and not comparison.differs
+        asks_record = bool(baseline.site.record.type) and baseline.has_backend and comparison.failure is None
         return comparison._replace(
             workspace=runner.workspace if candidate.plan else comparison.workspace,
             doubts=(*baseline.doubts, *comparison.doubts),

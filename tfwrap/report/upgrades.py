@@ -47,8 +47,16 @@ def _parts(results: UpgradeResults, style: Style) -> list[Chapter]:
     if len(parts) == 1 and not results.is_interrupted:
         (only,) = parts
         return [Chapter(only.headline + notes, [*edited, *only.sections, *after], why, next_step, only.links)]
+    planned = [each for each in told if each.kind is not SubjectKind.RELEASE and each.chosen and each.chosen.trials]
+    if planned:  # providers and modules are rehearsed together, so their evidence is given once
+        parts = [_without_evidence(part) if each in planned else part for each, part in zip(told, parts, strict=True)]
+        after.insert(0, Section("Plans", [*verdict_items(trials_of(final)), *omission_items(trials_of(final))]))
     closing = [Chapter("for the upgrade as a whole", after)] if any(section.items for section in after) else []
     return [Chapter(overall_verdict(told, results) + notes, edited, why, next_step), *parts, *closing]
+
+
+def _without_evidence(chapter: Chapter) -> Chapter:
+    return chapter._replace(sections=[section for section in chapter.sections if section.title != "Evidence"])
 
 
 def _part(result: MoveResult, results: UpgradeResults, style: Style) -> Chapter:

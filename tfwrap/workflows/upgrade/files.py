@@ -1,7 +1,7 @@
 """Every file that the accepted moves write, and which move each is for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tfwrap.assessment.assessments import Assessment
 from tfwrap.assessment.search.groups import Group
@@ -14,7 +14,7 @@ from tfwrap.project.session import Root, Session
 from tfwrap.versions.editor import Editor
 from tfwrap.versions.release_files import PinLayout
 from tfwrap.versions.releases import constraints_on_release
-from tfwrap.versions.subjects import ModuleSubject, ProviderSubject, ReleaseSubject, version_in
+from tfwrap.versions.subjects import ModuleSubject, ProviderSubject, ReleaseSubject, SubjectKind, version_in
 from tfwrap.versions.writing import NarrowedEntry, ProviderLocks
 
 
@@ -83,9 +83,15 @@ class FinalFiles:
                 }
                 paths |= {provider_lock} if changed - moved else set()
                 paths |= {lock} if subject.locked and lock in self.contents else set()
-        names = {"", *(subject.name for subject in group.subjects)}
-        mends = [mend for each in self.assessments if each.change.root in group.roots for mend in each.mends]
-        return paths | {mend.path for mend in mends if mend.subject in names and mend.path in self._fixes}
+        return paths | set(self._edited_for(group))
+
+    def _edited_for(self, group: Group) -> Iterator[str]:
+        """Yield the files that a group's edits change. A rule's fix names no subject, so it goes with the providers."""
+        for assessment in (each for each in self.assessments if each.change.root in group.root_set):
+            kinds = {move.subject.kind for move in assessment.change.own_moves}
+            owns_rules = group.kind is (SubjectKind.PROVIDER if SubjectKind.PROVIDER in kinds else SubjectKind.RELEASE)
+            names = {subject.name for subject in group.subjects} | ({""} if owns_rules else set())
+            yield from (mend.path for mend in assessment.mends if mend.subject in names and mend.path in self._fixes)
 
     def narrowed_in(self, group: Group) -> list[NarrowedEntry]:
         providers = [each for each in group.subjects if isinstance(each, ProviderSubject) and group in self._moves]

@@ -60,7 +60,7 @@ class VersionResult:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MoveResult:
     """One release, provider or module, in the roots that move it together."""
 
