@@ -87,11 +87,12 @@ class Drafter:
 
     def drafts(self, changes: Sequence[Change], selection: Selection) -> list[Draft]:
         """Return each change with the selected mends, and with the fixes of the rules."""
-        files = self._with_module_mends(selection)
+        files: dict[str, bytes] = {}
         rule_mends = {}
         for change in changes:
             fixed, rule_mends[change.root] = self._rules.edits(change, files, removals=selection.removals)
             files |= fixed
+        files = self._with_module_mends(selection, files)
         drafts = []
         for change in changes:
             own = {each: mends for each, mends in selection.mends.items() if each.root == change.root}
@@ -100,11 +101,11 @@ class Drafter:
             drafts.append(Draft(edited, (*module_mends, *rule_mends[change.root])))
         return drafts
 
-    def _with_module_mends(self, selection: Selection) -> dict[str, bytes]:
+    def _with_module_mends(self, selection: Selection, earlier: Mapping[str, bytes]) -> dict[str, bytes]:
         by_caller: dict[Caller, list[ModuleChange]] = {}
         for change in selection.mends:
             by_caller.setdefault(change.caller, []).append(change)
-        files: dict[str, bytes] = {}
+        files = dict(earlier)
         for caller, changes in by_caller.items():
             mends = {(mend.kind, mend.name, mend.path): mend for each in changes for mend in selection.mends[each]}
             editor = CallEditor(self._session.with_files(files), changes[0].root, caller)
