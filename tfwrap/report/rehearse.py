@@ -137,6 +137,8 @@ def _next_step(review: Review, group: Alike, style: Style) -> str:
         has_remarks = any(section.items for section in side_effect_sections(_trials(group), style))
         if review.written:
             return "review the edits, and commit them"
+        if not style.is_fixing and any(_stale_inputs(each) for each in _assessments(group)):
+            return "run `tfwrap rehearse --fix`, as Terragrunt may now ignore an input"
         return "read the notes below, and merge it" if has_remarks else "merge it"
     if _seems_applied(_trials(group)):
         return "check whether this change has been applied already, as only the old versions plan any change"
@@ -249,10 +251,13 @@ def _rules(assessment: Assessment) -> Iterator[Item]:
                 reason.concern,
                 "" if reason in assessment.holds else "; the old release has an error, so this holds nothing back",
             )
-    stale_inputs = [each for each in assessment.findings.notes if each.rule == STALE_INPUT]
-    yield from map(_finding, dict.fromkeys([*assessment.possible_causes, *stale_inputs]))
+    yield from map(_finding, dict.fromkeys([*assessment.possible_causes, *_stale_inputs(assessment)]))
     for concern in assessment.findings.settled:
         yield _finding(concern, "; the plans show that it does not strike here")._replace(inner=())
+
+
+def _stale_inputs(assessment: Assessment) -> list[Concern]:
+    return [each for each in assessment.findings.notes if each.rule == STALE_INPUT]
 
 
 def _baseline(result: RootReview) -> Iterator[Item]:
