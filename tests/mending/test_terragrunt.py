@@ -47,6 +47,7 @@ def test_a_units_own_and_included_inputs_are_mended(project):
         ("keep default", "size", "1"),
         ("move object", "terraform_data.old", "terraform_data.new"),
     }
+    assert {each["file"] for each in report["edits"]} == {"root.hcl", "app/terragrunt.hcl", "app/moved_in_unit.tf"}
     assert 'zone = "a"' in project.read("root.hcl")
     assert "0 to add, 0 to change, 0 to destroy" in terragrunt(project, "plan", "-no-color")
 

@@ -16,8 +16,6 @@ from tfwrap.project.session import Root, Session
 from tfwrap.rules.fixes import members
 from tfwrap.versions.module_code import OutputUse
 
-# Terragrunt copies a unit's files over those of its module, so this name must be one that no module has.
-UNIT_MOVES_FILE = "moved_in_unit.tf"
 _COMMENTS = {
     MendKind.KEEP_DEFAULT: "Version {} has other defaults. These keep the old ones.",
     MendKind.TURN_OFF: "Version {} would add objects. These turn them off.",
@@ -106,7 +104,7 @@ class CallEditor:
         site = self._site()
         blocks = [f"moved {{\n  from = {mend.name}\n  to   = {mend.new_name}\n}}" for mend in mends]
         if site.is_unit:
-            path = os.path.join(self._caller.folder, UNIT_MOVES_FILE)
+            path = self._caller.unit_moves_path
             file = File(path, self._session.world.read(path) or b"")
             self._edit(file, [after_line(file, len(file.source), blocks)])
         else:

@@ -54,6 +54,11 @@ class Caller:
     folder: str
     call_name: str = ""  # empty for a unit
 
+    @property
+    def unit_moves_path(self) -> str:
+        """The file for a unit's `moved` blocks. Terragrunt copies it over the module's, so its name is unusual."""
+        return os.path.join(self.folder, "moved_in_unit.tf")
+
     def read(self, session: Session, root: Root) -> CallSite:
         return self._read_block(session, root) if self.call_name else self._read_unit(session, root)
 

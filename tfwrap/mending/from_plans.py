@@ -1,6 +1,7 @@
 """The mends that a plan's differences call for: an old default, a switch that is turned off, and `moved` blocks."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfwrap.assessment.mends import Mend, MendKind
@@ -149,7 +150,10 @@ class _Diagnosis:
         old, new = self._as_the_caller_names(rename.old), self._as_the_caller_names(rename.new)
         mend = Mend(MendKind.MOVE_OBJECT, change.module.name, old, new_name=new)
         obstacle = "the file is JSON" if change.site.file.is_json and not change.site.is_unit else ""
-        return change.edit(mend, change.site.place, f"add a `moved` block from `{old}` to `{new}`", obstacle)
+        mend = change.edit(mend, change.site.place, f"add a `moved` block from `{old}` to `{new}`", obstacle)
+        if change.site.is_unit and mend.kind is MendKind.MOVE_OBJECT:
+            return replace(mend, path=change.caller.unit_moves_path, line=1)
+        return mend
 
     def _as_the_caller_names(self, address: str) -> str:
         """Leave out the calls that lead to the caller, as a `moved` block names objects from its own module."""
