@@ -78,3 +78,10 @@ def test_a_spot_is_the_same_whether_or_not_the_baseline_was_read(baseline):
     made_way = change({"x": 1}, ["no-op"], "a.c", before={"x": 1}) | {"previous_address": "a.b"}
     pair = PlanPair(baseline, plan_with(create, made_way))
     assert (Spot("a.b (another)", None) in pair.differing, pair.moved) == (True, (("a.b", "a.c"),))
+
+
+def test_equal_objects_in_two_instances_of_a_module_are_each_paired_within_their_own():
+    old = [change(None, ["delete"], f"module.m[{n}].a.old", before={"x": 1}) for n in range(2)]
+    new = [change({"x": 1}, ["create"], f"module.m[{n}].a.new") for n in range(2)]
+    found = renames(PlanPair(Plan(), plan_with(*old, *new)).sides.values())
+    assert list(found) == [(f"module.m[{n}].a.old", f"module.m[{n}].a.new") for n in range(2)]

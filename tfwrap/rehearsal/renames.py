@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
+from tfwrap.objects.address import Address, Dialect, parse
 from tfwrap.rehearsal.differences import AddressChange
 from tfwrap.rehearsal.pairing import Sides
 from tfwrap.rehearsal.plans import CREATE, DESTROY, ObjectKind, Path, Planned, is_below, is_empty, leaves, marked_paths
@@ -11,7 +12,21 @@ Kind = tuple[Hashable, str]  # a provider and a type
 
 
 def renames(objects: Iterable[Sides]) -> tuple[AddressChange, ...]:
-    """Pair a destroy with a create of its type whose known values are the same, where neither fits any other."""
+    """Pair a destroy with a create of its type whose known values are the same, where neither fits any other.
+
+    Each module instance is paired by itself first, as two instances of one module may hold equal objects.
+    """
+    changing = [sides for sides in objects if sides.new.action != sides.old.action]
+    by_module: dict[Address, list[Sides]] = {}
+    for sides in changing:
+        by_module.setdefault((parse(sides.new.address, Dialect()) or ())[:-1], []).append(sides)
+    found = [change for own in by_module.values() for change in _only_fits(own)]
+    paired = {address for change in found for address in change}
+    found += _only_fits(sides for sides in changing if sides.new.address not in paired)
+    return tuple(sorted(found))
+
+
+def _only_fits(objects: Iterable[Sides]) -> list[AddressChange]:
     destroyed: dict[Kind, list[Planned]] = {}
     created: dict[tuple[Kind, frozenset[Path]], list[Planned]] = {}
     for old, new in objects:
@@ -31,7 +46,7 @@ def renames(objects: Iterable[Sides]) -> tuple[AddressChange, ...]:
             fits.update(dict.fromkeys(olds[values], len(news[values])))
             if len(olds[values]) == 1:
                 found.append(AddressChange(olds[values][0], news[values][0]))
-    return tuple(sorted(change for change in found if fits[change.old] == 1))
+    return [change for change in found if fits[change.old] == 1]
 
 
 def _by_values(objects: Iterable[tuple[str, object]], unknown: set[Path]) -> dict[Hashable, list[str]]:
