@@ -31,7 +31,7 @@ PLACES = [
 UNIT_PLACES = ["generated", "generated from a file", "generated from a template", "beside the unit"]
 _EARLY_VARIABLES = (
     *("variable", "local", "tfvars", "auto.tfvars.json", "variable of an inner module"),
-    *("the pipeline's tfvars", "the settings' tfvars", "by workspace"),
+    *("the pipeline's tfvars", "the settings' tfvars", "by workspace", "by listed workspace"),
 )
 # How a version is given by other files.
 FILE_SPELLINGS = {
@@ -59,6 +59,7 @@ _UNLIKE_A_COPY = (
     "file linked from a submodule",
 )  # Terragrunt copies the code
 _OUTSIDE_THE_ROOT = ("outer module", "deep module", "submodule")
+_IN_OTHER_FOLDERS = [place for place in PLACES if "module" in place or place == "call moved inside"]
 _RENAMED = ("renamed root", "rewritten root")
 
 
@@ -83,11 +84,15 @@ class Layout(NamedTuple):
     @property
     def has_all_the_evidence(self):
         """False where the repository lacks something that the pipeline gives, so that 3 is a fair answer."""
-        return self.state != "withheld" and self.spelling not in (
-            "the pipeline's tfvars",
-            "by workspace",
-            "was no unit",
-        )
+        is_like_a_test = self.folder.startswith("test/") and "backend" not in self.state and self.state != "http"
+        lacks = [
+            self.state == "withheld",
+            self.spelling in ("the pipeline's tfvars", "by workspace", "was no unit"),
+            self.spelling == "remote template" and self.pin == "none" and self.tool == "tofu",
+            # What only a test calls may be a root whose state a platform holds.
+            is_like_a_test and (self.place in _IN_OTHER_FOLDERS or self.spelling in FILE_SPELLINGS["module"]),
+        ]
+        return not any(lacks)
 
     @property
     def has_early_variables(self):
@@ -141,7 +146,7 @@ def can_be_run(layout):
         layout.has_early_variables and layout.pin == "none",
         is_by_lock and not layout.has_lock,
         spelling == "lock added" and layout.edit == "harmful",  # the base would take the same version
-        spelling == "by workspace" and (layout.state != "workspace" or layout.tool != "tofu"),
+        spelling.endswith(" workspace") and (layout.state != "workspace" or layout.tool != "tofu"),
         spelling == "required_version" and place.startswith("override") and layout.edit != "harmless",
         place == "rewritten root" and layout.state == "withheld",
         layout.edit == "broken" and (is_by_lock or spelling in _NEVER_BROKEN),

@@ -72,7 +72,7 @@ class ChangeFinder:
         self.calls = CallComparer(revision, plan_flags)
         self._session = session
         self._revision = revision
-        self._tool = tool
+        self.tool = tool
         self._base = session.with_files(revision.files)
         self._changed_folders = {os.path.dirname(path) for path in revision.files}
 
@@ -185,7 +185,9 @@ class ChangeFinder:
         paths = [problem.place.file.path for folder in own_folders(*side) for problem in folder.problems]
         for path in paths:
             if path in self._revision.files or os.path.realpath(path) in self._revision.files:
-                return f"{side.world.shown(path)} has changed and cannot be read, so its versions are not known"
+                return (
+                    f"{side.world.shown(path)} has changed and cannot be read, so its versions are not known; mend it"
+                )
         return ""
 
     def _at_base(self, folder: str) -> Side | None:
@@ -193,7 +195,7 @@ class ChangeFinder:
         world = self._base.world
         if not world.names(folder, CONFIGURATION):
             folder = self._earlier_name(folder)
-        return Side(self._base, Root(self._tool or tool_for(world, folder), folder)) if folder else None
+        return Side(self._base, Root(self.tool or tool_for(world, folder), folder)) if folder else None
 
     def _earlier_name(self, folder: str) -> str:
         """Return the folder that is gone and had the same backend, or else most of the same lines. It may be empty."""
