@@ -109,7 +109,8 @@ class Examiner:
             worst(trial.verdict for trial in trials) is not Verdict.DIFFERS or proof < Proof.PLAN
         ):
             self._proof = min(self._proof, proof)
-        findings = _settled(findings, change, proof, needs_plan=needs_plan)
+        doubts = [str(doubt) for trial in trials for doubt in trial.comparison.doubts]
+        findings = _settled(findings, change, proof, needs_plan=needs_plan, doubt=next(iter(doubts), ""))
         if any(trial.verdict is Verdict.DIFFERS for trial in trials):  # a warning may name the cause of that
             findings.notes, findings.settled = [*findings.settled, *findings.notes], []
         return findings
@@ -211,10 +212,12 @@ class Examiner:
         return self._all_readers.of(self._root)
 
 
-def _settled(findings: Findings, change: Change, proof: Proof, *, needs_plan: bool) -> Findings:
-    """Take out the reasons that this much proof answers."""
+def _settled(findings: Findings, change: Change, proof: Proof, *, needs_plan: bool, doubt: str = "") -> Findings:
+    """Take out the reasons that this much proof answers. `doubt` is why plans that were made prove too little."""
     if (needs_plan or change.fixes) and proof < Proof.PLAN:
         text = "could not be planned, and --require-plan and --fix both need a plan"
+        if doubt:
+            text = f"could not be compared in full, which --require-plan and --fix both need: {doubt}"
         findings.reasons.append(Reason(ReasonKind.NO_PLAN, Weight.FAULT, text))
     answered = [reason for reason in findings.reasons if reason.settled_by and reason.settled_by <= proof]
     findings.reasons = [reason for reason in findings.reasons if reason not in answered]
