@@ -220,8 +220,8 @@ resource "terraform_data" "reader" {
 
 
 def test_a_shared_file_is_edited_only_if_every_root_and_workspace_that_reads_it_agrees(project):
-    old = variable("old") + resource("old", "var.old") + output("old_id", "terraform_data.old.input")
-    new = variable("new") + resource("new", "var.new") + output("new_id", "terraform_data.new.input")
+    old = variable("old") + resource("old", "var.old") + output("old_id", "terraform_data.old.id")
+    new = variable("new") + resource("new", "var.new") + output("new_id", "terraform_data.new.id")
     project.publish(old, new + resource("extra", "1", '  count = var.new == "prod-eu" ? 1 : 0\n'))
     root = 'module "app" {\n  source = "../app"\n  names  = ["NAME-${terraform.workspace}"]\n}\n'
     project.write({"app/main.tf": SHARED} | {f"{name}/main.tf": root.replace("NAME", name) for name in ("dev", "prod")})

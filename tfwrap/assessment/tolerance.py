@@ -43,6 +43,8 @@ class Tolerance:
         with_objects = {each.folder for each in comparisons if each.has_objects}
         trials = []
         for comparison in (_with_accepted(each, entries) for each in comparisons):
+            if comparison.has_objects is False and comparison.folder in with_objects:
+                comparison = _without_hidden_changes(comparison)
             needs_no_state = self.allow_validate or leeway.has_no_state(comparison)
             is_empty = comparison.has_objects is False and comparison.folder not in with_objects
             has_other_doubt = any(not isinstance(doubt, HiddenChange) for doubt in comparison.doubts)
@@ -127,6 +129,11 @@ def _follows_from_accepted(difference: Difference, entries: Sequence[Acceptance]
     action = DESTROY if difference.candidate_action == NOTHING else REPLACE
     remaining, _ = split_accepted([difference._replace(current_action=NOTHING, candidate_action=action)], entries)
     return not remaining
+
+
+def _without_hidden_changes(comparison: Comparison) -> Comparison:
+    """An empty workspace knows few values. The workspace beside it that has objects shows what the code does."""
+    return comparison._replace(doubts=tuple(each for each in comparison.doubts if not isinstance(each, HiddenChange)))
 
 
 def _lost(change: Change, comparison: Comparison) -> Iterator[Difference]:
