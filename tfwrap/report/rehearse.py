@@ -28,13 +28,14 @@ from tfwrap.report.assessments import (
 )
 from tfwrap.report.mends import mend_sections
 from tfwrap.report.outline import Chapter, Item, Line, Section, markdown_block, text_block, within_limit
-from tfwrap.report.reasons import is_of_a_rule
+from tfwrap.report.reasons import few, is_of_a_rule
 from tfwrap.report.release_notes import release_notes
 from tfwrap.report.trials import disagreement_items, omission_items, paste_items, verdict_items
 from tfwrap.versions.subjects import WrittenMove, numbered, shown
 from tfwrap.workflows.rehearse.results import Review, RootReview
 
 _SHORT_COMMIT = 7
+_MOST_IN_HEADLINE = 3
 _NO_ROOT = "."
 Alike = Sequence[RootReview]  # roots that have the same moves, the same verdict and the same moves to blame
 
@@ -80,7 +81,11 @@ def headline(review: Review) -> str:
 def _moved(results: Alike) -> str:
     moves = tuple(dict.fromkeys(str(move) for result in results for move in result.moves))
     files = tuple(dict.fromkeys(each.file for result in results for each in result.refusals if each.file))
-    return some_of(moves) if moves else f"the change to {some_of(files)}" if files else "the versions"
+    if len(moves) > _MOST_IN_HEADLINE:
+        return f"{len(moves)} moves of {few(list({move.name: None for result in results for move in result.moves}))}"
+    if moves:
+        return series(list(moves))
+    return f"the change to {some_of(files)}" if files else "the change"
 
 
 def groups(review: Review) -> list[Alike]:
@@ -117,7 +122,7 @@ def _why(group: Alike) -> str:
         return agreement(_trials(group))
     move, found = next(iter(first.blamed.items()), (None, first.assessment))
     names = [each.target for each in first.blamed] if first.only_together else [move.target] if move else []
-    subject = series(names) if len(names) == 1 and not first.is_guess else "the change"
+    subject = series(names) if len(names) == 1 and not first.is_guess else "the upgrade"
     suspects = (
         f"; the likely cause is {series([each.target for each in first.blamed])}"
         if first.is_guess and not first.only_together

@@ -134,7 +134,7 @@ class Reviewer:
             return first, None  # today's code fails on any version, so the base tells no more
         # If a server failed only for a moment, an edit to the code would now be blamed on a version.
         assert first.change.before is not None
-        again = self._against(change, replace(first.change.before))
+        again = self._against(change, replace(first.change.before), "to see whether the old versions fail again")
         return (second, failure) if _no_plan(again) or again.error else (again, None)
 
 
