@@ -1,5 +1,7 @@
 """`upgrade --modules --fix`, on real binaries."""
 
+import pytest
+
 from tests.mending.projects import output, resource, summary, variable
 from tests.support.upgrading import snapshot
 
@@ -141,6 +143,21 @@ def test_edits_that_do_not_reach_agreement_are_written_only_by_force(project):
     assert project.read() == calling('new = "a"')["main.tf"].replace("SOURCE", "NEW_SOURCE")
 
 
+@pytest.mark.parametrize("default", [None, "{}"], ids=["a new input is required", "the plan fails"])
+def test_an_input_that_was_used_is_not_removed_while_the_new_version_fails(project, default):
+    old = variable("ports", more="  type = list(number)\n") + resource("a", "var.ports")
+    new = variable("rules", default, "  type = map(any)\n") + resource("a", "var.rules.first")
+    project.publish(old, new)
+    project.write(calling("ports = [80]"))
+    project.apply()
+    report = " ".join(project.upgrade("--modules", "--fix").split())
+    assert "the input `ports` is gone, and module.m.terraform_data.a used it" in report
+    assert "is removed" not in report
+
+    project.upgrade("--module", "m", "--to", "2.0.0", "--fix", "--force")
+    assert project.read() == calling("ports = [80]")["main.tf"].replace("SOURCE", "NEW_SOURCE")
+
+
 CERTIFICATE = """
 resource "tls_private_key" "ca" {
   algorithm = "ED25519"
@@ -199,6 +216,18 @@ def test_an_old_default_that_the_new_code_refuses_does_not_spoil_the_other_edits
     (refused,) = project.upgrade_json("--modules", "--fix")["dependencies"][0]["candidates"]
     assert summary(refused["edits"]) == {("keep default", "size", "1")}
     assert not any(each["proven"] for each in refused["edits"])
+
+
+def test_old_defaults_that_the_errors_name_are_dropped_without_a_rehearsal_for_each(project):
+    names = ["a", "b", "c", "d"]
+    body = resource("all", "[var.a, var.b, var.c, var.d, var.size]")
+    old = "".join(variable(name, "[]") for name in names) + variable("size", "1")
+    new = "".join(variable(name, "0", "  type = number\n") for name in names) + variable("size", "2")
+    project.publish(old + body, new + body)
+    project.write(calling("# no inputs"))
+    project.apply()
+    progress = project.box.tfwrap("upgrade", "--modules", "--fix").stderr
+    assert progress.count("with edits for the differences") == 2
 
 
 SHARED = """\

@@ -88,16 +88,23 @@ def test_each_field_of_a_plan_is_compared(current, candidate, outcome):
     assert outcome == ("differs" if pair.differing else "not compared" if pair.unknown else "same")
 
 
-def provider_plan(after, unknown=None, actions=("create",), sets=()):
-    change = {"actions": actions, "after": after, "after_unknown": unknown}
+def provider_plan(after, unknown=None, actions=("create",), sets=(), before=None):
+    change = {"actions": actions, "before": before, "after": after, "after_unknown": unknown}
     planned = {"address": "a.b", "provider_name": "registry.terraform.io/hashicorp/a", "change": change}
     written = {"address": "a.b", "expressions": {name: {"constant_value": 0} for name in sets}}
     return document_of(resource_changes=[planned], configuration={"root_module": {"resources": [written]}})
 
 
+def updating(before, after):
+    return provider_plan(after, actions=["update"], sets=after, before=before)
+
+
 @pytest.mark.parametrize(
     ("current", "candidate", "attributes"),
     [
+        (updating({"x": 0}, {"x": 1}), updating({"x": 0, "added": 2}, {"x": 1, "added": 2}), None),
+        (updating({"x": 0}, {"x": 1}), updating({"x": 0, "added": 2}, {"x": 1, "added": 3}), ("added",)),
+        (updating({"x": 0, "y": 0}, {"x": 1, "y": 1}), updating({"x": 0, "y": 0}, {"x": 1, "y": 0}), ("y",)),
         (provider_plan({"x": 1}), provider_plan({"x": 1, "added": -1}), None),
         (provider_plan({"x": 1}), provider_plan({"x": 1}, {"added": True}), None),
         (provider_plan({"x": 1, "dropped": "d"}), provider_plan({"x": 1}), None),

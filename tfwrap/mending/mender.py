@@ -9,7 +9,7 @@ from tfwrap.assessment.assessor import Assessor
 from tfwrap.assessment.verdicts import Verdict
 from tfwrap.base.errors import TfwrapError, UsageError
 from tfwrap.mending.drafts import Drafter, Selection
-from tfwrap.mending.proving import prove
+from tfwrap.mending.proving import prove, with_harmful_removals_named
 from tfwrap.mending.sharing import Sharing
 from tfwrap.project.session import Root
 
@@ -41,7 +41,9 @@ class Mender:
         if depth is Depth.FILES:  # nothing may be fetched
             return self._assessed(changes, Selection({}), depth, why)
         if depth < Depth.PLAN:
-            return self._assessed(changes, self._drafter.first_selection(changes), depth, why)
+            first = self._drafter.first_selection(changes)
+            assessments = self._assessed(changes, first, depth, why)
+            return [each if each.agrees else with_harmful_removals_named(each, first) for each in assessments]
         if changes not in self._proved:
             self._proved[changes] = prove(partial(self._assessed, changes), self._drafter.first_selection(changes), why)
         return self._proved[changes]

@@ -4,6 +4,7 @@ The plan on today's state must agree. And a plan from an empty state must create
 dropped input could pass today and be missed at the next rebuild.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from tfwrap.rehearsal.comparison import Comparison
 from tfwrap.rehearsal.plans import without_instance_keys
 
 _MOST_ROUNDS = 4  # one edit may uncover the need for another, as a kept default lets two objects be paired
+_VARIABLE = re.compile(r"\bvar\.([\w-]+)")
 
 Assess = Callable[[Selection, Depth, str], list[Assessment]]  # the text is for the display of progress
 
@@ -42,14 +44,26 @@ class _Outcome:
         return any(trial.comparison.failure for each in self.assessments for trial in each.trials)
 
     @property
+    def variables_in_errors(self) -> set[str]:
+        failures = filter(None, (each.failure for each in self.comparisons))
+        return {name for failure in failures for error in failure.errors for name in _VARIABLE.findall(error.detail)}
+
+    @property
+    def agrees(self) -> bool:
+        return all(each.agrees for each in self.assessments)
+
+    @property
     def is_clean(self) -> bool:
         """True if every root agrees, and not just because of --force."""
-        return all(each.agrees for each in self.assessments) and not any(each.differs for each in self.comparisons)
+        return self.agrees and not any(each.differs for each in self.comparisons)
 
     @property
     def has_unprovable_removal(self) -> bool:
+        """True if an argument would be removed, though no plan from an empty state was made."""
+        is_forced_past_failure = self.agrees and self.fails_today
         for each in self.assessments:
-            if any(trial.comparison.no_plan for trial in each.rebuilds) and any(mend.is_removal for mend in each.mends):
+            has_no_rebuild = is_forced_past_failure or any(trial.comparison.no_plan for trial in each.rebuilds)
+            if has_no_rebuild and any(mend.is_removal for mend in each.mends):
                 return True
         return False
 
@@ -61,9 +75,9 @@ def prove(assess: Assess, first: Selection, why: str) -> list[Assessment]:
     outcome = _without_needless(assess, outcome, remedies)
     if outcome.has_unprovable_removal:
         outcome = _planned(assess, outcome.selection.without_removals(), "with no argument removed")
-    if all(each.agrees for each in outcome.assessments):
+    if outcome.agrees:
         return [with_standing(each, outcome.selection.mends) for each in outcome.assessments]
-    return [_with_harmful_removals_named(each, outcome.selection) for each in outcome.assessments]
+    return [with_harmful_removals_named(each, outcome.selection) for each in outcome.assessments]
 
 
 def _planned(assess: Assess, selection: Selection, why: str) -> _Outcome:
@@ -103,6 +117,10 @@ def _with_those_that_plan(assess: Assess, outcome: _Outcome, remedies: Sequence[
     attempt = _planned(assess, selection, "with edits for the differences")
     if not attempt.fails_today or outcome.fails_today:
         return attempt
+    refused = attempt.variables_in_errors
+    others = [each for each in remedies if each.mend.name not in refused]
+    if len(others) < len(remedies):
+        return _with_those_that_plan(assess, outcome, others) if others else outcome
     parts = _apart(remedies)
     for part in parts if len(parts) > 1 else ():
         outcome = _with_those_that_plan(assess, outcome, part)
@@ -136,16 +154,25 @@ def _without_needless(assess: Assess, outcome: _Outcome, tried: Sequence[Remedy]
     return outcome
 
 
-def _with_harmful_removals_named(assessment: Assessment, selection: Selection) -> Assessment:
-    """In a refusal, do not say that it helps to remove an input whose value the plans miss."""
-    symptoms = {symptom for each in _comparisons([assessment]) for symptom in symptoms_in(each)}
+def with_harmful_removals_named(assessment: Assessment, selection: Selection) -> Assessment:
+    """In a refusal, do not say that it helps to remove an input whose value the plans miss, or may miss."""
+    outcome = _Outcome(selection, [assessment])
     instead = {}
     for change, own in selection.mends.items():
         for mend in own:
-            if mend.is_removal and (addresses := _objects_missing(change, mend.name, symptoms)):
-                text = f"the input `{mend.name}` is gone, and {series(addresses[:3])} would differ without it"
+            if mend.is_removal and (harm := _harm_of_removing(change, mend.name, outcome)):
+                text = f"the input `{mend.name}` is gone, and {harm}"
                 instead[mend] = replace(mend, kind=MendKind.BY_HAND, text=text, is_removal=False)
     return replace(assessment, mends=tuple(instead.get(mend, mend) for mend in assessment.mends))
+
+
+def _harm_of_removing(change: ModuleChange, name: str, outcome: _Outcome) -> str:
+    if addresses := _objects_missing(change, name, outcome.symptoms):
+        return f"{series(addresses[:3])} would differ without it"
+    blocks = sorted({block for block, _ in change.once_set_by(name)})
+    if blocks and (outcome.fails_today or not outcome.comparisons):
+        return f"{series(blocks[:3])} used it"
+    return ""
 
 
 def _objects_missing(change: ModuleChange, name: str, symptoms: Iterable[Symptom]) -> list[str]:

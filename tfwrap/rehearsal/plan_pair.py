@@ -133,7 +133,7 @@ class PlanPair:
             return
         elif old.action != new.action:  # the object differs anyway, and a new attribute's default is often why
             self.differing.add(spot)
-        elif self._is_unset_and_one_sided(path, old, new):
+        elif self._is_unset_and_one_sided(path, old, new) or _is_new_and_left_alone(path, old, new):
             return
         elif becomes is _UNKNOWN and _is_unset(was):
             self.unknown.update([spot] if self.arguments.may_set(path, new.expressions) else [])
@@ -150,6 +150,16 @@ class PlanPair:
                     return True
                 return not any(self.arguments.may_set(top, side.expressions) for side in (old, new) if _has(side, top))
         return False
+
+
+def _is_new_and_left_alone(path: Path, old: Planned, new: Planned) -> bool:
+    """True for an attribute that only the candidate's schema has, and that its plan leaves as the object has it.
+
+    aws 6 gives every resource a `region`, which modules set from a variable that is null.
+    """
+    attribute = path[:1]
+    is_new = not _has(old, attribute) and not marked_paths(value_at(new.unknown, attribute))
+    return is_new and value_at(new.before, attribute, _ABSENT) == value_at(new.after, attribute)
 
 
 def _reads_an_object(path: Path, expressions: Any) -> bool:
