@@ -134,8 +134,13 @@ def test_a_raised_bound_keeps_its_form_and_every_other_byte(box, name, template,
             'terraform {\n  required_version = ">= 1.10"\n\n  required_providers {\n    random = {\n'
             '      source = "random"\n      version = ">= 3.6"\n    }\n  }\n}\n',
         ),
+        (
+            {"versions.tf": "terraform {\n\n  required_providers {\n  }\n}\n"},
+            'terraform {\n  required_version = ">= 1.10"\n\n  required_providers {\n'
+            '    random = { source = "hashicorp/random", version = ">= 3.6" }\n  }\n}\n',
+        ),
     ],
-    ids=["no block", "no version"],
+    ids=["no block", "no version", "a blank line"],
 )
 def test_a_module_with_no_bounds_is_given_those_that_it_needs(box, registry, before, after):
     publish_random(registry, "3.1.0", "3.6.0")

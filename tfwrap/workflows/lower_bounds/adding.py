@@ -30,7 +30,8 @@ def with_constraint(world: World, folder: Folder, subject: Subject, value: str) 
     top = line_end(source, opening_brace(block))
     newline = newline_near(source, block.start)
     indent = indentation(source, block.blocks[0].start)
-    return _edited(block.file, [Edit(top, top, indent + line.encode() + newline * 2)])
+    gap = newline if source[top : line_end(source, top)].strip() else b""
+    return _edited(block.file, [Edit(top, top, indent + line.encode() + newline + gap)])
 
 
 def _with_provider(world: World, folder: Folder, settings: list[Block], provider: ProviderSubject, value: str) -> Files:
