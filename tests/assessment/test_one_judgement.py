@@ -188,6 +188,26 @@ def test_a_provider_that_a_faulty_module_needs_is_not_blamed(box, registry):
     assert list(blamed(root)) == ["module.m v2.0.0"]
 
 
+def test_a_provider_that_only_a_module_brings_in_holds_back_that_module_and_not_the_release(box, registry):
+    module = Repository(box.root / "module")
+    for tag, needs in (("v1.0.0", ">= 4.0"), ("v2.0.0", ">= 4.2")):
+        module.commit(pinning(tls=needs) | {"main.tf": DATA}, tag)
+    publish(registry, "tls", "4.1.0")
+    keys = Repository(box.root / "keys")
+    keys.commit({"main.tf": KEY.replace("ECDSA", "ED25519")}, "v1.0.0")
+    calls = f'module "m" {{ source = "{module.source}?ref=v1.0.0" }}\n'
+    calls += f'module "keys" {{ source = "{keys.source}?ref=v1.0.0" }}\n'
+    box.write({"main.tf": calls, ".tfwrap.toml": 'rules = ["rules"]\n', "rules/ours.toml": OUR_RULE})
+    apply(box, "1.9.8")
+    commit(box)
+    publish(registry, "tls", "4.2.1")
+    done = box.tfwrap("upgrade", "--all")
+    assert (box.project / ".terraform-version").read_text() == "1.15.5\n"
+    assert "2.0.0: breaks on ours" in done.stdout
+    assert "tried with hashicorp/tls 4.2.1" in done.stdout.replace("Terraform 1.15.5 and ", "")
+    assert done.stderr.count("rehearsed") == 1
+
+
 def test_roots_whose_locks_are_one_file_move_together(box, registry):
     publish(registry, "tls", "4.1.0")
     for root, text in (("a", KEY), ("b", CERTIFICATE)):

@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from tfwrap.facts.rehearsal_flags import NARROWING_FLAGS
 from tfwrap.language.installed import read_manifest
@@ -144,10 +144,16 @@ class Pair:
         latest = planned
         # A plan that was not read does not say what is sensitive.
         if not spots <= self._confirmed or (spots and not planned.is_read):
-            self._control = self.baseline.plan_again()
-            self._note_unsteady(current, self._control)
+            repeat = cache(partial(make_plan, candidate.runner, in_full=True))
+            # The baseline's second plan may explain a value, and spare the candidate's. It seldom explains an action.
+            is_action_new = any(spot.path is None for spot in spots)
+            jobs: list[Callable[[], Plan | Failure]] = [self.baseline.plan_again, *([repeat] if is_action_new else [])]
+            control, *_ = together(jobs)
+            assert isinstance(control, Plan)
+            self._control = control
+            self._note_unsteady(current, control)
             spots -= self._unsteady
-            repeated = make_plan(candidate.runner, in_full=True) if spots else planned
+            repeated = repeat() if spots else planned
             if isinstance(repeated, Failure):
                 return self._failed(repeated)
             latest = repeated

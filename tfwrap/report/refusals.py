@@ -112,7 +112,9 @@ def _short_reasons(result: MoveResult, version: VersionResult, style: Style) -> 
         return [Item(f"cannot tell{where}; {advice}", inner=stateless_items(version.assessments, style.world))]
     by_hand = [item for item in _edits(result, version, style) if item.text.startswith("To do")]
     was_run = any(each.comparisons for each in version.assessments)
-    company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and was_run else []
+    names = {"", *(subject.name for subject in result.subjects)}
+    needs_company = was_run or any(reason.subject not in names for reason in version.reasons)
+    company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and needs_company else []
     return [*reason_items(version.reasons, offers_fix=not style.is_fixing), *by_hand, *company]
 
 

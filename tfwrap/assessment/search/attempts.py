@@ -1,7 +1,7 @@
 """Trying proposed versions on top of those that are accepted, in every root that they concern."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tfwrap.assessment.assessments import Assessment, Change, Depth, Faults, Judge, is_within
 from tfwrap.assessment.search.groups import Answer, Group
@@ -17,6 +17,11 @@ Proposal = Mapping[Group, Revision]
 class Attempt:
     proposal: Proposal  # as it was tried: a provider may have been added, lowered or dropped to suit a module
     assessments: Sequence[Assessment]
+    needed_by: Mapping[Group, Sequence[Group]] = field(default_factory=dict)  # each added provider's modules
+
+    @property
+    def took_a_run(self) -> bool:
+        return any(each.comparisons for each in self.assessments)
 
     @property
     def agrees(self) -> bool:
@@ -95,15 +100,28 @@ class Attempts:
         return by_gravity[min(by_gravity)] if by_gravity and not group.error else []
 
     def attempt(self, proposal: Proposal, depth: Depth, why: str = "") -> Attempt:
-        """Try a proposal. If the modules do not allow a provider's version, try again with one that they do."""
+        """Try a proposal. Before a plan, add the providers that its modules need, which the rules may refuse."""
+        start = Attempt(proposal, ())
+        if depth is Depth.PLAN and any(group.kind is SubjectKind.MODULE for group in proposal):
+            foreseen = self._with_suitable_providers(start, Depth.CODE, why)
+            if foreseen.needed_by and foreseen.faults:
+                return foreseen
+            start = foreseen
+        return self._with_suitable_providers(start, depth, why)
+
+    def _with_suitable_providers(self, start: Attempt, depth: Depth, why: str) -> Attempt:
+        """If the modules do not allow a provider's version, try again with one that they do."""
+        proposal, needed_by = start.proposal, dict(start.needed_by)
         seen = [proposal]
         needs: dict[Group, list[str]] = {}
         assessments = self._assessed(proposal, depth, why)
         while (suited := self._suited(proposal, assessments, needs, depth)) is not None and suited not in seen:
+            for provider in suited.keys() - proposal.keys():
+                needed_by[provider] = _modules_needing(provider, proposal, assessments)
             proposal = suited
             seen.append(proposal)
             assessments = self._assessed(proposal, depth, why)
-        return Attempt(proposal, assessments)
+        return Attempt(proposal, assessments, needed_by)
 
     def _assessed(self, proposal: Proposal, depth: Depth, why: str, *, in_full: bool = False) -> list[Assessment]:
         """The roots that have refused before go first, and spare the others if one does again."""
@@ -199,3 +217,11 @@ class Attempts:
     def _module_keys(self, provider: Group) -> list[str]:
         subjects = [each for root in provider.roots for group in self._groups_in[root] for each in group.subjects]
         return [subject.key for subject in subjects if isinstance(subject, ModuleSubject)]
+
+
+def _modules_needing(provider: Group, proposal: Proposal, assessments: Sequence[Assessment]) -> list[Group]:
+    """Return the proposed modules that ask for another version of a provider. `init` does not say which do."""
+    holds = [reason for each in assessments if each.change.root in provider.roots for reason in each.holds]
+    names = {reason.subject for reason in holds if reason.need}
+    modules = [group for group in proposal if group.kind is SubjectKind.MODULE and group.root_set & provider.root_set]
+    return [group for group in modules if any(subject.name in names for subject in group.subjects)] or modules

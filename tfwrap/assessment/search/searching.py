@@ -96,7 +96,8 @@ class Search:
             if suspicion and not suspicion.others & aside.keys():
                 assessments = [with_only(each, suspicion.faults) for each in suspicion.attempt.assessments]
                 own = [each for each in assessments if each.change.root in group.roots]
-                group.answers[suspicion.attempt.proposal[group]] = Answer(own, suspicion.faults)
+                answer = Answer(own, suspicion.faults, is_free=not suspicion.attempt.took_a_run)
+                group.answers[suspicion.attempt.proposal[group]] = answer
         unsure = [group for group in groups if group.accepted and group.nearest_refused]
         return [each for each in groups if each in aside or each in unsure or (each.limits and not each.accepted)]
 
@@ -107,8 +108,10 @@ class Search:
         for assessment in attempt.assessments:
             for fault in assessment.faults:
                 moves = causes_of(self._rehearser.session, assessment, fault)
-                found = [group_of[move.subject] for move in moves if group_of.get(move.subject) in proposal]
-                causes.setdefault(fault, []).extend(found)
+                found = [group_of[move.subject] for move in moves if move.subject in group_of]
+                # A provider that came only because modules need it goes when they do.
+                answerable = [each for group in found for each in attempt.needed_by.get(group, [group])]
+                causes.setdefault(fault, []).extend(each for each in answerable if each in proposal)
         suspects: dict[Group, _Suspicion | None] = {}
         for group in dict.fromkeys(groups[0] for groups in causes.values() if groups):
             own = [fault for fault, groups in causes.items() if groups[:1] == [group]]
@@ -131,7 +134,8 @@ class Search:
             group = group or next(iter(attempt.proposal))
             group.error = attempt.error
             if not attempt.error:
-                group.answers[attempt.proposal[group]] = Answer(attempt.assessments, attempt.faults)
+                answer = Answer(attempt.assessments, attempt.faults, is_free=not attempt.took_a_run)
+                group.answers[attempt.proposal[group]] = answer
             return [group]
         untold = {each.change.root for each in attempt.assessments if each.is_untold}
         held = [each for each in attempt.proposal if untold.intersection(self.attempts.roots_of(each))]
