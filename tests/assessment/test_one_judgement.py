@@ -264,8 +264,8 @@ def test_all_three_see_a_rule_that_only_the_rehearsals_variables_meet(box, regis
 
 def test_a_shared_lower_bound_that_need_not_change_ties_no_roots(box, registry):
     box.write({"shared/main.tf": pinning(tls=">= 3.0")["versions.tf"]})
-    publish(registry, "tls", "3.1.0", "4.0.4", "4.2.1")
-    for root, constraint, more in (("dev", "~> 4.0.4", ""), ("prod", "~> 3.1.0", REQUEST)):
+    publish(registry, "tls", "3.1.0", "4.1.0", "4.2.1")
+    for root, constraint, more in (("dev", "~> 4.1.0", ""), ("prod", "~> 3.1.0", REQUEST)):
         box.write(
             {
                 f"{root}/main.tf": pinning(tls=constraint)["versions.tf"]
