@@ -188,6 +188,6 @@ def big_upgrade(bench, args):
         _apply(bench, "1.5.7", top / name, env)
     commit_all(top, "base")
     _compare(bench, args, "The big upgrade", ["upgrade", "--all", "--bump", "-r", "--dry-run"], cwd=top, env=env)
-    write_files(top, root("dev", "6.46.0", "6.6.0", "5.15.4"))
-    bench.once(bench.job(binaries.real("1.5.7"), "init", "-upgrade", cwd=top / "dev", env=env))
+    write_files(top, root("prod", "5.100.0", "5.21.0", "4.11.0"))
+    bench.once(bench.job(binaries.real("1.5.7"), "init", "-upgrade", cwd=top / "prod", env=env))
     _compare(bench, args, "Its grouped pull request", ["rehearse"], cwd=top, env=env)

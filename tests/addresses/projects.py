@@ -1,11 +1,10 @@
 """Seeded projects in two versions: the one that was applied, and the one that has been edited since.
 
-TFWRAP_TEST_SEEDS=0-200 runs the tests that use them on more projects.
+TFWRAP_TEST_SEEDS=N runs the tests that use them on N projects.
 """
 
 import copy
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -211,11 +210,6 @@ def changes(output, event="planned_change"):
         elif message["type"] == "outputs" and event == "planned_change":
             found |= {(f"output.{name}", each["action"]) for name, each in message["outputs"].items()}
     return {(address, action) for address, action in found if action != "noop" and "data.terraform_r" not in address}
-
-
-def seeds(default):
-    first, _, last = os.environ.get("TFWRAP_TEST_SEEDS", "").partition("-")
-    return range(int(first), int(last)) if last else default
 
 
 def run(release, folder, *args):

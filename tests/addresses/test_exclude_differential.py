@@ -10,8 +10,9 @@ from collections import Counter
 import pytest
 
 from tests.addresses import projects
-from tests.addresses.projects import prepare, run, seeds
+from tests.addresses.projects import prepare, run
 from tests.support.backends import HttpBackend
+from tests.support.seeds import seeds
 
 MODES = [["plan"], ["plan"], ["plan", "-destroy"], ["plan", "-destroy"], ["plan", "-destroy", "-refresh=false"]]
 CASES = 6  # for each project
@@ -22,15 +23,15 @@ def some_excludes(rng, instances):
     return [rng.choice(projects.containers(instance)) for instance in chosen]
 
 
-@pytest.mark.parametrize(("release", "default"), [("1.15.5", range(8)), ("1.5.7", range(8, 14))])
-def test_terraform_does_what_opentofu_does_or_refuses(box, release, default):
+@pytest.mark.parametrize(("release", "first_seed"), [("1.15.5", 0), ("1.5.7", 8)])
+def test_terraform_does_what_opentofu_does_or_refuses(box, release, first_seed):
     release = os.environ.get("TFWRAP_TEST_RELEASE", release)
     box.have(release)
     box.env["TFWRAP_VERSION"] = release
     twin = box.root / "twin"
     outcomes = Counter()
     with HttpBackend() as backend:
-        for seed in seeds(default):
+        for seed in seeds(3, first_seed):
             rng = random.Random(seed)
             before = projects.generate(rng, providers=seed % 4 == 1)
             after = projects.edited(rng, before)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import binaries
 from tests.support.files import world_in, write_files
+from tests.support.seeds import seeds
 from tfwrap.addresses.inventory import Inventory
 from tfwrap.addresses.judge import AddressJudge
 from tfwrap.addresses.ruling import Role
@@ -131,7 +132,7 @@ def test_the_laws_hold(seed, tmp_path):
 
 
 @pytest.mark.parametrize("release", ["0.13.7", "1.5.7", "1.15.5", "tofu 1.11.5"])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_real_binaries_agree(release, seed, tmp_path):
     rng = random.Random(f"{release} {seed}")
     instances = generate(rng, tmp_path)

@@ -11,7 +11,8 @@ from collections import Counter
 import pytest
 
 from tests.addresses import projects
-from tests.addresses.projects import Body, Thing, run, seeds
+from tests.addresses.projects import Body, Thing, run
+from tests.support.seeds import seeds
 
 RELEASE = "1.9.8"
 CASES = 9  # for each project
@@ -128,12 +129,12 @@ def filled(command, addresses):
     return command[:-1] + [command[-1].format(address) for address in addresses]
 
 
-@pytest.mark.parametrize(("is_remote", "default"), [(False, range(3)), (True, range(3, 6))])
-def test_only_the_one_reading_changes_and_only_once(box, backend, is_remote, default):
+@pytest.mark.parametrize(("is_remote", "first_seed"), [(False, 0), (True, 3)])
+def test_only_the_one_reading_changes_and_only_once(box, backend, is_remote, first_seed):
     box.have(RELEASE)
     box.env["TFWRAP_VERSION"] = RELEASE
     outcomes = Counter()
-    for seed in seeds(default):
+    for seed in seeds(2, first_seed):
         rng = random.Random(seed)
         body = prepare(rng, box.project, backend.block(str(seed)) * is_remote)
         stored = Stored(box.project, backend if is_remote else None, str(seed))

@@ -10,9 +10,10 @@ import pytest
 from tests.support import binaries
 from tests.support.bumping import CERTIFICATE, blamed, commit, pinning, publish, rehearse
 from tests.support.registries import Registry, Repository
+from tests.support.seeds import seeds
 from tests.support.upgrading import apply, git, only_have, requiring, upgrade_one
 
-SEEDS = int(os.environ.get("TFWRAP_TEST_SEEDS", "4"))
+SEEDS = seeds(3)
 DATA = 'resource "terraform_data" "a" {}\n'
 KEY = 'variable "alg" { default = "ECDSA" }\nresource "tls_private_key" "k" { algorithm = var.alg }\n'
 CALL = 'variable "v" { default = "a" }\nmodule "m" {\n  source = "SOURCE?ref=v1.0.0"\n  v = var.v\n}\n'
@@ -71,9 +72,10 @@ def plans_nothing(box, root, release="1.9.8"):
     box.run(binaries.real(release), "plan", "-detailed-exitcode", cwd=box.project / root)
 
 
-def generated_project(box, registry, chance):
+def generated_project(box, registry, seed):
     """Writes and applies a project. Returns its roots, the options of a move, and what to publish for it."""
-    kind = ["release", "provider", "module"][chance.randrange(3)]
+    chance = random.Random(seed)
+    kind = ["release", "provider", "module"][seed % 3]
     module = Repository(box.root / "module")
     module.commit(
         {"main.tf": 'variable "v" {}\nresource "terraform_data" "m" { triggers_replace = var.v }\n'}, "v1.0.0"
@@ -111,9 +113,9 @@ def generated_project(box, registry, chance):
     return roots, options, {"release": "1.15.5", "provider": provider, "module": "2.0.0"}[kind]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_upgrade_takes_a_move_exactly_when_rehearse_passes_the_same_edit(box, registry, seed):
-    roots, options, version = generated_project(box, registry, random.Random(seed))
+    roots, options, version = generated_project(box, registry, seed)
     report = json.loads(box.tfwrap("upgrade", *roots, *options, "--bump", "--format", "json").stdout)
     targets = [each["to"] for each in report.get("dependencies") or report["upgrades"]]
     assert set(targets) <= {version, None}

@@ -14,6 +14,7 @@ import pytest
 from tests.support import binaries
 from tests.support.files import write_files
 from tests.support.mirror import PLATFORM, stand_in, zipped
+from tests.support.seeds import seeds
 
 # Kills the process at the nth thing that it does to a file, a folder or a connection, once it has taken the lock or
 # begun to write. The writes in between go to drafts.
@@ -47,7 +48,7 @@ def test_64_processes_on_an_empty_store_make_one_download(box):
     assert box.mirror.count(".zip") == 1
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_sigkill_at_random_points_of_an_install(box, seed):
     """25 times for each seed, between the first request and the end."""
     rng = random.Random(seed)

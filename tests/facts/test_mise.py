@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import binaries
 from tests.support.files import rewrite_pin, write_files
+from tests.support.seeds import seeds
 from tfwrap.base.errors import TfwrapError
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.world import World
@@ -88,7 +89,7 @@ def by_tfwrap(environ, folder):
 def test_generated_layouts_give_the_version_that_mise_takes(tmp_path, outside):
     rng = random.Random(7)
     answers = set()
-    for index in range(int(os.environ.get("TFWRAP_TEST_LAYOUTS", "80"))):
+    for index in seeds(80):
         files = layout(rng)
         home = write_files(tmp_path / str(index), files)
         environ = variables(rng, home) | {"REFUSING": outside.url}

@@ -1,16 +1,16 @@
 import json
-import os
 import random
 import re
 
 import pytest
 
 from tests.support import binaries
+from tests.support.seeds import seeds
 from tfwrap.base.tools import BY_NAME
 from tfwrap.base.versions import parse_version
 from tfwrap.facts.shell_words import ShellDialect, dialect_of, split
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 PARTS = [
     *"ab2=$",
     "-x",

@@ -8,10 +8,11 @@ import pytest
 from tests.support import binaries
 from tests.support.files import commit_all, world_in, write_files
 from tests.support.mirror import zipped
+from tests.support.seeds import seeds
 from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.language.tree import Loader
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 PACKAGE = {"main.tf": "# top\n", "m/main.tf": 'module "inner" {\n  source = "../n/"\n}\n', "n/main.tf": "# n\n"}
 SUBDIRECTORIES = ("", "//", "//.", "//m", "//m/", "//./m", "///m", "//n/../m", "//m//", "//m/..")
 

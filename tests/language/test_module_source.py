@@ -1,14 +1,14 @@
 import json
-import os
 import random
 
 import pytest
 
 from tests.support import binaries
+from tests.support.seeds import seeds
 from tfwrap.base.tools import BY_NAME, TERRAFORM
 from tfwrap.language.module_source import SourceKind, parse_module_source
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 SUBDIRECTORIES = ("", "", "//", "//m", "//m/", "//./m", "//.", "///m", "//a/../m", "//a//b", "//m/..", "//a b", "//*")
 QUERIES = ("", "", "?ref=v1", "?ref=a/b&depth=1", "?ref=v1%2B2", "?depth=1&ref=", "?ref=a//b")
 REGISTRIES = ("a/b/c", "A-a/B_b/c9", "registry.terraform.io/a/b/c", "App.Example.COM/a/b/c", "example.com:443/a/b/c")

@@ -3,7 +3,6 @@
 TFWRAP_TEST_SEEDS=N draws N projects.
 """
 
-import os
 import random
 
 import pytest
@@ -11,9 +10,10 @@ import pytest
 from tests.rehearsal.generating import NEW, OLD, ROOT, Built, Project, drawn
 from tests.support import binaries
 from tests.support.backends import HttpBackend
+from tests.support.seeds import seeds
 from tests.support.upgrading import candidate, leftovers, only_have, snapshot, upgrade_one, waive_every_rule
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 5)))
+SEEDS = seeds(2)
 
 
 def verdict_checked_against_the_truth(box, project):

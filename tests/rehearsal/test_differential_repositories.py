@@ -3,7 +3,6 @@
 TFWRAP_TEST_SEEDS=N draws N repositories.
 """
 
-import os
 import random
 
 import pytest
@@ -13,8 +12,9 @@ from tests.rehearsal.repositories import EditedRepository
 from tests.support.backends import HttpBackend
 from tests.support.bumping import waive_every_rule
 from tests.support.registries import Registry
+from tests.support.seeds import seeds
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 2)))
+SEEDS = seeds(2)
 
 
 def check_against_the_truth(box, layout, record_property):

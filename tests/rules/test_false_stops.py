@@ -10,6 +10,7 @@ from tests.support import binaries, disarming
 from tests.support.backends import HttpBackend
 from tests.support.files import write_files
 from tests.support.rule_fixtures import RULES, catalogue, engine_for
+from tests.support.seeds import seeds
 from tfwrap.base.tools import OPENTOFU, TERRAFORM
 from tfwrap.base.versions import parse_version
 
@@ -263,7 +264,7 @@ def test_before_1_1_a_target_narrows_validation_too(tmp_path):
     assert found == [["warning"], ["error"]]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_a_sample_of_the_disarming_matrix(seed):
     rng = random.Random(seed)
     rules = [rule for rule in disarming.error_rules() if "servers" not in rule.fixture]

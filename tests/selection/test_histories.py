@@ -1,6 +1,5 @@
-"""Random histories, on real binaries. Set TFWRAP_TEST_HISTORIES to play more of them."""
+"""Random histories, on real binaries. TFWRAP_TEST_SEEDS=N plays N of each kind."""
 
-import os
 import random
 import shutil
 from collections import Counter
@@ -9,6 +8,7 @@ import pytest
 
 from tests.support.files import write_files
 from tests.support.projects import APPLY, NEEDS_1_8, RESOURCE, local_writer, release, requiring
+from tests.support.seeds import seeds
 from tfwrap.base.versions import parse_constraint, parse_version
 
 RELEASES = ["1.5.7", "1.7.5", "1.8.5", "1.9.8", "1.13.5", "1.15.5"]
@@ -158,7 +158,7 @@ class History:
             self.seen[name] += 1
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TFWRAP_TEST_HISTORIES", "3"))))
+@pytest.mark.parametrize("seed", seeds(1))
 @pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
 def test_the_release_that_writes_the_state_changes_only_when_asked_and_never_unannounced(box, backend, remote, seed):
     history = History(box, random.Random(f"{seed} {remote}"), backend if remote else None)

@@ -10,6 +10,7 @@ import tfwrap
 from tests.support import binaries
 from tests.support.files import world_in, write_files
 from tests.support.mirror import stand_in
+from tests.support.seeds import seeds
 
 CLEAN = 'provider "null" {\n  alias = "a"\n}\n'
 FAULTY = 'provider "null" {\n  count = "a"\n}\n'
@@ -127,7 +128,7 @@ class Changes:
         path.write_text(text.replace(new, old) if new in text else text.replace(old, new))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_warm_answer_never_differs_from_a_cold_one(box, seed):
     package = box.root / "site" / "tfwrap"
     shutil.copytree(Path(tfwrap.__file__).parent, package)

@@ -10,8 +10,8 @@ from tfwrap.base.versions import parse_version
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("TFWRAP_TEST_TOOLS") or CHECKOUT / ".tools")
-# Collecting garbage and making a key for each provider take up to half of a short run, and change no result.
-QUICKER = {"GOGC": "400", "TF_DISABLE_PLUGIN_TLS": "1"}
+# Collecting garbage, idle threads and a key for each provider take up to half of a short run, and change no result.
+QUICKER = {"GOGC": "800", "GOMAXPROCS": "1", "TF_DISABLE_PLUGIN_TLS": "1"}
 
 
 @cache

@@ -1,5 +1,4 @@
 import json
-import os
 import random
 
 import pytest
@@ -7,13 +6,14 @@ import pytest
 from tests.support import binaries
 from tests.support.files import commit_all, world_in, write_files
 from tests.support.rule_fixtures import SessionWith, catalogue
+from tests.support.seeds import seeds
 from tfwrap.base.tools import TERRAFORM
 from tfwrap.base.versions import Version, parse_constraint
 from tfwrap.objects.provider_constraints import normalized
 from tfwrap.project.init_refusals import init_refusals
 from tfwrap.project.session import Root
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 LOCK = ".terraform.lock.hcl"
 ENTRY = 'provider "registry.terraform.io/hashicorp/random" {\n  version = "3.8.1"\n%s}\n'
 CHILD = 'module "m" {\n  source = "./m"\n}\n'

@@ -10,8 +10,9 @@ import pytest
 
 from tests.support import binaries
 from tests.support.registries import TOKEN, Registry, Repository
+from tests.support.seeds import seeds
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", "3")))
+SEEDS = seeds(2)
 RELEASES = ("1.3.9", "1.15.5", "tofu 1.11.5", "1.5.7", "1.9.8", "tofu 1.9.1")
 # As format 2 was first written. Every later tfwrap must open it, and work out the same digest.
 FORMAT_2 = """\

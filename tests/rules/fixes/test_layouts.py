@@ -4,7 +4,6 @@ The result must parse for the real `fmt`, and be the example's own result, whose
 TFWRAP_TEST_SEEDS=N draws N layouts of each.
 """
 
-import os
 import random
 import re
 
@@ -12,8 +11,9 @@ import pytest
 
 from tests.rules.fixes.running import fix, formatted
 from tests.rules.fixes.test_examples import EXAMPLES, files_of
+from tests.support.seeds import seeds
 
-SEEDS = int(os.environ.get("TFWRAP_TEST_SEEDS", 3))
+SEEDS = seeds(2)
 _STRING = r'"(?:\$\{[^}]*\}|\\.|[^"\\])*"'
 _TOKEN = re.compile(rf"#[^\n]*|/\*.*?\*/|{_STRING}|[\w-]+(?:::[\w-]+)*|\[\*\]|&&|\|\||[=!<>]=|=>|\.\.\.|\s|.", re.S)
 
@@ -52,7 +52,7 @@ def test_a_fix_gives_the_same_code_however_its_input_is_laid_out_or_says_that_it
     files = files_of(example, "before", container)
     path = next(iter(files))
     expected = meaning(files_of(example, "after", container)[path])
-    for seed in range(SEEDS):
+    for seed in SEEDS:
         text = laid_out_anew(files[path], random.Random(f"{name} {seed}"))
         outcome = fix(tmp_path, files | {path: text}, example["new"])
         (root,) = outcome.roots

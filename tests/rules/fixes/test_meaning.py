@@ -13,8 +13,9 @@ import pytest
 from tests.rules.fixes.running import Project, fix, fixed_text, formatted
 from tests.support import binaries
 from tests.support.files import write_files
+from tests.support.seeds import seeds
 
-SEEDS = range(int(os.environ.get("TFWRAP_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 DECLARATIONS = """
 variable "k" { default = "key" }
 variable "n" { default = 2 }

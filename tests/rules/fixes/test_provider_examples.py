@@ -40,7 +40,7 @@ def test_the_result_is_exact_keeps_how_the_file_was_saved_and_needs_no_second_ru
 
 @each_rule
 def test_a_fix_gives_the_same_code_however_its_input_is_laid_out_or_says_that_it_left_it(tmp_path, rule):
-    for seed in range(SEEDS):
+    for seed in SEEDS:
         text = laid_out_anew(example(rule, "bad"), random.Random(f"{rule.id} {seed}"))
         files, reasons = attempted(tmp_path, {"main.tf": text}, newest_affected(rule))
         result = files["main.tf"]
