@@ -1,6 +1,6 @@
 """The versions that an upgrade did not take. Each reason is given once, with the versions that have it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tfwrap.assessment.assessments import weakest_basis
 from tfwrap.assessment.verdicts import Verdict
@@ -19,8 +19,10 @@ from tfwrap.report.outline import Item, Line
 from tfwrap.report.reasons import by_rule, reason_items
 from tfwrap.report.trials import disagreement_items, omission_items, paste_items, verdict_items
 from tfwrap.report.upgrade_steps import in_root
-from tfwrap.versions.subjects import SubjectKind, shown
+from tfwrap.versions.subjects import Revision, SubjectKind, shown
 from tfwrap.workflows.upgrade.results import MoveResult, Status, VersionResult
+
+_TRIED_WITH = "tried with "
 
 
 def noun_for(result: MoveResult) -> str:
@@ -37,6 +39,17 @@ def refusal_items(result: MoveResult, style: Style) -> Iterator[Item]:
         yield _disagreement(result, versions, style)
     detailed = {each.version for versions in alike.values() for each in versions}
     untried = [each for each in oldest_first if each.status is Status.PASSED_OVER and not each.like]
+    yield from _brief_refusals(result, detailed, style)
+    if untried:
+        span = series(list(dict.fromkeys([shown(untried[0].version), shown(untried[-1].version)])), "to")
+        yield Item(f"{counted(len(untried), f'other {noun_for(result)}')} from {span}: not tried; `--to V` tries one")
+    if result.error and result.target:
+        yield Item(f"the search ended early: {result.error}")
+
+
+def _brief_refusals(result: MoveResult, detailed: Collection[Revision], style: Style) -> Iterator[Item]:
+    """Give each reason of the versions that are not described in full, after the versions that have it."""
+    oldest_first = result.refused[::-1]
     sharing: dict[object, list[int]] = {}
     items: dict[object, list[Item]] = {}
     for index, each in enumerate(oldest_first):
@@ -47,16 +60,16 @@ def refusal_items(result: MoveResult, style: Style) -> Iterator[Item]:
             key = needs.get(item.text, item.text)  # later versions often need later versions of one provider
             items.setdefault(key, []).append(item)
             sharing.setdefault(key, []).append(index)
+    lines: dict[str, list[Item]] = {}
     for shared, (first, *others) in items.items():
         more = "; later ones need more" if any(each.text != first.text for each in others) else ""
-        yield first._replace(
-            text=Line(f"{_spans(oldest_first, sharing[shared], noun_for(result))}: ", first.text, more)
-        )
-    if untried:
-        span = series(list(dict.fromkeys([shown(untried[0].version), shown(untried[-1].version)])), "to")
-        yield Item(f"{counted(len(untried), f'other {noun_for(result)}')} from {span}: not tried; `--to V` tries one")
-    if result.error and result.target:
-        yield Item(f"the search ended early: {result.error}")
+        spans = _spans(oldest_first, sharing[shared], noun_for(result))
+        lines.setdefault(spans, []).append(first._replace(text=Line(first.text, more)))
+    for spans, reasons in lines.items():
+        company = [each for each in reasons[1:] if each.text.startswith(_TRIED_WITH)]
+        *earlier, last = (each._replace(text=Line(f"{spans}: ", each.text)) for each in reasons if each not in company)
+        yield from earlier
+        yield last._replace(inner=[*last.inner, *company])
 
 
 def _disagreement(result: MoveResult, versions: Sequence[VersionResult], style: Style) -> Item:
@@ -114,7 +127,7 @@ def _short_reasons(result: MoveResult, version: VersionResult, style: Style) -> 
     was_run = any(each.comparisons for each in version.assessments)
     names = {"", *(subject.name for subject in result.subjects)}
     needs_company = was_run or any(reason.subject not in names for reason in version.reasons)
-    company = [Item(f"tried with {series(list(version.tried_with))}")] if version.tried_with and needs_company else []
+    company = [Item(_TRIED_WITH + series(list(version.tried_with)))] if version.tried_with and needs_company else []
     return [*reason_items(version.reasons, offers_fix=not style.is_fixing), *by_hand, *company]
 
 
