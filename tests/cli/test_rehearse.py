@@ -19,7 +19,7 @@ from tests.support.bumping import (
     rehearse,
     waive_every_rule,
 )
-from tests.support.registries import Registry, Repository
+from tests.support.registries import Registry, Repository, real_provider
 from tests.support.upgrading import apply, leftovers, only_have, requiring, snapshot, wrap
 
 LOCK = ".terraform.lock.hcl"
@@ -188,6 +188,23 @@ def test_a_module_that_needs_the_new_provider_is_blamed_only_without_it(box, reg
     bump(box, pinning(tls="4.2.0"))
     (root,) = rehearse(box, status=1)
     assert blamed(root) == {"hashicorp/tls 4.2.0": None}
+
+
+@pytest.mark.parametrize("error", ["", "\nlocals { broken = var.undeclared }\n"], ids=["differs", "fails"])
+def test_a_provider_is_not_blamed_for_rejecting_the_old_code_of_a_module_that_moves_with_it(box, registry, error):
+    dropped = 'resource "random_bytes" "unused" {\n  count  = 0\n  length = 1\n}\n'
+    registry.add_provider("hashicorp/random", "1.0.0", real_provider("random", "3.8.1"))
+    registry.add_provider("hashicorp/random", "2.0.0", real_provider("random", "3.1.0"))  # it has no random_bytes
+    registry.add_module("example/m/any", "1.0.0", {"main.tf": holding("a") + dropped} | pinning(random=">= 1.0"))
+    registry.add_module("example/m/any", "2.0.0", {"main.tf": holding("a")} | pinning(random=">= 2.0"))
+    registry.add_module("example/m/any", "2.1.0", {"main.tf": holding("b") + error} | pinning(random=">= 2.0"))
+    applied(box, {"main.tf": module("1.0.0")} | pinning(random="1.0.0"))
+    bump(box, {"main.tf": module("2.1.0")} | pinning(random="2.0.0"))
+    (root,) = rehearse(box, status=1)
+    assert (blamed(root), root["blame_is_a_guess"]) == ({"module.m 2.1.0": "2.0.0"}, bool(error))
+    report = box.tfwrap("rehearse", status=1).stdout
+    assert ("some do not run without the others" in report) == bool(error)
+    assert ('move = "module.m"' in report, 'move = "hashicorp/random"' in report) == (not error, False)
 
 
 def test_a_change_to_the_module_lock_alone_is_rehearsed(box, registry):

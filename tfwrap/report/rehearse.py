@@ -221,6 +221,8 @@ def _blame(review: Review, result: RootReview) -> Iterator[Item]:
         if advice or not result.only_together:
             edit = ", or an edit to the code" if result.uses_base_code else ""
             yield Item("; ".join(filter(None, [move.target + edit, advice])))
+    if result.has_tied_moves:
+        yield Item("the moves could not be tried one by one, as some do not run without the others")
 
 
 def _alternative(review: Review, move: WrittenMove) -> str:

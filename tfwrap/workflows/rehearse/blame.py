@@ -1,9 +1,9 @@
 """Which of several moves makes a root differ, and the newest version of it that does not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from tfwrap.assessment.assessments import Assessment, Change, Depth
+from tfwrap.assessment.assessments import Assessment, Change, Depth, Fault, is_within
 from tfwrap.assessment.assessor import Assessor
 from tfwrap.assessment.search.groups import Answer, Group
 from tfwrap.assessment.search.same_code import explains
@@ -45,19 +45,44 @@ def _blamed(
 ) -> RootReview:
     own = {move: groups[move] for move in review.moves if move in groups}
     refused = {move: group.answers[move.new].assessments[0] for move, group in own.items() if group.nearest_refused}
-    # A move that fails only for want of a provider which is itself refused is not at fault.
-    names = {move.subject.name for move in refused}
-    blamed = {
-        move: each
-        for move, each in refused.items()
-        if each.verdict is Verdict.DIFFERS
-        and not (each.need and str(each.need.provider.short) in names - {move.subject.name})
-    }
-    if not blamed or any(group.error for group in own.values()):  # the verdict stands all the same
+    if any(group.error for group in own.values()):  # the verdict stands all the same
         return review
+    tied = [move for move, found in refused.items() if _lacks_another_move(move, found, whole)]
+    blamed = {move: found for move, found in refused.items() if found.verdict is Verdict.DIFFERS and move not in tied}
+    explained = {_where(fault) for found in blamed.values() for fault in found.faults}
+    suspected = {
+        move: found
+        for move, found in review.blamed.items()
+        if move in tied and not review.only_together and not explained.issuperset(map(_where, found.faults))
+    }
+    if suspected:
+        return replace(review, blamed=blamed | suspected, has_tied_moves=True)
+    if not blamed:
+        return replace(review, has_tied_moves=bool(tied))
     return _with_accomplices(
         assessor, replace(review, blamed=blamed, only_together=False, is_guess=False), starts[whole.change.root]
     )
+
+
+def _lacks_another_move(move: WrittenMove, found: Assessment, whole: Assessment) -> bool:
+    """True if a move was refused only because another was taken back, so that its trial says nothing about it.
+
+    A new module may need the new provider, and the new provider may reject the old module's code.
+    """
+    taken_back = [each.subject for each in found.change.undone if each.subject != move.subject]
+    if found.need and any(str(found.need.provider.short) == subject.name for subject in taken_back):
+        return True
+    if not taken_back or not set(map(_where, found.faults)).isdisjoint(map(_where, whole.faults)):
+        return False
+    if not any(each.failure for each in whole.comparisons):  # so no error hides a fault of the whole change
+        return True
+    old_modules = [subject.key for subject in taken_back if isinstance(subject, ModuleSubject)]
+    return all(fault.place and is_within(fault.module_key, old_modules) for fault in found.faults)
+
+
+def _where(fault: Fault) -> Hashable:
+    """Return what two faults have in common if they concern one object, even where its action differs."""
+    return fault.address or fault
 
 
 def by_clues(assessor: Assessor, review: RootReview, whole: Assessment) -> RootReview:
@@ -101,10 +126,9 @@ def _is_in_its_own_code(assessor: Assessor, move: WrittenMove, found: Assessment
 
 def alternatives(assessor: Assessor, reviews: Sequence[RootReview]) -> dict[str, Alternative]:
     """Search above each blamed move's old version, and past its new one, which a later one may mend."""
-    blaming = [each for each in reviews if each.assessment and each.blamed and all(move.undo for move in each.moves)]
     starts: dict[Root, Change] = {}
     by_text: dict[str, dict[WrittenMove, Assessment]] = {}
-    for review in blaming:
+    for review in filter(_can_try_other_versions, reviews):
         assert review.assessment is not None
         change = review.assessment.change
         kept = tuple(move for move in change.moves if move not in review.blamed)
@@ -117,6 +141,13 @@ def alternatives(assessor: Assessor, reviews: Sequence[RootReview]) -> dict[str,
         text: Alternative(str(group.accepted or ""), "" if group.accepted else group.error)
         for text, group in groups.items()
     }
+
+
+def _can_try_other_versions(review: RootReview) -> bool:
+    """Each blamed move is searched with the others taken back, and tied moves do not work that way."""
+    if review.has_tied_moves and len(review.blamed) > 1:
+        return False
+    return bool(review.assessment and review.blamed) and all(move.undo for move in review.moves)
 
 
 def _group_of(assessor: Assessor, blamed: Mapping[WrittenMove, Assessment]) -> Group | None:

@@ -33,6 +33,7 @@ class RootReview:
     blamed: Mapping[WrittenMove, Assessment] = field(default_factory=dict)  # each with what it is blamed for
     is_guess: bool = False  # the blame rests on the addresses that differ, and on no plan of its own
     only_together: bool = False  # none of the blamed moves shows the difference by itself
+    has_tied_moves: bool = False  # some of them do not run without the others, so they could not be tried apart
 
     @property
     def verdict(self) -> Verdict:
