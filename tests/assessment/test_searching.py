@@ -60,6 +60,19 @@ def test_a_grouped_pull_request_has_its_verdict_after_one_rehearsal_and_its_blam
     assert plans_and_runs(log)[0] <= 2
 
 
+def test_a_version_that_fails_validate_does_not_cost_a_plan_for_each_older_one_that_differs(box, log):
+    module = Repository(box.root / "module")
+    for minor in range(10):
+        code = f'resource "terraform_data" "a" {{ triggers_replace = {minor > 1} }}\n'.lower()
+        code += f"locals {{ edition = {'var.undeclared' if minor == 9 else minor} }}\n"
+        module.commit({"main.tf": code}, f"v1.{minor}.0")
+    box.write({"main.tf": f'module "m" {{ source = "{module.source}?ref=v1.0.0" }}\n', ".terraform-version": "1.9.8"})
+    apply(box, "1.9.8")
+    done = box.tfwrap("upgrade", "--modules", "--dry-run", "--format", "json")
+    assert [each["to"] for each in json.loads(done.stdout)["dependencies"]] == ["1.1.0"]
+    assert done.stderr.count("tfwrap: rehearsed") <= 3, done.stderr
+
+
 def test_ctrl_c_prints_what_was_learned_and_writes_nothing(box):
     only_have(box, "1.9.6", "1.15.5")
     wrap(box, "1.9.8", "1.9.8", f'if [ "$1" = plan ]; then touch {box.root}/waiting; exec sleep 600; fi')

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from tfwrap.base.text import series
 from tfwrap.base.world import World
@@ -57,6 +57,7 @@ class Baseline:
         self.state_is_empty = False  # asked only if there is no plan
         self.copy_is_whole = True
         self.workspace = site.workspace  # the one that it ran in, which a unit's own settings may choose
+        self.validation_failure = cache(self._validation_failure)  # 3.11's cached_property lets one root run at a time
         self._generated = generated
         self._vet = vet
         self._first = first
@@ -181,8 +182,7 @@ class Baseline:
             return self.plan.has_objects
         return False if self.state_is_empty or self.is_stateless else None
 
-    @cached_property
-    def validation_failure(self) -> Failure | None:
+    def _validation_failure(self) -> Failure | None:
         with self._again() as (runner, failure):
             return failure or _unless_it_passes(runner.validation_failure)
 

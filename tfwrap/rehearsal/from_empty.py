@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from tfwrap.rehearsal.baseline import Baseline, Vet
@@ -49,6 +49,7 @@ class EmptyPair:
         self._emptying = _empty_state(site, {site.workspace, self._workspace})
         emptied = variant if isinstance(variant, Failure) else variant.with_files(self._emptying)
         self._baseline = Baseline(self._site, emptied, generated, vet, real)
+        self._unsteady = cache(self._find_unsteady)  # 3.11's cached_property lets one root run at a time
 
     def compare(self, variant: Variant, generated: Generated, moved: Mapping[str, str]) -> Comparison:
         """It may raise OSError and Unsteady."""
@@ -84,7 +85,7 @@ class EmptyPair:
     def _judge(self, found: Comparison, pair: PlanPair) -> Comparison:
         spots = pair.differing
         if any(_is_in_shared_object(spot, pair) for spot in spots):
-            spots = spots - self._unsteady
+            spots = spots - self._unsteady()
         secrets = self._site.settings.secrets
         return with_differences(found, pair, spots, secrets)._replace(
             lost=described(pair, pair.lost, Redaction(secrets, pair.current, pair.candidate)),
@@ -95,9 +96,8 @@ class EmptyPair:
             planned_blocks=frozenset(map(without_instance_keys, pair.candidate.objects)),
         )
 
-    @cached_property
-    def _unsteady(self) -> set[Spot]:
-        """Where two plans of the baseline differ, as with the time or the folder's path."""
+    def _find_unsteady(self) -> set[Spot]:
+        """Return where two plans of the baseline differ, as with the time or the folder's path."""
         assert self._baseline.plan
         return PlanPair(self._baseline.plan, self._baseline.plan_again()).differing
 

@@ -110,7 +110,7 @@ class Pair:
         if failure and failure.step is Phase.INIT:
             return self._failed(failure)
         # Some valid configurations fail `validate` on every release, and plan all the same.
-        if failure and baseline.validation_failure is None:
+        if failure and (_stops_plan(failure, candidate.plan) or baseline.validation_failure() is None):
             return self._found(Reached.PLAN, failure)
         if isinstance(candidate.plan, Failure):
             return self._failed(candidate.plan)
@@ -121,7 +121,7 @@ class Pair:
         baseline = self.baseline
         own = baseline.no_plan
         if failure and baseline.installed:
-            own = baseline.validation_failure if failure.step is Phase.VALIDATE else None
+            own = baseline.validation_failure() if failure.step is Phase.VALIDATE else None
         # When both fail, only an error at another place in the configuration is held against the candidate.
         if failure and own and failure.place in ("", own.place):
             return self._found(Reached.NOTHING, no_plan=own)
@@ -210,6 +210,13 @@ class Pair:
             return ()
         planned = candidate.plan if isinstance(candidate.plan, Plan) else None
         return CodePair(self.baseline.code, candidate.code).unplanned(self.baseline.plan, planned)
+
+
+def _stops_plan(invalid: Failure, planned: Plan | Failure | None) -> bool:
+    """True if `plan` failed at the same places in the configuration as `validate` did."""
+    if not isinstance(planned, Failure) or not invalid.place:
+        return False
+    return {each.place for each in invalid.errors} == {each.place for each in planned.errors}
 
 
 def _newer_schemas(

@@ -2,13 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from tfwrap.assessment.assessments import Assessment, Change, Depth, Faults, Judge, is_within
 from tfwrap.assessment.search.groups import Answer, Group
 from tfwrap.base.versions import Version
 from tfwrap.facts.version_places import Form, allowed_by
 from tfwrap.project.session import Root
-from tfwrap.versions.subjects import ModuleSubject, ProviderSubject, Revision, SubjectKind, WrittenMove, version_in
+from tfwrap.versions.subjects import (
+    ModuleSubject,
+    ProviderSubject,
+    Revision,
+    Subject,
+    SubjectKind,
+    WrittenMove,
+    version_in,
+)
 
 Proposal = Mapping[Group, Revision]
 
@@ -18,6 +27,10 @@ class Attempt:
     proposal: Proposal  # as it was tried: a provider may have been added, lowered or dropped to suit a module
     assessments: Sequence[Assessment]
     needed_by: Mapping[Group, Sequence[Group]] = field(default_factory=dict)  # each added provider's modules
+
+    @cached_property
+    def group_of(self) -> Mapping[Subject, Group]:
+        return {subject: group for group in self.proposal for subject in group.subjects}
 
     @property
     def took_a_run(self) -> bool:

@@ -87,6 +87,17 @@ class Group:
         return next((each for each in reversed(above) if each in self.answers and self.answers[each].faults), None)
 
 
+def apart(items: Iterable[Item], keys_of: Callable[[Item], Sequence[object]]) -> list[Item]:
+    """Return each item that has no key in common with one that was chosen before it."""
+    taken: set[object] = set()
+    chosen = []
+    for item in items:
+        if taken.isdisjoint(keys := keys_of(item)):
+            taken.update(keys)
+            chosen.append(item)
+    return chosen
+
+
 def connected(items: Iterable[Item], keys_of: Callable[[Item], Iterable[object]]) -> list[list[Item]]:
     """Split items into as many sets as have no key in common. The order is kept."""
     items = list(items)

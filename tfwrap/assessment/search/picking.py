@@ -90,15 +90,19 @@ class Picker:
             if self._is_refused(group, version, context, Depth.CODE):
                 return Guess.REFUSED
             planned = {each: answer for each, answer in planned.items() if self._took_a_run(group, each, answer)}
-        fails_early = [any(map(_shows_in_validate, each.faults)) for each in planned.values()]
-        if group.kind is SubjectKind.MODULE and not any(fails_early):
-            return self._by_code(group, version, planned)
-        if not any(fails_early) or group.kind is SubjectKind.RELEASE:
+        differing = {
+            each: answer for each, answer in planned.items() if not any(map(_shows_in_validate, answer.faults))
+        }
+        fails_early = len(differing) < len(planned)
+        if group.kind is SubjectKind.RELEASE or not (fails_early or group.kind is SubjectKind.MODULE):
             return Guess.UNKNOWN
+        by_code = self._by_code(group, version, differing)
+        if by_code is Guess.REFUSED or not fails_early:
+            return by_code
         if self._is_refused(group, version, context, Depth.VALIDATE):
             return Guess.REFUSED
         group.has_passed_validate = True
-        return Guess.LIKELY if all(fails_early) else Guess.UNKNOWN
+        return by_code
 
     def _took_a_run(self, group: Group, version: Revision, answer: Answer) -> bool:
         """True if a module's version was refused for something that its variables and outputs do not show."""

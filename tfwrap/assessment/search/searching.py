@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tfwrap.assessment.assessments import Change, Depth, Fault, Faults, Judge
+from tfwrap.assessment.assessments import Assessment, Change, Depth, Fault, Faults, Judge
 from tfwrap.assessment.search.attempts import Attempt, Attempts, Proposal
-from tfwrap.assessment.search.groups import Answer, Group, connected
+from tfwrap.assessment.search.groups import Answer, Group, apart, connected
 from tfwrap.assessment.search.picking import Guess, Picker
 from tfwrap.assessment.search.suspects import causes_of, with_only
 from tfwrap.base.text import counted
@@ -103,30 +103,29 @@ class Search:
 
     def _suspects(self, attempt: Attempt, proposal: Proposal) -> dict[Group, _Suspicion | None]:
         """Return the groups that the faults point to. Where there is no clue, return half of them."""
-        group_of = {subject: group for group in attempt.proposal for subject in group.subjects}
-        causes: dict[Fault, list[Group]] = {}
+        suspects: dict[Group, _Suspicion] = {}
         for assessment in attempt.assessments:
-            for fault in assessment.faults:
-                moves = causes_of(self._rehearser.session, assessment, fault)
-                found = [group_of[move.subject] for move in moves if move.subject in group_of]
-                # A provider that came only because modules need it goes when they do.
-                answerable = [each for group in found for each in attempt.needed_by.get(group, [group])]
-                causes.setdefault(fault, []).extend(each for each in answerable if each in proposal)
-        suspects: dict[Group, _Suspicion | None] = {}
-        for group in dict.fromkeys(groups[0] for groups in causes.values() if groups):
-            own = [fault for fault, groups in causes.items() if groups[:1] == [group]]
-            others = frozenset(other for fault in own for other in causes[fault]) - {group}
-            suspects[group] = _Suspicion(attempt, frozenset(own), others)
-        if len(suspects) == 1:  # what points nowhere, such as an output, most likely follows from the rest
-            ((group, suspicion),) = suspects.items()
-            assert suspicion is not None
-            unclaimed = {fault for fault, groups in causes.items() if not groups}
-            suspects[group] = _Suspicion(attempt, suspicion.faults | unclaimed, suspicion.others)
+            causes = {fault: self._causes(attempt, assessment, fault, proposal) for fault in assessment.faults}
+            likeliest = list(dict.fromkeys(groups[0] for groups in causes.values() if groups))
+            # What points nowhere, such as an output, most likely follows from the rest.
+            unclaimed = {fault for fault, groups in causes.items() if not groups and len(likeliest) == 1}
+            for group in likeliest:
+                own = {fault for fault, groups in causes.items() if groups[:1] == [group]}
+                others = {other for fault in own for other in causes[fault]} - {group}
+                known = suspects.get(group, _Suspicion(attempt, frozenset(), frozenset()))
+                suspects[group] = _Suspicion(attempt, known.faults | own | unclaimed, known.others | others)
         if suspects:
-            return suspects
+            return dict(suspects)
         refusing = {each.change.root for each in attempt.assessments if each.faults or each.error}
         concerned = [group for group in proposal if refusing.intersection(group.roots)] or list(proposal)
         return dict.fromkeys(concerned[len(concerned) // 2 :])
+
+    def _causes(self, attempt: Attempt, assessment: Assessment, fault: Fault, proposal: Proposal) -> list[Group]:
+        """Return the proposed groups that could have brought a fault to one root, the likeliest first."""
+        subjects = [move.subject for move in causes_of(self._rehearser.session, assessment, fault)]
+        groups = [group for subject in subjects if (group := attempt.group_of.get(subject))]
+        # A provider that came only because modules need it goes when they do.
+        return [each for group in groups for each in attempt.needed_by.get(group, [group]) if each in proposal]
 
     def _note(self, attempt: Attempt, group: Group | None = None) -> list[Group]:
         """Note an attempt that was not accepted, for the group that it was made for. Return the groups that it ends."""
@@ -146,19 +145,18 @@ class Search:
 
     def _search_all(self, kind: SubjectKind) -> None:
         """Search one group of each package in full. Its answer is the first guess of the others."""
-        while leader := next((group for group in self._waiting if group.kind is kind), None):
-            self._search(leader)
-            self._waiting.remove(leader)
-            taken: set[Root] = set()
-            followers = []
-            for group in self._waiting:
-                roots = self.attempts.roots_of(group)
-                if group.first.package == leader.first.package and taken.isdisjoint(roots):
-                    taken.update(roots)
-                    followers.append(group)
-            self._rehearser.side_by_side([partial(self._follow, group, leader) for group in followers])
-            self._waiting = [group for group in self._waiting if not group.is_settled]
-            self._discard(leader, keep=())
+        while waiting := [group for group in self._waiting if group.kind is kind]:
+            firsts = apart(waiting, lambda group: [group.first.package])
+            # A provider's packages are deleted as its search goes on, which no other trial may overlap.
+            leaders = apart(firsts, self.attempts.roots_of) if kind is SubjectKind.MODULE else firsts[:1]
+            self._rehearser.side_by_side([partial(self._search, leader) for leader in leaders])
+            self._waiting = [group for group in self._waiting if group not in leaders]
+            for leader in leaders:
+                alike = [group for group in self._waiting if group.first.package == leader.first.package]
+                followers = apart(alike, self.attempts.roots_of)
+                self._rehearser.side_by_side([partial(self._follow, group, leader) for group in followers])
+                self._waiting = [group for group in self._waiting if not group.is_settled]
+                self._discard(leader, keep=())
 
     def _search(self, group: Group) -> None:
         while version := self._picker.pick(group, {}, self._tidy):
