@@ -55,9 +55,11 @@ def test_the_image(box):
 
     env |= dict(pair.replace("$PATH", env["PATH"]).split("=") for pair in DOCKERFILE["ENV"].split())
     work = DOCKERFILE["WORKDIR"]
+    mounts = ["--bind", box.project, work, *mounts]  # first, as this machine's Python may lie under that path
+    entrypoint = ["--chdir", work, *json.loads(DOCKERFILE["ENTRYPOINT"])]
     # A uid that the image has never heard of, no HOME, a read-only root, and nothing between PID 1 and the signal.
     docker_run = [*base, "--uid", "54321", "--unshare-pid", "--as-pid-1", "--ro-bind", root, "/", *mounts]
-    docker_run += ["--bind", box.project, work, "--chdir", work, *json.loads(DOCKERFILE["ENTRYPOINT"])]
+    docker_run += entrypoint
     box.copy(binaries.CHECKOUT / "examples/gateway", pin="1.9.8")
     box.mirror.requests.clear()
     box.run(*docker_run, "init", env=env)
@@ -71,7 +73,7 @@ def test_the_image(box):
     box.write({"home.tf": 'output "home" {\n  value = file(pathexpand("~/.aws/config"))\n}\n'})
     box.project.chmod(0o700)
     as_root = [*base, "--uid", "0", "--bind", root, "/", *mounts, "--bind", box.root / "aws", "/root/.aws"]
-    as_root += ["--bind", box.project, work, "--chdir", work, *json.loads(DOCKERFILE["ENTRYPOINT"])]
+    as_root += entrypoint
     assert "from the mount" in box.run(*as_root, "plan", "-out=saved", env=env | {"HOME": "/root"}).stdout
     (box.project / "home.tf").unlink()
 
