@@ -108,7 +108,7 @@ def test_sigkill_at_every_step_of_writing_a_lock_and_a_pin(box):
 def test_a_full_disk(box):
     box.mirror.add_real("1.5.7")
     box.write({".terraform-version": "1.5.7"})
-    small = [binaries.program("bwrap"), "--bind", "/", "/", "--dev", "/dev", "--size", str(2**20), "--tmpfs", box.store]
+    small = [binaries.program("bwrap"), "--dev-bind", "/", "/", "--size", str(2**20), "--tmpfs", box.store]
     script = "terraform version; echo $?; cat /dev/zero >> ~/.tfwrap/full; TFWRAP_VERSION=1.2.3 terraform plan"
     box.have("1.2.3", real=False)
     result = box.run(*small, "sh", "-c", script)
@@ -127,18 +127,7 @@ def test_a_read_only_store_is_shared_and_what_it_lacks_goes_to_the_users_own(box
     box.mirror.add_stand_ins("1.5.7", "1.9.8")
     shared = box.env["TFWRAP_HOME"] = box.root / "shared"
     box.tfwrap("install", "1.5.7")
-    confined = [
-        binaries.program("bwrap"),
-        "--bind",
-        "/",
-        "/",
-        "--dev",
-        "/dev",
-        "--ro-bind",
-        shared,
-        shared,
-        "terraform",
-    ]
+    confined = [binaries.program("bwrap"), "--dev-bind", "/", "/", "--ro-bind", shared, shared, "terraform"]
     for release in ("1.5.7", "1.9.8"):
         assert box.run(*confined, env={"TFWRAP_VERSION": release}).stdout == f"Terraform v{release}\n"
     assert (box.installed(), box.mirror.count(".zip")) == (["1.9.8"], 2)

@@ -59,6 +59,7 @@ class SshServer(socketserver.ThreadingTCPServer):
             BUBBLEWRAP,
             *("--unshare-user", "--uid", USER_ID, "--gid", USER_ID, "--die-with-parent"),
             *("--ro-bind", "/", "/", "--dev", "/dev"),
+            *("--ro-bind", self.folder, self.folder),  # the new /dev hides it, if it is in /dev/shm
             *("--bind", self.home, self.home),
             *("--ro-bind", self.folder / "passwd", "/etc/passwd"),
             *(OPENSSH / "sshd", "-i", "-e", "-f", self.folder / "sshd_config"),
