@@ -31,7 +31,7 @@ class EditedWorld(World):
     def _edited_path(self, path: str) -> str | None:
         if path in self._edits:
             return path
-        real = os.path.realpath(path) if self._disk.is_file(path) else os.path.normpath(path)
+        real = self._disk.real_path(path) if self._disk.is_file(path) else os.path.normpath(path)
         return real if real in self._edits else None
 
     def signature(self, path: str) -> stamps.Signature:

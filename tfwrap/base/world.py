@@ -4,8 +4,8 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from tfwrap.base import stamps
 from tfwrap.base.errors import TfwrapError
@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 16 * 2**20
 # A file may change again, unseen, within one tick of the filesystem's clock.
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
+_Answer = TypeVar("_Answer")
 
 
 class World:
@@ -25,6 +26,7 @@ class World:
         self.files: dict[str, stamps.Signature] = {}
         self.folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self.cached: dict[tuple[str, str], Any] = {}  # what this process put in the cache, which may be unwritable
+        self._answers: dict[Hashable, Any] = {}
         self.typed_paths: dict[str, str] = {}  # how the user reached a real directory
         self.overlay: Mapping[str, bytes] = {}  # what some files would hold after an edit, by real path
         self.repeatable = True  # False once the decision rests on something that `stat` cannot confirm
@@ -81,6 +83,15 @@ class World:
         self.repeatable = False
         self.files = {path: found for path, found in self.files.items() if not path.startswith(folder)}
         self.folders = {key: names for key, names in self.folders.items() if not key[0].startswith(folder)}
+        self._answers = {}
+
+    def once(self, question: Hashable, work_out: Callable[[], _Answer]) -> _Answer:
+        """Work out an answer about the files, and keep it until `forget`. Many roots ask about the same folders."""
+        answers = self._answers
+        if question not in answers:
+            answers[question] = work_out()
+        answer: _Answer = answers[question]
+        return answer
 
     def is_file(self, path: str) -> bool:
         found = self.signature(path)
@@ -92,7 +103,10 @@ class World:
 
     def real_folder(self, path: str) -> str | None:
         """The folder with links resolved. A link that is retargeted changes the inode noted here."""
-        return os.path.realpath(path) if self.is_folder(path) else None
+        return self.real_path(path) if self.is_folder(path) else None
+
+    def real_path(self, path: str) -> str:
+        return self.once(("real", path), lambda: os.path.realpath(path))
 
     def enter(self, path: str) -> str | None:
         """The real folder that `cd` or `-chdir` would reach. The way there is noted for `project_folders`."""
@@ -106,7 +120,7 @@ class World:
 
         Those are the parents of the path as the user reached it, which may go through links, then its real parents.
         """
-        typed = self._as_typed(directory)
+        typed = self.once(("typed", directory, *self.typed_paths.items()), lambda: self._as_typed(directory))
         return list(dict.fromkeys([directory, *upwards(os.path.dirname(typed)), *upwards(directory)]))
 
     def _as_typed(self, directory: str) -> str:

@@ -13,10 +13,10 @@ FETCHED_FOLDERS = frozenset([".terraform", ".terragrunt-cache", ".terragrunt-sta
 
 def is_fetched(world: World, root: Root, path: str) -> bool:
     """True if a path is in what `init` or Terragrunt has downloaded or generated."""
-    project = repository_top(root.directory) or os.path.realpath(world.cwd)
+    project = repository_top(root.directory) or world.real_path(world.cwd)
     if not FETCHED_FOLDERS.isdisjoint(path.removeprefix(project + os.sep).split(os.sep)):
         return True
-    return is_under(path, os.path.realpath(data_folder(world, root.directory)))
+    return is_under(path, world.real_path(data_folder(world, root.directory)))
 
 
 def is_own(world: World, root: Root, path: str) -> bool:

@@ -67,11 +67,8 @@ class MiseFiles:
         found = (self.read(tool, path) for path in self.everything if path in self.user_wide)
         return next(filter(None, found), None)
 
-    def in_folder(self, folder: str) -> Iterator[str]:
-        if folder in self._beyond_ceiling:
-            return
-        for name in self._names:
-            yield from self._existing(folder, name)
+    def in_folder(self, folder: str) -> Sequence[str]:
+        return () if folder in self._beyond_ceiling else self._existing(folder, *self._names)
 
     @cached_property
     def user_wide(self) -> list[str]:
@@ -101,7 +98,11 @@ class MiseFiles:
         names += self._listed("MISE_OVERRIDE_TOOL_VERSIONS_FILENAMES")[::-1] or [default, TOOL_VERSIONS]
         return list(dict.fromkeys(names))
 
-    def _existing(self, folder: str, name: str) -> list[str]:
+    def _existing(self, folder: str, *names: str) -> Sequence[str]:
+        found = (path for name in names for path in self._matching(folder, name))
+        return self.world.once((__name__, folder, names), lambda: tuple(found))
+
+    def _matching(self, folder: str, name: str) -> list[str]:
         first_step, _, rest = name.partition("/")
         # One look at a missing folder spares the warm path a look at each name in it.
         if rest and first_step and not self.world.is_folder(os.path.join(folder, first_step)):
@@ -120,7 +121,7 @@ class MiseFiles:
         latest_first = self._environments[::-1]
         infixes = [*(f".{each}.local" for each in latest_first), ".local", *(f".{each}" for each in latest_first), ""]
         names = [f"{stem}{infix}.toml" for infix in infixes for stem in ("mise", "config")]
-        return [path for name in (*names, "conf.d/*") for path in self._existing(folder, name)]
+        return list(self._existing(folder, *names, "conf.d/*"))
 
     @cached_property
     def _config_folder(self) -> str:
@@ -153,7 +154,7 @@ class MiseFiles:
 
     def _early_setting(self, key: str) -> list[str]:
         """Read a setting from miserc.toml, which holds those that decide which other files are read."""
-        paths = []
+        paths: list[str] = []
         for folder in self.folders:
             paths += self._existing(folder, ".miserc.toml")
             if folder == self.world.user_home:

@@ -178,13 +178,16 @@ class ChangeFinder:
         paths += [os.path.join(side.root.directory, name) for name in (PROVIDER_LOCK, STACK_FILE, *UNIT_FILES)]
         paths += [os.path.join(folder, LOCK_FILE) for folder in side.world.project_folders(side.root.directory)]
         paths += unit.files.paths if unit else ()
-        return any(path in self._revision.files or os.path.realpath(path) in self._revision.files for path in paths)
+        return any(map(self._has_changed, paths))
+
+    def _has_changed(self, path: str) -> bool:
+        return path in self._revision.files or self._session.world.real_path(path) in self._revision.files
 
     def _unreadable_edit(self, side: Side) -> str:
         """A file that cannot be parsed may hide a version."""
         paths = [problem.place.file.path for folder in own_folders(*side) for problem in folder.problems]
         for path in paths:
-            if path in self._revision.files or os.path.realpath(path) in self._revision.files:
+            if self._has_changed(path):
                 return (
                     f"{side.world.shown(path)} has changed and cannot be read, so its versions are not known; mend it"
                 )
