@@ -146,8 +146,8 @@ class World:
         """A regular file's content, or None if there is none. Pipes and devices are never opened."""
         if not self.is_file(path):
             return None
-        if self.overlay and os.path.realpath(path) in self.overlay:
-            return self.overlay[os.path.realpath(path)]
+        if self.overlay and (real := self.real_path(path)) in self.overlay:
+            return self.overlay[real]
         if os.path.getsize(path) > limit:
             raise OSError(errno.EFBIG, f"larger than {limit // 2**20} MiB", path)
         with open(path, "rb") as file:

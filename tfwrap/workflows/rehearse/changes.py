@@ -88,8 +88,9 @@ class ChangeFinder:
             refuse_lacking_submodule(today, self._revision, only_moved=True)
             refuse_other_program(base, today)
             moves += self.dependency_moves(base, today)
-            self.calls.refuse_unrehearsed_values(base, today, is_touched=self._is_touched(today))
-            return self._with_circumstances(base, today, moves)
+            is_touched = self._is_touched(today)
+            self.calls.refuse_unrehearsed_values(base, today, is_touched=is_touched)
+            return self._with_circumstances(base, today, moves, is_touched=is_touched)
         except TfwrapError as error:
             # What was as unreadable before must not fail every pull request.
             is_old = self._error_of(base) == self._error_of(today) != ""
@@ -97,9 +98,9 @@ class ChangeFinder:
                 return None
             return RootChange(today, base, moves, obstacle=str(error))
 
-    def _with_circumstances(self, base: Side, today: Side, moves: list[WrittenMove]) -> RootChange:
+    def _with_circumstances(self, base: Side, today: Side, moves: list[WrittenMove], *, is_touched: bool) -> RootChange:
         is_unresolved = not (self._is_worked_out(today) and self._is_worked_out(base))
-        if not moves and not self._is_touched(today):
+        if not moves and not is_touched:
             change = RootChange(today, base, is_unresolved=is_unresolved)
         else:
             old, new = (without_ignored_lock(side, self._revision) for side in (base, today))
